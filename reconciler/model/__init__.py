@@ -1,0 +1,1 @@
+"""The plain values that every other package passes around. Nothing here does I/O."""

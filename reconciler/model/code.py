@@ -1,0 +1,99 @@
+"""What the syntax tree says of a Python file. The code is compiled but never run."""
+
+import ast
+import sys
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+_WENI_METHODS = {"Tool": "execute", "Rule": "execute", "PreProcessor": "process"}
+
+
+class Outline(NamedTuple):
+    signature: str | None = None  # None if the entry point is not a `def` or a `class`
+    is_class: bool = False
+    problem: str | None = None
+    line: int = 1
+    column: int = 1
+
+
+@cache
+def outline(source: bytes, entry: str | None = None) -> Outline:
+    """Check that the source is Python, and describe its entry point if it should have one."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(source)
+            compile(source, "function", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
+        problem = f"does not parse as {python}: {error.msg}"
+        return Outline(problem=problem, line=error.lineno or 1, column=error.offset or 1)
+    except (ValueError, RecursionError, MemoryError) as error:
+        return Outline(problem=f"does not parse: {error or 'it is nested too deeply'}")
+    if entry is None:
+        return Outline()
+    names = dict(_bindings(module.body))
+    match node := names.get(entry):
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            prefix = "async " if isinstance(node, ast.AsyncFunctionDef) else ""
+            returns = f" -> {ast.unparse(node.returns)}" if node.returns else ""
+            return Outline(f"{prefix}{entry}({ast.unparse(node.args)}){returns}")
+        case ast.ClassDef():
+            signature = f"class {entry}({', '.join(map(ast.unparse, node.bases))})"
+            return Outline(signature, True, _class_problem(node, names), node.lineno)
+        case None if "*" not in names:
+            defined = [n for n, s in names.items() if isinstance(s, _DEFINITIONS)]
+            found = f" (it defines {', '.join(defined[:5])})" if defined else ""
+            return Outline(problem=f'does not define its entry point "{entry}"{found}')
+    return Outline()
+
+
+_DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def _bindings(body: list[ast.stmt]) -> Iterator[tuple[str, ast.AST]]:
+    """The names that importing a block binds, in order, looking inside `if`, `try` and `with`."""
+    pending: list[ast.AST] = list(reversed(body))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, _DEFINITIONS):
+            yield node.name, node
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name, node
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id, node
+        elif isinstance(node, ast.If) and _is_main_guard(node.test):
+            pending.extend(reversed(node.orelse))
+        else:
+            pending.extend(reversed(list(ast.iter_child_nodes(node))))
+
+
+def _is_main_guard(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return True
+    return False
+
+
+def _class_problem(entry: ast.ClassDef, names: dict[str, ast.AST]) -> str | None:
+    """What is plainly wrong with a Weni class. A base from another file may supply anything."""
+    lineage, needed = [entry], None
+    for member in lineage:
+        for base in member.bases:
+            name = ast.unparse(base).rpartition(".")[2]
+            parent = names.get(name)
+            if isinstance(parent, ast.ClassDef) and parent not in lineage:
+                lineage.append(parent)
+            elif name in _WENI_METHODS:
+                needed = _WENI_METHODS[name]
+            else:
+                return None
+    if needed is None:
+        return f"has a class {entry.name} that does not inherit from Weni's Tool"
+    methods = {name: node for member in reversed(lineage) for name, node in _bindings(member.body)}
+    if needed not in methods:
+        return f"has a class {entry.name} with no {needed} method"
+    if isinstance(methods[needed], ast.AsyncFunctionDef):
+        return f"has an async {entry.name}.{needed}, which Weni's toolkit cannot call"
+    return None

@@ -1,0 +1,46 @@
+"""What an apply leaves behind: enough to show it again and to undo it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from reconciler.model.plan import Change
+from reconciler.model.specs import Spec
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Who applies, and from which commit."""
+
+    actor: str
+    commit: str | None = None
+    dirty: bool = False  # whether tracked files of the project differ from the commit
+    ancestors: frozenset[str] = frozenset()  # the nearest ones, as far as the checkout knows them
+    shallow: bool = False
+
+
+class Prior(NamedTuple):
+    """What undoing a change restores: the last applied state, or an adopted row as found."""
+
+    name: str
+    spec: Spec
+    owned: bool
+
+
+class Entry(NamedTuple):
+    change: Change
+    prior: Prior | None  # None: the resource did not exist
+
+
+@dataclass(frozen=True)
+class Revision:
+    number: int
+    time: datetime  # UTC
+    actor: str
+    commit: str | None
+    dirty: bool
+    whole: bool
+    restores: int | None  # set on a rollback
+    digest: str
+    summary: Mapping[str, int]

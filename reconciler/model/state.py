@@ -1,0 +1,55 @@
+"""What the database holds, read at one moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from reconciler.model.address import Address
+from reconciler.model.specs import Spec
+
+
+class Record(NamedTuple):
+    """What the last apply wrote for one row. Fields that WowBits has no column for live here."""
+
+    id: str
+    address: Address
+    spec: Spec
+    owner: str | None
+    source: str | None  # the file that defined it, relative to the project's root
+
+
+class Row(NamedTuple):
+    """A resource as it is now. It has no record if no apply ever wrote it."""
+
+    id: str
+    spec: Spec
+    record: Record | None = None
+
+    @property
+    def owner(self) -> str | None:
+        return self.record.owner if self.record else None
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """What the database remembers of a project. Unnamed projects share the one named None."""
+
+    id: str
+    name: str | None
+    environment: str | None = None
+    revision: int = 0
+    commit: str | None = None  # of the last apply, partial ones included
+    whole_commit: str | None = None  # of the last apply of the whole project
+    rolled_back: bool = False  # whether a rollback has undone `commit`
+
+
+@dataclass(frozen=True)
+class State:
+    rows: Mapping[Address, Row] = field(default_factory=dict)
+    vanished: tuple[Record, ...] = ()  # records whose rows were deleted by hand
+    deployments: Mapping[str | None, Deployment] = field(default_factory=dict)
+
+    @cached_property
+    def specs(self) -> dict[Address, Spec]:
+        return {address: row.spec for address, row in self.rows.items()}

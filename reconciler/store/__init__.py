@@ -1,0 +1,1 @@
+"""The database: the WowBits tables, which are the live state, and our `reconciler_*` tables."""

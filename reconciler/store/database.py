@@ -1,0 +1,226 @@
+"""The two ways into the database: a read-only snapshot, and the one locked transaction."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.exc import DBAPIError
+
+from reconciler.model.errors import WowbitsError
+from reconciler.model.specs import canonical, content_digest
+from reconciler.store import tables, wowbits_tables
+from reconciler.store.location import Location
+
+LOCK_TIMEOUT = 60.0
+_LOCK_KEY = int.from_bytes(b"wowbits")
+
+# Without row_security, a query that a policy would filter fails instead of returning fewer rows.
+# Supabase's default for extra_float_digits rounds what is read.
+_SESSION = "SET LOCAL row_security = off; SET LOCAL extra_float_digits = 3"
+
+_POSTGRES_TABLES = """
+    SELECT current_schema(), array(
+        SELECT relname::text FROM pg_class
+        WHERE relkind IN ('r', 'p', 'v', 'f') AND pg_table_is_visible(oid)
+          AND relnamespace <> 'pg_catalog'::regnamespace)
+"""
+
+
+class DatabaseError(WowbitsError):
+    pass
+
+
+class Transaction:
+    """An open transaction, which knows the tables that exist in it."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection = connection
+        self.is_postgres = connection.dialect.name == "postgresql"
+        self.tables = self._find_tables()
+        self.version: str | None = None
+        if self.has(tables.version):
+            self.version = connection.scalar(sa.select(tables.version))
+        if self.version not in (None, *tables.VERSIONS):
+            raise DatabaseError(
+                f"The database was written by a newer wowbits (its schema version is "
+                f"{self.version}; this one knows up to {tables.VERSIONS[-1]}). "
+                "Upgrade wowbits. Nothing was changed."
+            )
+
+    def has(self, table: sa.Table) -> bool:
+        return table.name in self.tables
+
+    def rows(self, table: sa.Table, query: sa.Executable | None = None) -> list[Any]:
+        """The rows of a query on the table, or none if the table is yet to be created."""
+        if not self.has(table):
+            return []
+        return list(self.connection.execute(sa.select(table) if query is None else query).all())
+
+    def among(self, column: sa.ColumnElement[Any], values: Collection[str]) -> Any:
+        """`column IN values` with one parameter, so that no number of values needs batches."""
+        listed = canonical(sorted(values))
+        if not self.is_postgres:
+            return column.in_(sa.select(sa.func.json_each(listed).table_valued("value")))
+        items = sa.func.json_array_elements_text(sa.cast(sa.literal(listed), sa.JSON))
+        return column.in_(sa.select(sa.cast(items, column.type)))
+
+    def _find_tables(self) -> set[str]:
+        execute = self.connection.exec_driver_sql
+        if not self.is_postgres:
+            return set(execute("SELECT name FROM sqlite_master").scalars())
+        schema, names = execute(_POSTGRES_TABLES).one()
+        if schema is None:
+            raise DatabaseError(
+                "This database role can use no schema, so the database would look empty. "
+                "Grant it USAGE on the schema that holds the tables (see docs/database.md)."
+            )
+        return set(names)
+
+
+class Database:
+    def __init__(self, location: Location) -> None:
+        self.location = location
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the connection. The next transaction opens another."""
+        if "_engine" in self.__dict__:
+            self._engine.dispose()
+
+    @property
+    def exists(self) -> bool:
+        return self.location.file is None or self.location.file.exists()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Transaction]:
+        """One consistent view. It writes nothing, creates nothing and takes no write lock."""
+        with self._explained(), self._engine.connect() as connection:
+            if self.location.file:
+                connection.exec_driver_sql("PRAGMA query_only = ON")
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.exec_driver_sql(
+                    f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; {_SESSION}"
+                )
+            yield Transaction(connection)
+
+    @contextmanager
+    def locked(self, timeout: float = LOCK_TIMEOUT) -> Iterator[Transaction]:
+        """A transaction that excludes other writers, and commits unless its block raises.
+
+        Every lock ends with the transaction, so none is ever left to clear by hand.
+        """
+        if file := self.location.file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if not file.exists():
+                file.touch(0o600)
+        milliseconds = min(max(1, round(timeout * 1000)), 2**31 - 1)
+        with self._explained(), self._engine.connect() as connection:
+            yield (_lock_sqlite if file else _lock_postgres)(connection, milliseconds)
+            try:
+                connection.commit()
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                raise DatabaseError(
+                    f"The connection to {self.location} was lost during the commit, so either "
+                    "all of it landed or none. Run `wowbits plan` to see which."
+                ) from None
+
+    def identity(self, transaction: Transaction) -> str:
+        """The same by any route and role, and different for a copy."""
+        if self.location.file:
+            return str(self.location.file)
+        server = transaction.connection.exec_driver_sql(
+            "SELECT system_identifier, current_database(), current_schema() "
+            "FROM pg_control_system()"
+        ).one()
+        # Supabase's projects may come from one image; its pooler tells them apart by ROLE.PROJECT.
+        tenant = (self.location.url.username or "").partition(".")[2]
+        return "/".join(map(str, (*server, tenant)))
+
+    @cached_property
+    def _engine(self) -> sa.Engine:
+        if file := self.location.file:
+            return sa.create_engine(
+                "sqlite://",
+                creator=lambda: _connect_sqlite(file),
+                poolclass=sa.NullPool,
+                hide_parameters=True,
+            )
+        defaults = {"connect_timeout": "10", "application_name": "wowbits"}
+        url = self.location.url
+        return sa.create_engine(
+            url.update_query_dict({k: v for k, v in defaults.items() if k not in url.query}),
+            client_encoding="utf8",
+            executemany_mode="values_plus_batch",
+            executemany_batch_page_size=1000,
+            use_native_hstore=False,
+            pool_recycle=30,
+            hide_parameters=True,
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            raise DatabaseError(self._explain(error)) from None
+
+    def _explain(self, error: DBAPIError) -> str:
+        # Later lines quote the failing row, which may hold secrets.
+        cause = self.location.redact(str(error.orig).strip().partition("\n")[0]).rstrip(".")
+        code = getattr(error.orig, "pgcode", None)
+        if code == "55P03" or cause == "database is locked":
+            return (
+                f"{self.location} stayed locked by another apply or an open transaction. "
+                "Nothing was changed. Try again, or wait longer with --lock-timeout."
+            )
+        if code == "42501" and "row-level security" in cause:
+            cause += (
+                ". A plan from filtered rows would be wrong. Use the tables' owner, "
+                "or a role with BYPASSRLS (see docs/database.md)"
+            )
+        elif code == "42501":
+            cause += ". See docs/database.md for the grants that are needed"
+        return f"Cannot use {self.location}: {cause}. Nothing was changed."
+
+
+def _connect_sqlite(file: Path) -> sqlite3.Connection:
+    # Readers open the file for writing too: they must be able to undo a killed apply's journal.
+    target = f"{file.as_uri()}?mode=rw" if file.exists() else ":memory:"
+    connection = sqlite3.connect(target, uri=True, timeout=LOCK_TIMEOUT, isolation_level=None)
+    connection.create_function("sha256_hex", 1, content_digest, deterministic=True)
+    return connection
+
+
+def _lock_sqlite(connection: sa.Connection, milliseconds: int) -> Transaction:
+    connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds}")
+    connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+    connection.exec_driver_sql("PRAGMA cache_spill = OFF")  # readers wait only for the commit
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    return Transaction(connection)
+
+
+def _lock_postgres(connection: sa.Connection, milliseconds: int) -> Transaction:
+    # READ COMMITTED, so that reads after the wait see what the previous holder committed.
+    connection.exec_driver_sql(
+        f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; {_SESSION}; "
+        f"SET LOCAL lock_timeout = {milliseconds}; "
+        "SET LOCAL idle_in_transaction_session_timeout = '10min'; "
+        f"SELECT pg_advisory_xact_lock({_LOCK_KEY})"
+    )
+    transaction = Transaction(connection)
+    # Hand edits take no advisory lock. This makes them wait too, while readers carry on.
+    if managed := [table.name for table in wowbits_tables.MANAGED if transaction.has(table)]:
+        connection.exec_driver_sql(f"LOCK TABLE {', '.join(managed)} IN SHARE ROW EXCLUSIVE MODE")
+    return transaction

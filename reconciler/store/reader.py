@@ -1,0 +1,137 @@
+"""Reading the state, in a number of statements that does not depend on its size."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from reconciler.model.address import Address
+from reconciler.model.specs import Spec, entry, make_spec, same
+from reconciler.model.state import Deployment, Record, Row, State
+from reconciler.store import tables
+from reconciler.store import wowbits_tables as wowbits
+from reconciler.store.contents import code_digest
+from reconciler.store.database import Transaction
+from reconciler.store.mapping import LINKS, TABLES, Names, to_fields
+
+# The parent's kind and id, then "tools", "skills" or "order", to the children's names.
+Children = dict[tuple[str, str], dict[str, list[str]]]
+
+
+def read_deployments(transaction: Transaction) -> dict[str | None, Deployment]:
+    return {
+        name or None: Deployment(id_, name or None, *rest)
+        for id_, name, *rest in transaction.rows(tables.projects)
+    }
+
+
+def read_state(transaction: Transaction) -> State:
+    deployments = read_deployments(transaction)
+    owners = {deployment.id: deployment.name for deployment in deployments.values()}
+    records = {
+        (kind, id_): Record(id_, Address(kind, name), json.loads(spec), owners.get(owner), source)
+        for kind, id_, name, owner, source, spec in transaction.rows(tables.resources)
+    }
+    found = {kind: _read_table(transaction, table) for kind, table in TABLES.items()}
+    names = {kind: {row["id"]: row["name"] for row in rows} for kind, rows in found.items()}
+    children = _read_links(transaction, names)
+    rows = {}
+    for kind, table_rows in found.items():
+        for columns in table_rows:
+            address, key = Address(kind, columns["name"]), (kind, columns["id"])
+            record = records.pop(key, None)
+            spec = _live_spec(address, columns, record, names, children.get(key, {}))
+            if record and same(record.spec, spec):
+                spec = record.spec  # one object for both: less memory, and `is` finds no drift
+            rows[address] = Row(columns["id"], spec, record)
+    return State(rows, tuple(records.values()), deployments)
+
+
+def read_checked(transaction: Transaction) -> frozenset[str]:
+    query = sa.select(tables.checked.c.member)
+    return frozenset(member for (member,) in transaction.rows(tables.checked, query))
+
+
+def with_chats(transaction: Transaction, ids: Collection[str]) -> set[str]:
+    """Those of the ids that WowBits' chat history refers to."""
+    sessions, messages = wowbits.chat_sessions.c, wowbits.chat_messages.c
+    queries = [
+        sa.select(sa.cast(column, sa.Text)).where(transaction.among(column, ids))
+        for column in (sessions.agent_id, messages.agent_id, messages.skill_id, messages.tool_id)
+        if transaction.has(column.table)
+    ]
+    return set(transaction.connection.scalars(sa.union(*queries))) if ids and queries else set()
+
+
+def _read_table(transaction: Transaction, table: sa.Table) -> list[dict[str, Any]]:
+    """All rows, numbers as they are and the rest as text. Code stays behind; its digest comes."""
+    columns: dict[str, Any] = {
+        column.name: sa.type_coerce(column, sa.types.NullType())
+        if isinstance(column.type, sa.Float | sa.Integer)
+        else sa.cast(column, sa.Text)
+        for column in table.columns
+    }
+    if "code" in columns:
+        columns["code"] = code_digest(transaction)
+    query = sa.select(*(column.label(name) for name, column in columns.items()))
+    return [dict(zip(columns, row, strict=True)) for row in transaction.rows(table, query)]
+
+
+def _read_links(transaction: Transaction, names: Names) -> Children:
+    queries = [
+        sa.select(
+            sa.literal_column(str(number)),
+            sa.cast(link.table.c[link.parent], sa.Text),
+            sa.cast(link.table.c[link.child], sa.Text),
+            (link.table.c.sequence_num if link.ordered else sa.literal_column("0")).label("step"),
+        )
+        for number, link in enumerate(LINKS)
+        if transaction.has(link.table)
+    ]
+    children: Children = defaultdict(lambda: defaultdict(list))
+    if not queries:
+        return children
+    query = sa.union_all(*queries).order_by("step", sa.text("3"))
+    for number, parent, child, _ in transaction.connection.execute(query).all():
+        link = LINKS[number]
+        # SQLite files may hold links to rows that are gone. Nothing can follow those.
+        if (name := names[link.child_kind].get(child)) is not None:
+            field = "order" if link.ordered else f"{link.child_kind}s"
+            children[link.parent_kind, parent][field].append(name)
+    return children
+
+
+def _live_spec(
+    address: Address,
+    columns: dict[str, Any],
+    record: Record | None,
+    names: Names,
+    children: dict[str, list[str]],
+) -> Spec:
+    fields = (record.spec if record else {}) | to_fields(address.kind, columns, names)
+    if address.kind not in ("skill", "agent"):
+        spec = make_spec(address, fields)
+        if address.kind == "function":
+            spec["files"] = spec["files"] | {entry(spec)[0]: columns["code"]}
+        return spec
+    members, order = children.get("skills", []), children.get("order", [])
+    sequential = (columns["exec_mode"] or "").lower() == "sequential"
+    fields |= {"tools": children.get("tools"), "skills": order if sequential else members}
+    spec = make_spec(address, fields)
+    if (order or members) and (stray := _stray_links(members, order, sequential)):
+        spec["stray_links"] = stray  # no file can say this, so the plan always mends it
+    return spec
+
+
+def _stray_links(members: list[str], order: list[str], sequential: bool) -> list[str]:
+    """Where the membership table and the order table disagree."""
+    if sequential:
+        stray = [f"{name} is attached but has no step" for name in {*members} - {*order}]
+        stray += [f"{name} has a step but is not attached" for name in {*order} - {*members}]
+    else:
+        stray = [f"{name} has a step, though the mode is not sequential" for name in {*order}]
+        if len({*members}) < len(members):
+            stray += [f"{name} is attached twice" for name in {*members} if members.count(name) > 1]
+    return sorted(stray)

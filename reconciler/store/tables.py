@@ -1,0 +1,77 @@
+"""Our own tables, as the newest migration leaves them.
+
+None has a foreign key to a WowBits table, so nothing of ours gets in the way of WowBits itself.
+"""
+
+import sqlalchemy as sa
+
+# Every schema version, oldest first. Each is a file in migrations/versions.
+VERSIONS = ("0001",)
+
+metadata = sa.MetaData()
+
+version = sa.Table("reconciler_version", sa.MetaData(), sa.Column("version_num", sa.Text))
+
+projects = sa.Table(
+    "reconciler_projects",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),  # empty for unnamed projects
+    sa.Column("environment", sa.Text),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("commit_id", sa.Text),
+    sa.Column("whole_commit_id", sa.Text),
+    sa.Column("rolled_back", sa.Boolean, nullable=False),
+)
+resources = sa.Table(
+    "reconciler_resources",
+    metadata,
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("project_id", sa.Text),  # the owner
+    sa.Column("source", sa.Text),
+    sa.Column("spec", sa.Text, nullable=False),
+)
+agent_tools = sa.Table(
+    "reconciler_agent_tools",
+    metadata,
+    sa.Column("agent_id", sa.Text, primary_key=True),
+    sa.Column("tool_id", sa.Text, primary_key=True),
+)
+contents = sa.Table(
+    "reconciler_contents",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+revisions = sa.Table(
+    "reconciler_revisions",
+    metadata,
+    sa.Column("project_id", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("applied_at", sa.DateTime, nullable=False),
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("commit_id", sa.Text),
+    sa.Column("dirty", sa.Boolean, nullable=False),
+    sa.Column("whole", sa.Boolean, nullable=False),
+    sa.Column("restores", sa.Integer),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("summary", sa.Text, nullable=False),
+    sa.Column("entries", sa.Text, nullable=False),
+)
+
+
+def _set_per_project(name: str) -> sa.Table:
+    return sa.Table(
+        name,
+        metadata,
+        sa.Column("project_id", sa.Text, primary_key=True),
+        sa.Column("member", sa.Text, primary_key=True),
+    )
+
+
+# The ancestors of the last applied commit, for checkouts too old or shallow to know them.
+ancestors = _set_per_project("reconciler_ancestors")
+# Digests of files that passed validation, together with the rules that they passed.
+checked = _set_per_project("reconciler_checked")
