@@ -1,0 +1,13 @@
+"""The environment variables of the commands that run things."""
+
+import os
+from pathlib import Path
+
+from reconciler.store.location import read_dotenv
+
+
+def load_dotenv(root: Path | None) -> None:
+    """Add the root's `.env` to this process's environment. What is already set wins."""
+    if root is not None:
+        for name, value in read_dotenv(root).items():
+            os.environ.setdefault(name, value)

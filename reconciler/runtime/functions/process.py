@@ -1,0 +1,94 @@
+"""Starting a worker process, and making sure that it ends."""
+
+import asyncio
+import os
+import signal
+import socket
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import IO, Any, NamedTuple
+
+from reconciler.runtime.functions.wowbits_worker import LARGEST_MESSAGE
+
+Output = IO[Any] | int
+
+_EXIT_GRACE = 1.0  # seconds for a function's exit handlers
+
+# The guard leads the worker's process group and waits for its input to close, which happens
+# however we end. Being a process apart, it works even when the function never yields the GIL.
+_GUARD = 'read -r _; rm -rf -- "$1"; kill -s KILL 0'
+
+# The function's interpreter has no wowbits in it, so it borrows the worker's package from here.
+_BOOT = (
+    "import sys; sys.path.append(sys.argv.pop()); from wowbits_worker.serve import serve; "
+    "sys.path.pop(); serve(int(sys.argv.pop()))"
+)
+
+
+class Guard(NamedTuple):
+    group: int
+    folder: Path  # private and temporary
+
+
+class Channel(NamedTuple):
+    """A socket of its own carries the calls, so the function may print what it likes."""
+
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+    process: asyncio.subprocess.Process
+
+
+@asynccontextmanager
+async def guarded() -> AsyncIterator[Guard]:
+    """A process group and a folder that end with the block, or with this process."""
+    folder = Path(mkdtemp(prefix="wowbits-")).resolve()
+    guard = await asyncio.create_subprocess_exec(
+        *("/bin/sh", "-c", _GUARD, "wowbits-guard", folder),
+        stdin=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,
+        env={"PATH": os.defpath},
+        process_group=0,
+    )
+    try:
+        yield Guard(guard.pid, folder)
+    finally:
+        await guard.communicate(b"\n")
+
+
+@asynccontextmanager
+async def spawned(
+    python: Path, guard: Guard, environ: Mapping[str, str], output: Output
+) -> AsyncIterator[Channel]:
+    ours, theirs = socket.socketpair()
+    reader, writer = await asyncio.open_connection(sock=ours, limit=2 * LARGEST_MESSAGE)
+    try:
+        with theirs:
+            process = await asyncio.create_subprocess_exec(
+                *(python, "-E", "-P", "-u", "-X", "utf8", "-c", _BOOT),
+                *(str(theirs.fileno()), Path(__file__).parent),
+                env={**environ, "PATH": f"{python.parent}:{environ.get('PATH', os.defpath)}"},
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[theirs.fileno()],
+                process_group=guard.group,
+            )
+        try:
+            yield Channel(reader, writer, process)
+        finally:
+            writer.close()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), _EXIT_GRACE)
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+    finally:
+        writer.transport.abort()
+
+
+def describe_exit(status: int) -> str:
+    return (
+        f"exit status {status}" if status >= 0 else f"signal {-status}, {signal.strsignal(-status)}"
+    )

@@ -1,0 +1,194 @@
+"""The pool of workers, and the calls that go to it."""
+
+import asyncio
+import math
+import os
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any, Self
+
+from reconciler.model.code import outline
+from reconciler.model.errors import WowbitsError
+from reconciler.model.specs import canonical, entry
+from reconciler.runtime.functions.declarations import Declaration, declare_native, declare_weni
+from reconciler.runtime.functions.errors import ToolError
+from reconciler.runtime.functions.packages import Environments
+from reconciler.runtime.functions.process import Channel, Output, guarded, spawned
+from reconciler.runtime.functions.sources import Contents, unpack, verified_files
+from reconciler.runtime.functions.tools import Function, FunctionTool
+from reconciler.runtime.functions.variables import Variables, worker_variables
+from reconciler.runtime.functions.weni import NO_ADDRESSES, WeniAgent
+from reconciler.runtime.functions.worker import TIMEOUT_VARIABLE, Worker
+from reconciler.store.location import Location
+
+DEFAULT_TIMEOUT = 180.0
+_STANDARD_ERROR = 2
+
+
+class FunctionRunner:
+    """Runs functions for one event loop, in one warm worker for each revision of each.
+
+    Calls overlap, also those of one function. A worker with no call in progress is retired after
+    `stale_after` seconds if another revision has been called since, else after `idle_after`.
+    Workers get the environment as it is now, less every variable that opens `database`.
+    What they print goes to `output`, a file or a descriptor.
+    """
+
+    def __init__(
+        self,
+        contents: Contents,
+        *,
+        database: Location | None = None,
+        output: Output = _STANDARD_ERROR,
+        stale_after: float = 30.0,
+        idle_after: float = 6 * 3600.0,
+    ) -> None:
+        self._contents = contents
+        self._database = database
+        self._output = output
+        self._stale_after = stale_after
+        self._idle_after = idle_after
+        self._environ = dict(os.environ)
+        self._timeout = _timeout(self._environ)
+        self._environments = Environments(self._environ)
+        self._variables: dict[str, Variables] = {}
+        self._declarations: dict[str, Declaration] = {}
+        self._serving: dict[str, Worker] = {}  # by the function's identity
+        self._latest: dict[str, Worker] = {}  # by the function's name
+        self._alive: set[Worker] = set()
+        self._sweeper: asyncio.Task[None] | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        """End every worker. Calls in progress fail."""
+        if self._sweeper:
+            self._sweeper.cancel()
+            self._sweeper = None
+        for worker in self._alive:
+            worker.stop()
+        if self._alive:
+            await asyncio.wait([worker.life for worker in self._alive])
+
+    async def declare(self, tool: FunctionTool) -> Declaration:
+        """What to tell the model of a tool. Cached, so it is cheap to ask before every message.
+
+        Type hints are read in the function's worker. The first time, this therefore installs and
+        imports it, and raises `ToolError` if that fails. Asking again tries again.
+        """
+        key = canonical([tool.address, tool.spec, tool.function.identity])
+        if key not in self._declarations:
+            if tool.spec["weni"]:
+                self._declarations[key] = declare_weni(tool)
+            else:
+                found = await self.request(tool.function, {"do": "describe"})
+                self._declarations[key] = declare_native(tool, found["schema"], found["docstring"])
+        return self._declarations[key]
+
+    async def call(
+        self,
+        tool: FunctionTool,
+        arguments: Mapping[str, Any],
+        *,
+        contact: Mapping[str, Any] | None = None,
+    ) -> Any:
+        """Check the arguments and run the tool. Returns any JSON value, or raises `ToolError`.
+
+        A Weni tool gets `contact` in its context, and the result is its response's data.
+        """
+        checked = (await self.declare(tool)).checked(arguments)
+        return await self.call_unchecked(tool, checked, {"contact": contact or {}})
+
+    async def call_unchecked(
+        self, tool: FunctionTool, arguments: Mapping[str, Any], given: Mapping[str, Any]
+    ) -> Any:
+        """Run a tool with the arguments as they are, and with any namespaces of a Weni context."""
+        defaults = {n: p["default"] for n, p in tool.weni_parameters.items() if "default" in p}
+        contact = given.get("contact", {})
+        if fields := tool.contact_fields(arguments):
+            contact = {**contact, "fields": {**(contact.get("fields") or {}), **fields}}
+        context = self.context(tool.function, tool.agent, {**given, "contact": contact})
+        message = {"do": "call", "arguments": {**defaults, **arguments}, "context": context}
+        return await self.request(tool.function, message)
+
+    def context(
+        self, function: Function, agent: WeniAgent, given: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        return agent.context(self._variables_of(function).values, given)
+
+    async def request(self, function: Function, message: dict[str, Any]) -> Any:
+        """Put one request to the function's worker, which is started if need be."""
+        worker = self._serving.get(function.identity)
+        if worker is None or worker.retired:
+            worker = self._start(function)
+        self._latest[worker.name] = worker
+        try:
+            return await worker.request(message)
+        except ToolError as error:
+            context = message.get("context", {})
+            secrets = [
+                *context.get("credentials", {}).values(),
+                context.get("project", {}).get("auth_token", ""),
+            ]
+            explained = self._variables_of(function).explain(str(error), secrets)
+            raise ToolError(explained, error.kind) from None
+
+    def _variables_of(self, function: Function) -> Variables:
+        key = canonical(function.connectors)
+        if key not in self._variables:
+            self._variables[key] = worker_variables(
+                self._environ, function.connectors, self._database
+            )
+        return self._variables[key]
+
+    def _start(self, function: Function) -> Worker:
+        worker = Worker(f"function.{function.name}", partial(self._launch, function), self._timeout)
+        self._serving[function.identity] = worker
+        self._alive.add(worker)
+        worker.life.add_done_callback(lambda _: self._alive.discard(worker))
+        self._sweeper = self._sweeper or asyncio.create_task(self._sweep())
+        return worker
+
+    @asynccontextmanager
+    async def _launch(self, function: Function) -> AsyncIterator[tuple[Channel, dict[str, Any]]]:
+        files = await asyncio.to_thread(verified_files, function, self._contents)
+        file, name = entry(function.spec)
+        weni = function.weni or outline(files[file], name).is_class
+        environ = dict(self._variables_of(function).values)
+        if weni:
+            environ |= {key: environ.get(key) or nowhere for key, nowhere in NO_ADDRESSES.items()}
+        async with guarded() as guard:
+            # The folder is imported as a package, and `tool` is the name that Weni gives it.
+            folder = guard.folder / ("tool" if weni else "wowbits_function")
+            await asyncio.to_thread(unpack, files, folder)
+            python = await self._environments.python(
+                function, folder, toolkit=weni, environ=environ
+            )
+            layout = "weni" if weni else "file" if function.is_single_file else "folder"
+            async with spawned(python, guard, environ, self._output) as channel:
+                yield channel, {"folder": str(folder), "file": file, "name": name, "layout": layout}
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(self._stale_after / 2)
+            for identity, worker in list(self._serving.items()):
+                latest = self._latest[worker.name] is worker
+                limit = self._idle_after if latest else self._stale_after
+                if not worker.busy and time.monotonic() - worker.last_used >= limit:
+                    self._serving.pop(identity).retire()
+
+
+def _timeout(environ: Mapping[str, str]) -> float:
+    text = environ.get(TIMEOUT_VARIABLE) or str(DEFAULT_TIMEOUT)
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise WowbitsError(f'{TIMEOUT_VARIABLE} is "{text}". Set it to a number of seconds above 0.')

@@ -1,0 +1,102 @@
+"""The environment variables that a worker gets, and the secrets among them."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from reconciler.model.errors import WowbitsError
+from reconciler.model.secrets import ENV_REFERENCE, MASK, mask_urls, masked
+from reconciler.model.specs import Spec, canonical
+from reconciler.runtime.functions.weni import NO_ADDRESSES, variable_name
+from reconciler.store.location import VARIABLE, Location, locate
+
+log = logging.getLogger(__name__)
+
+_DATABASE_URL = re.compile(r"(?:postgres|sqlite)[\w+]*://[^\s\"']+")
+_SHORTEST_SECRET = 6  # masking anything shorter would garble ordinary words
+
+
+@dataclass(frozen=True, repr=False)
+class Variables:
+    values: Mapping[str, str]
+    absent: Mapping[str, str]  # why a variable that a function may look for is not there
+    secrets: frozenset[str]
+
+    def explain(self, message: str, secrets: Iterable[Any] = ()) -> str:
+        """A function's error with its secrets masked, and why any variable it names is absent."""
+        texts = {s for s in (*self.secrets, *map(str, secrets)) if len(s) >= _SHORTEST_SECRET}
+        for secret in sorted(texts, key=len, reverse=True):
+            message = message.replace(secret, MASK).replace(quote(secret, safe=""), MASK)
+        notes = [self.absent[word] for word in re.findall(r"\w+", message) if word in self.absent]
+        return " ".join((mask_urls(message), *dict.fromkeys(notes)))
+
+
+def worker_variables(
+    environ: Mapping[str, str], connectors: Mapping[str, Spec], database: Location | None
+) -> Variables:
+    """The environment with the connectors' settings over it, less every way into the database."""
+    values, absent, secrets = dict(environ), {}, set()
+    for connector, name, setting in _settings(connectors):
+        if unset := [v for v in ENV_REFERENCE.findall(setting) if v not in environ]:
+            values.pop(name, None)
+            absent[name] = f"{name} is absent: connector.{connector} needs {unset[0]} to be set."
+            log.warning("%s", absent[name])
+        else:
+            values[name] = ENV_REFERENCE.sub(lambda found: environ[found[1]], setting)
+            secrets.add(values[name])
+    databases = [*filter(None, [database]), *_databases_in(environ.get(VARIABLE, ""))]
+    for name, value in list(values.items()):
+        if name == VARIABLE or any(_opens(known, name, value) for known in databases):
+            del values[name]
+            absent[name] = f"Functions do not get {name}, as it opens the wowbits database."
+    for name in NO_ADDRESSES:
+        if not values.get(name):
+            absent[name] = f"Weni's hosts are called only when {name} is set."
+    shown = masked("mcp", {"url": "", "config": values})["config"]
+    # PWD and OLDPWD only look like passwords.
+    secrets.update(v for name, v in values.items() if shown[name] == MASK and v[:1] != "/")
+    return Variables(values, absent, frozenset(secrets))
+
+
+def _settings(connectors: Mapping[str, Spec]) -> Iterator[tuple[str, str, str]]:
+    """Each setting as NAME_KEY, and as PROVIDER_KEY where the provider has one connector."""
+    providers = Counter(spec["provider"] for spec in connectors.values())
+    prefixes = [
+        (name, spec["provider"])
+        for name, spec in connectors.items()
+        if providers[spec["provider"]] == 1 and spec["provider"] not in ("", "custom")
+    ]
+    for name, prefix in (*prefixes, *((name, name) for name in connectors)):
+        if isinstance(config := connectors[name]["config"], dict):
+            for key, value in config.items():
+                text = value if isinstance(value, str) else canonical(value)
+                yield name, variable_name(prefix, key), text
+
+
+def _databases_in(text: str) -> Iterator[Location]:
+    for candidate in dict.fromkeys((text, *_DATABASE_URL.findall(text))):
+        with suppress(WowbitsError):
+            yield locate(candidate, None)
+
+
+def _opens(database: Location, name: str, value: str) -> bool:
+    """Whether a variable holds the database's URL, in any spelling, or its password."""
+    password = database.url.password
+    if password and (
+        ("PASS" in name.upper() and value == password) or f"password={password}" in value
+    ):
+        return True
+    return any(
+        _login(other) == _login(database) or (password and other.url.password == password)
+        for other in _databases_in(value)
+    )
+
+
+def _login(location: Location) -> tuple[object, ...]:
+    url = location.url
+    return url.username, url.host or url.query.get("host"), url.port or 5432, url.database

@@ -1,0 +1,142 @@
+"""One function's worker, as the runner sees it: requests go in, and each gets an answer."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from itertools import count
+from typing import Any, NamedTuple
+
+from reconciler.model.errors import WowbitsError
+from reconciler.runtime.functions.errors import ToolError
+from reconciler.runtime.functions.process import Channel, describe_exit
+
+TIMEOUT_VARIABLE = "WOWBITS_FUNCTION_TIMEOUT"
+
+# Gives a running process, and the request that makes it load its function.
+Launch = Callable[[], AbstractAsyncContextManager[tuple[Channel, dict[str, Any]]]]
+
+
+class _Pending(NamedTuple):
+    answer: "asyncio.Future[Any]"
+    deadline: asyncio.TimerHandle
+
+
+class Worker:
+    """Starts at once. Its life is one task, so whatever ends it also cleans up after it."""
+
+    def __init__(self, name: str, launch: Launch, timeout: float) -> None:
+        self.name = name
+        self.retired = False  # it takes no more requests, and ends with the last of those it has
+        self.last_used = time.monotonic()
+        self._timeout = timeout
+        self._numbers = count()
+        self._pending: dict[int, _Pending] = {}
+        self._callers = 0
+        self._loop = asyncio.get_running_loop()
+        self._ready: asyncio.Future[Channel | ToolError] = self._loop.create_future()
+        self._done = asyncio.Event()
+        self.life = asyncio.create_task(self._live(launch))
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._callers or self._pending)
+
+    async def request(self, message: dict[str, Any]) -> Any:
+        self._callers += 1
+        try:
+            channel = await asyncio.shield(self._ready)
+            answer = (
+                channel if isinstance(channel, ToolError) else await self._ask(channel, message)
+            )
+        finally:
+            self._callers -= 1
+            self._rest()
+        if isinstance(answer, ToolError):
+            raise answer
+        return answer
+
+    def retire(self) -> None:
+        self.retired = True
+        self._rest()
+
+    def stop(self) -> None:
+        """End now, failing the requests in progress."""
+        self.retired = True
+        if not self._ready.done() and not self._done.is_set():
+            self._loop.call_soon(self.life.cancel)
+        self._done.set()
+
+    async def _live(self, launch: Launch) -> None:
+        failure = ToolError(f"{self.name} was stopped, as wowbits is shutting down.", "Crash")
+        try:
+            async with launch() as (channel, load), asyncio.TaskGroup() as tasks:
+                listeners = [
+                    tasks.create_task(self._listen(channel)),
+                    tasks.create_task(self._watch(channel)),
+                ]
+                loaded = await self._ask(channel, load)
+                if isinstance(loaded, ToolError):
+                    self.retired = True
+                self._ready.set_result(loaded if isinstance(loaded, ToolError) else channel)
+                await self._done.wait()
+                self._fail_all(failure)
+                for listener in listeners:
+                    listener.cancel()
+        except (WowbitsError, OSError) as error:
+            failure = ToolError(f"{self.name} cannot start: {error}")
+        finally:
+            self._fail_all(failure)
+            if not self._ready.done():
+                self._ready.set_result(failure)
+
+    def _ask(self, channel: Channel, message: dict[str, Any]) -> "asyncio.Future[Any]":
+        """The deadline outlives a caller that gives up, so a call that hangs is always ended."""
+        number, answer = next(self._numbers), self._loop.create_future()
+        line = json.dumps(message | {"id": number}).encode() + b"\n"
+        self._pending[number] = _Pending(
+            answer, self._loop.call_later(self._timeout, self._expire, number)
+        )
+        if self._done.is_set():
+            self._settle(number, ToolError(f"{self.name} ended before the call began.", "Crash"))
+        else:
+            channel.writer.write(line)
+        return answer
+
+    async def _listen(self, channel: Channel) -> None:
+        with suppress(ConnectionError):
+            while (line := await channel.reader.readline()).endswith(b"\n"):
+                reply = json.loads(line)
+                error = "error" in reply and ToolError(
+                    f"{self.name} {reply['error']}", reply["kind"]
+                )
+                self._settle(reply["id"], error or reply["result"])
+
+    async def _watch(self, channel: Channel) -> None:
+        how = describe_exit(await channel.process.wait())
+        self._fail_all(ToolError(f"{self.name} crashed ({how}).", "Crash"))
+        self._done.set()
+
+    def _expire(self, number: int) -> None:
+        # Only the end of its process stops a thread. The other calls get to finish first.
+        self.retired = True
+        message = f"{self.name} timed out after {self._timeout:g} s (see {TIMEOUT_VARIABLE})."
+        self._settle(number, ToolError(message, "Timeout"))
+
+    def _fail_all(self, error: ToolError) -> None:
+        self.retired = True
+        for number in list(self._pending):
+            self._settle(number, error)
+
+    def _settle(self, number: int, answer: Any) -> None:
+        if pending := self._pending.pop(number, None):
+            pending.deadline.cancel()
+            if not pending.answer.done():
+                pending.answer.set_result(answer)
+            self._rest()
+
+    def _rest(self) -> None:
+        self.last_used = time.monotonic()
+        if self.retired and not self.busy:
+            self._done.set()

@@ -1,0 +1,223 @@
+"""Type hints, read both ways: as a JSON Schema, and as the way from JSON to the hinted type."""
+
+import dataclasses
+import inspect
+import sys
+import typing
+from collections import abc
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import Enum
+from pathlib import Path
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+from uuid import UUID
+
+from . import Refusal
+from .replies import plain
+
+Schema = dict[str, Any]
+
+
+class Shape(NamedTuple):
+    schema: Schema
+    convert: Callable[[Any], Any] = lambda value: value
+
+
+_SIMPLE: dict[Any, Shape] = {
+    NoneType: Shape({"type": "null"}),
+    bool: Shape({"type": "boolean"}),
+    int: Shape({"type": "integer"}, int),  # JSON Schema counts 2.0 as an integer
+    float: Shape({"type": "number"}, float),
+    str: Shape({"type": "string"}),
+    bytes: Shape({"type": "string"}, str.encode),
+    Path: Shape({"type": "string"}, Path),
+    Decimal: Shape({"type": "number"}, lambda number: Decimal(str(number))),
+    UUID: Shape({"type": "string", "format": "uuid"}, UUID),
+    date: Shape({"type": "string", "format": "date"}, date.fromisoformat),
+    time: Shape({"type": "string", "format": "time"}, time.fromisoformat),
+    datetime: Shape({"type": "string", "format": "date-time"}, datetime.fromisoformat),
+}
+_JSON_TYPES: dict[str, tuple[type, ...]] = {
+    "null": (NoneType,),
+    "boolean": (bool,),
+    "integer": (int,),
+    "number": (int, float),
+    "string": (str,),
+    "array": (list,),
+    "object": (dict,),
+}
+_COLLECTIONS = (list, set, frozenset, tuple, abc.Sequence, abc.Collection, abc.Iterable)
+
+
+class Signature:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._definitions: Schema = {}  # those that Pydantic models refer to
+        self._open: list[Any] = []  # the types being described, to stop at a recursive one
+        every = inspect.signature(function).parameters.values()
+        self._takes_any = any(p.kind is p.VAR_KEYWORD for p in every)
+        self._named = [p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        if any(p.name == "tool_context" and p.default is p.empty for p in self._named):
+            raise Refusal("needs ADK's tool_context, which a worker process cannot have.", "Setup")
+        scope = getattr(inspect.unwrap(function), "__globals__", {})
+        self._shapes = {
+            p.name: self._shape(_resolve(p.annotation, scope))
+            for p in self._named
+            if p.name != "tool_context"
+        }
+
+    def describe(self) -> dict[str, Any]:
+        properties = {name: dict(shape.schema) for name, shape in self._shapes.items()}
+        for parameter in self._named:
+            if parameter.name in properties and parameter.default is not None:
+                with suppress(Refusal):  # no default, or one that JSON cannot hold
+                    properties[parameter.name]["default"] = plain(parameter.default)
+        schema = {
+            "type": "object",
+            "properties": properties,
+            "required": [p.name for p in self._named if p.default is p.empty],
+            "additionalProperties": self._takes_any,
+        } | ({"$defs": self._definitions} if self._definitions else {})
+        return {"schema": schema, "docstring": inspect.getdoc(self._function) or ""}
+
+    def call(self, arguments: dict[str, Any]) -> Any:
+        keywords = dict(arguments)
+        for name in arguments.keys() & self._shapes.keys():
+            try:
+                keywords[name] = self._shapes[name].convert(arguments[name])
+            except (TypeError, ValueError) as error:
+                raise Refusal(f"cannot take that {name}: {error}", "InvalidArguments") from None
+        leading = [
+            keywords.pop(p.name, p.default) for p in self._named if p.kind is p.POSITIONAL_ONLY
+        ]
+        return self._function(*leading, **keywords)
+
+    def _shape(self, hint: Any) -> Shape:
+        if hint in self._open:
+            return Shape({})
+        self._open.append(hint)
+        shape = self._new_shape(NoneType if hint is None else hint)
+        self._open.pop()
+        return shape
+
+    def _new_shape(self, hint: Any) -> Shape:
+        origin, arguments = get_origin(hint) or hint, get_args(hint)
+        if origin is Annotated:
+            inner = self._shape(arguments[0])
+            notes = (getattr(note, "description", note) for note in arguments[1:])
+            words = {"description": note for note in notes if isinstance(note, str)}
+            return Shape(inner.schema | words, inner.convert)
+        if origin is Literal:
+            return _choice(arguments)
+        if origin in (Union, UnionType):
+            return _union([self._shape(member) for member in arguments])
+        if origin is tuple and arguments and arguments[-1] is not ...:
+            return _fixed_tuple([self._shape(member) for member in arguments])
+        if origin in _COLLECTIONS:
+            item = self._shape(arguments[0] if arguments else Any)
+            build = list if inspect.isabstract(origin) else origin
+            schema = {"type": "array", "items": item.schema}
+            return Shape(schema, lambda values: build(map(item.convert, values)))
+        if origin in (dict, abc.Mapping, abc.MutableMapping):
+            key, item = map(self._shape, arguments if len(arguments) == 2 else (Any, Any))
+            return Shape(
+                {"type": "object", "additionalProperties": item.schema or True},
+                lambda values: {key.convert(k): item.convert(v) for k, v in values.items()},
+            )
+        if isinstance(origin, type):
+            return self._class_shape(origin)
+        for alias in ("__supertype__", "__value__"):  # NewType, and the `type` statement
+            if hasattr(hint, alias):
+                return self._shape(getattr(hint, alias))
+        return Shape({})
+
+    def _class_shape(self, cls: Any) -> Shape:
+        if cls in _SIMPLE:
+            return _SIMPLE[cls]
+        if issubclass(cls, Enum):
+            return _choice(tuple(cls))
+        if hasattr(cls, "model_json_schema"):
+            schema = cls.model_json_schema()
+            self._definitions |= schema.pop("$defs", {})
+            return Shape(schema, cls.model_validate)
+        if dataclasses.is_dataclass(cls):
+            parameters = inspect.signature(cls).parameters  # type: ignore[arg-type]
+            required = [name for name, p in parameters.items() if p.default is p.empty]
+            return self._record(cls, list(parameters), required)
+        if hasattr(cls, "__required_keys__"):  # a TypedDict
+            return self._record(cls, list(cls.__annotations__), sorted(cls.__required_keys__))
+        return Shape({})
+
+    def _record(self, cls: Any, names: list[str], required: list[str]) -> Shape:
+        scope = vars(sys.modules[cls.__module__])
+        written = {k: v for c in cls.__mro__[::-1] for k, v in inspect.get_annotations(c).items()}
+        fields = {}
+        for name in names:
+            hint = _resolve(written.get(name, Any), scope)
+            # Under `from __future__ import annotations`, the class cannot tell these two itself.
+            if (marker := get_origin(hint)) in (typing.Required, typing.NotRequired):
+                required = [n for n in required if n != name] + [name] * (marker is typing.Required)
+                (hint,) = get_args(hint)
+            fields[name] = self._shape(hint)
+        schema = {
+            "type": "object",
+            "properties": {name: shape.schema for name, shape in fields.items()},
+            "required": required,
+            "additionalProperties": False,
+        }
+        return Shape(schema, lambda data: cls(**{k: fields[k].convert(v) for k, v in data.items()}))
+
+
+def _resolve(annotation: Any, scope: dict[str, Any]) -> Any:
+    """One hint at a time, so that a name imported only for type checkers spoils no other."""
+    holder = SimpleNamespace(__annotations__={"hint": annotation})
+    try:
+        return typing.get_type_hints(holder, scope, include_extras=True)["hint"]
+    except Exception:
+        return Any
+
+
+def _choice(options: tuple[Any, ...]) -> Shape:
+    values = [plain(option) for option in options]
+    kinds = [k for k, types in _JSON_TYPES.items() if all(type(v) in types for v in values)]
+    schema = ({"type": kinds[0]} if kinds else {}) | {"enum": values}
+    return Shape(schema, lambda value: options[values.index(value)])
+
+
+def _union(members: list[Shape]) -> Shape:
+    def convert(value: Any) -> Any:
+        """As the first member that can hold the value; one of the value's JSON type if possible."""
+        errors = []
+        for member in [m for m in members if _fits(value, m.schema)] or members:
+            try:
+                return member.convert(value)
+            except (TypeError, ValueError, KeyError) as error:
+                errors.append(error)
+        raise ValueError(errors[0])
+
+    return Shape({"anyOf": [member.schema for member in members]}, convert)
+
+
+def _fits(value: Any, schema: Schema) -> bool:
+    """Whether converting by this schema could be right. `int("7")` works, but is not."""
+    if "type" in schema and type(value) not in _JSON_TYPES[schema["type"]]:
+        return schema["type"] == "integer" and type(value) is float and value.is_integer()
+    if isinstance(value, list):
+        return all(_fits(item, schema.get("items", {})) for item in value)
+    if isinstance(value, dict):
+        rest, named = schema.get("additionalProperties"), schema.get("properties", {})
+        rest = rest if isinstance(rest, dict) else {}
+        return all(_fits(item, named.get(key, rest)) for key, item in value.items())
+    return True
+
+
+def _fixed_tuple(members: list[Shape]) -> Shape:
+    schemas = [member.schema for member in members]
+    schema = {"type": "array", "minItems": len(members), "maxItems": len(members)}
+    return Shape(
+        schema | {"prefixItems": schemas, "items": {"anyOf": schemas}},  # providers need `items`
+        lambda values: tuple(m.convert(value) for m, value in zip(members, values, strict=True)),
+    )

@@ -1,0 +1,80 @@
+"""Results and exceptions as lines of JSON."""
+
+import dataclasses
+import json
+import math
+import re
+import traceback
+from collections.abc import Mapping
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from pathlib import Path, PurePath
+from typing import Any
+from uuid import UUID
+
+from . import LARGEST_MESSAGE, Refusal
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL would refuse the whole conversation
+_LONGEST_ERROR = 4000
+
+
+def success(number: int, result: Any) -> bytes:
+    line = _line({"id": number, "result": plain(result)})
+    if len(line) > LARGEST_MESSAGE:
+        raise Refusal(f"returned over {LARGEST_MESSAGE // 2**20} MiB of JSON.", "InvalidResult")
+    return line
+
+
+def failure(number: int, error: BaseException, folder: Path, verb: str = "raised") -> bytes:
+    """The exception, and the last line of the function's own code that it passed through."""
+    if isinstance(error, Refusal):
+        return _line({"id": number, "error": plain(str(error)), "kind": error.kind})
+    kind = type(error).__name__
+    text = " ".join(traceback.format_exception_only(error)).strip().replace(f"{folder}/", "")
+    if len(text) > _LONGEST_ERROR:  # cut between words: half a secret would escape the masking
+        text = text[:_LONGEST_ERROR].rpartition(" ")[0] + " ..."
+    places = [
+        f" ({Path(frame.filename).relative_to(folder)}, line {frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if Path(frame.filename).is_relative_to(folder)
+    ]
+    message = f"{verb} {text}{''.join(places[-1:])}."
+    if isinstance(error, ModuleNotFoundError):
+        message += " Is its package in the function's requirements.txt?"
+    return _line({"id": number, "error": plain(message), "kind": kind})
+
+
+def plain(value: Any) -> Any:
+    """The value as JSON data. What has no evident JSON form is refused rather than guessed at."""
+    match value:
+        case Enum():
+            return plain(value.value)
+        case str():
+            return _UNSTORABLE.sub("\ufffd", value)
+        case None | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else None
+        case Mapping():
+            return {plain(key): plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [plain(item) for item in value]
+        case set() | frozenset():
+            return sorted(map(plain, value), key=str)
+        case date() | time():
+            return value.isoformat()
+        case Decimal() | UUID() | PurePath():
+            return plain(str(value))
+        case _ if dataclasses.is_dataclass(value):
+            return {f.name: plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        case _ if hasattr(value, "model_dump"):  # Pydantic
+            return plain(value.model_dump(mode="json"))
+        case _ if hasattr(value, "tolist"):  # NumPy
+            return plain(value.tolist())
+    kind = type(value).__name__
+    raise Refusal(f"returned a value of type {kind}, which is not JSON data.", "InvalidResult")
+
+
+def _line(reply: dict[str, Any]) -> bytes:
+    return json.dumps(reply, ensure_ascii=False).encode() + b"\n"
