@@ -61,7 +61,7 @@ def _explain(error: ValidationError) -> str:
 
 def declare_weni(tool: FunctionTool) -> Declaration:
     """A Weni tool's parameters are in its definition."""
-    properties = {
+    properties: dict[str, dict[str, Any]] = {
         name: {
             key: parameter[key] for key in ("type", "description", "default") if key in parameter
         }

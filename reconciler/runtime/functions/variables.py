@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _DATABASE_URL = re.compile(r"(?:postgres|sqlite)[\w+]*://[^\s\"']+")
 _SHORTEST_SECRET = 6  # masking anything shorter would garble ordinary words
+_NO_SECRETS = {"PWD", "OLDPWD"}  # they only look like passwords
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,8 +59,7 @@ def worker_variables(
         if not values.get(name):
             absent[name] = f"Weni's hosts are called only when {name} is set."
     shown = masked("mcp", {"url": "", "config": values})["config"]
-    # PWD and OLDPWD only look like passwords.
-    secrets.update(v for name, v in values.items() if shown[name] == MASK and v[:1] != "/")
+    secrets.update(values[name] for name in values.keys() - _NO_SECRETS if shown[name] == MASK)
     return Variables(values, absent, frozenset(secrets))
 
 
@@ -86,17 +86,21 @@ def _databases_in(text: str) -> Iterator[Location]:
 
 def _opens(database: Location, name: str, value: str) -> bool:
     """Whether a variable holds the database's URL, in any spelling, or its password."""
-    password = database.url.password
-    if password and (
-        ("PASS" in name.upper() and value == password) or f"password={password}" in value
-    ):
+    if any(_login(other) == _login(database) for other in _databases_in(value)):
         return True
-    return any(
-        _login(other) == _login(database) or (password and other.url.password == password)
-        for other in _databases_in(value)
+    if not (password := _password(database)):
+        return False
+    return (
+        (value == password and "PASS" in name.upper())
+        or re.search(rf"password='?{re.escape(password)}(?!\w)", value) is not None
+        or password in map(_password, _databases_in(value))
     )
 
 
 def _login(location: Location) -> tuple[object, ...]:
     url = location.url
     return url.username, url.host or url.query.get("host"), url.port or 5432, url.database
+
+
+def _password(location: Location) -> str:
+    return location.url.password or location.url.normalized_query.get("password", ("",))[0]

@@ -108,8 +108,8 @@ class Signature:
         if origin is Annotated:
             inner = self._shape(arguments[0])
             notes = (getattr(note, "description", note) for note in arguments[1:])
-            words = {"description": note for note in notes if isinstance(note, str)}
-            return Shape(inner.schema | words, inner.convert)
+            words = " ".join(note for note in notes if isinstance(note, str))
+            return Shape(inner.schema | ({"description": words} if words else {}), inner.convert)
         if origin is Literal:
             return _choice(arguments)
         if origin in (Union, UnionType):

@@ -30,6 +30,8 @@ def serve(descriptor: int) -> None:
     if (load := next(requests, None)) is None:
         return
     folder = Path(load["folder"])
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)  # before the import, which may hold on to it
     try:
         target = _load(folder, load["file"], load["name"], load["layout"])
     except BaseException as error:
@@ -38,7 +40,7 @@ def serve(descriptor: int) -> None:
             pass
     else:
         channel.sendall(success(load["id"], None))
-        Server(channel, target, folder).run(requests)
+        Server(channel, target, folder, loop).run(requests)
 
 
 def _read(channel: socket.socket) -> Iterator[Request]:
@@ -68,14 +70,16 @@ class Server:
     That keeps things bound to a thread, such as a SQLite connection or a signal handler, working.
     """
 
-    def __init__(self, channel: socket.socket, target: Any, folder: Path) -> None:
+    def __init__(
+        self, channel: socket.socket, target: Any, folder: Path, loop: asyncio.AbstractEventLoop
+    ) -> None:
         self._channel = channel
         self._target = target
         self._folder = folder
         self._sending = threading.Lock()
         self._main_is_taken = threading.Lock()
         self._for_main: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
-        self._loop = asyncio.new_event_loop()
+        self._loop = loop
         self._tasks: set[asyncio.Task[None]] = set()
 
     def run(self, requests: Iterator[Request]) -> None:
@@ -83,7 +87,10 @@ class Server:
             _in_thread(self._feed_loop, requests)
             self._loop.run_forever()
             return
-        _in_thread(self._loop.run_forever)  # a plain decorator may hide an async function
+        # A plain decorator may hide an async function. The main thread's loop is not for that:
+        # a sync function may want to run it.
+        self._loop = asyncio.new_event_loop()
+        _in_thread(self._loop.run_forever)
         _in_thread(self._feed_threads, requests)
         while request := self._for_main.get():
             reply = self._answer(request)

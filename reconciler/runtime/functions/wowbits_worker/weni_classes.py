@@ -13,8 +13,12 @@ from typing import Any
 
 from . import Refusal
 
-# A preprocessor often passes the read-only payload on as it is.
-copyreg.pickle(MappingProxyType, lambda proxy: (dict, (dict(proxy),)))
+
+def _as_dict(proxy: Mapping[Any, Any]) -> Any:
+    return dict, (dict(proxy),)
+
+
+copyreg.pickle(MappingProxyType, _as_dict)  # preprocessors pass the read-only payload on as it is
 
 
 class Credentials(Mapping[str, Any]):
@@ -56,8 +60,12 @@ def perform(cls: type[Any], request: dict[str, Any]) -> Any:
             return _run_tool(cls, request["arguments"], request["context"])
         case "preprocess":
             return _preprocess(cls, request["payload"], request["params"], request["context"])
+        case "global_rule":
+            return bool(_global_rule_in(request["source"])(_processed(request)))
         case _:
-            return _try_rule(_rule_in(request["source"]) if "source" in request else cls, request)
+            rule = cls() if request["source"] is None else _rule_in(request["source"])()
+            data = _processed(request)
+            return {"variables": rule.get_template_variables(data)} if rule.execute(data) else None
 
 
 def _context(name: str, context: dict[str, Any], **namespaces: Any) -> Any:
@@ -108,21 +116,31 @@ def _preprocess(cls: type[Any], payload: Any, params: Any, context: dict[str, An
     return {"urn": processed.urn, "data": base64.b64encode(pickle.dumps(processed.data)).decode()}
 
 
-def _try_rule(cls: type[Any], request: dict[str, Any]) -> Any:
+def _processed(request: dict[str, Any]) -> Any:
     data = pickle.loads(base64.b64decode(request["data"]))
-    processed = import_module("weni.preprocessor").ProcessedData(request["urn"], data)
-    rule = cls()
-    if not rule.execute(processed):
-        return None
-    return {"variables": rule.get_template_variables(processed) if request["variables"] else {}}
+    return import_module("weni.preprocessor").ProcessedData(request["urn"], data)
+
+
+def _defined_by(source: str) -> dict[str, Any]:
+    """Run a rule that a test case gives as text. Like Weni's, it need not import these two."""
+    scope = {
+        "__name__": "rule",
+        "Rule": import_module("weni.rules").Rule,
+        "ProcessedData": import_module("weni.preprocessor").ProcessedData,
+    }
+    exec(compile(source, "<rule>", "exec"), scope)
+    return scope
+
+
+def _global_rule_in(source: str) -> Any:
+    if function := _defined_by(source).get("global_rule"):
+        return function
+    raise Refusal("was given a global rule that defines no function global_rule.", "Setup")
 
 
 def _rule_in(source: str) -> type[Any]:
-    """The rule class that a test case gives as text."""
-    scope: dict[str, Any] = {"__name__": "rule"}
-    exec(compile(source, "<rule>", "exec"), scope)
-    base = import_module("weni.rules").Rule
+    scope = _defined_by(source)
     for value in reversed(scope.values()):
-        if isinstance(value, type) and issubclass(value, base) and value is not base:
+        if isinstance(value, type) and scope["Rule"] in value.__mro__[1:]:
             return value
-    raise Refusal("was given a rule whose source has no subclass of Rule.", "Setup")
+    raise Refusal("was given a project rule that defines no subclass of Rule.", "Setup")
