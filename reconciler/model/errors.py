@@ -16,6 +16,11 @@ class Place(NamedTuple):
     line: int = 1
     column: int = 1
 
+    def __str__(self) -> str:
+        here = Path.cwd()
+        file = self.file.relative_to(here) if self.file.is_relative_to(here) else self.file
+        return f"{file}:{self.line}:{self.column}"
+
 
 class Origin(Protocol):
     """Where something was written. Positions are worked out only when a problem needs one."""
@@ -36,6 +41,9 @@ class Invalid(WowbitsError):
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
         super().__init__("\n".join(d.message for d in self.diagnostics))
+
+    def including(self, error: WowbitsError) -> "Invalid":
+        return Invalid((*self.diagnostics, Diagnostic(str(error))))
 
 
 def warning(message: str, place: Place | None = None) -> Diagnostic:

@@ -1,6 +1,6 @@
 """What an apply leaves behind: enough to show it again and to undo it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -18,6 +18,7 @@ class Provenance:
     dirty: bool = False  # whether tracked files of the project differ from the commit
     ancestors: frozenset[str] = frozenset()  # the nearest ones, as far as the checkout knows them
     shallow: bool = False
+    precedes: Callable[[str], bool] = lambda _other: False  # whether it is that one's ancestor
 
 
 class Prior(NamedTuple):

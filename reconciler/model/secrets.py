@@ -29,6 +29,8 @@ Hider = Callable[[Any, str, FieldPath], Any]
 
 def masked(kind: str, spec: Spec) -> Spec:
     """The spec with every literal secret hidden. Its shape is unchanged."""
+    if kind == "function":  # a digest would let a guess at a git-ignored file be confirmed
+        return spec | {"files": spec["files"] | dict.fromkeys(spec["private_files"], MASK)}
     return hide(kind, spec, lambda _value, shown, _path: shown)
 
 

@@ -6,7 +6,7 @@ lists sorted. It holds no name, id, time or position. Specs are never changed in
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from reconciler.model.address import Address
@@ -39,6 +39,16 @@ def entry(spec: Spec) -> tuple[str, str]:
     """A function's entry file, and the name of the function or class in it."""
     file, _, name = spec["entrypoint"].rpartition(":")
     return file, name
+
+
+def entry_digest(spec: Spec | None) -> str:
+    """The digest of what `python_functions.code` holds for a function, if there is one."""
+    return spec["files"][entry(spec)[0]] if spec else ""
+
+
+def files_of(specs: Iterable[Spec | None]) -> set[str]:
+    """The digests of all files in these specs."""
+    return {digest for spec in specs if spec for digest in spec.get("files", {}).values()}
 
 
 def _function(name: str, fields: Fields) -> Spec:
@@ -167,6 +177,8 @@ def references(kind: str, spec: Fields) -> Iterator[tuple[tuple[str | int, ...],
                 yield (key, index), Address(target, name)
         for step in _weni_steps(spec):
             yield ("weni",), Address("function", step["function"])
+        for name in spec.get("stray_links", ()):
+            yield ("stray_links", name), Address("skill", name)
 
 
 def _weni_steps(spec: Fields) -> list[dict[str, Any]]:

@@ -50,6 +50,10 @@ class State:
     vanished: tuple[Record, ...] = ()  # records whose rows were deleted by hand
     deployments: Mapping[str | None, Deployment] = field(default_factory=dict)
 
+    @property
+    def records(self) -> list[Record]:
+        return [*self.vanished, *(row.record for row in self.rows.values() if row.record)]
+
     @cached_property
     def specs(self) -> dict[Address, Spec]:
         return {address: row.spec for address, row in self.rows.items()}

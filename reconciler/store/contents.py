@@ -4,11 +4,14 @@ An entry file is also `python_functions.code`, where a hand edit may have put co
 apply has stored. Lookups therefore try both places.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from typing import Any
 
 import sqlalchemy as sa
 
+from reconciler.model.errors import WowbitsError
+from reconciler.model.plan import Plan
+from reconciler.model.specs import entry_digest, files_of
 from reconciler.store import tables
 from reconciler.store.database import Transaction
 from reconciler.store.wowbits_tables import python_functions
@@ -30,7 +33,7 @@ def code_digest(transaction: Transaction) -> sa.ColumnElement[Any]:
     return sa.func.sha256_hex(_code_bytes(transaction), type_=sa.Text)
 
 
-def stored(transaction: Transaction, digests: Collection[str]) -> set[str]:
+def _stored(transaction: Transaction, digests: Collection[str]) -> set[str]:
     """Those of the digests whose contents are in our table."""
     if not digests:
         return set()
@@ -56,27 +59,49 @@ def read_contents(
     return found
 
 
-def archive_code(transaction: Transaction, digests: Collection[str]) -> None:
-    """Copy entry files into our table, within the database, before they can be overwritten."""
-    if digests:
+def lacking(transaction: Transaction, plan: Plan) -> set[str]:
+    """The digests of the contents that the plan needs and the database has nowhere."""
+    needed = files_of(c.after for c in plan.changes if c.address.kind == "function")
+    needed -= _in_code(plan) if needed else set()
+    return needed - _stored(transaction, needed)
+
+
+def store(transaction: Transaction, plan: Plan, progress: Callable[[str], None]) -> None:
+    """Store all that the plan's functions hold, before and after, so that history can show it."""
+    changes = [c for c in (*plan.changes, *plan.accepted) if c.address.kind == "function"]
+    needed = files_of(spec for change in changes for spec in (change.before, change.after))
+    if not (missing := needed - _stored(transaction, needed)):
+        return
+    if archived := missing & _in_code(plan):
         digest = code_digest(transaction)
-        query = sa.select(digest, _code_bytes(transaction)).distinct()
-        transaction.connection.execute(
-            tables.contents.insert().from_select(
-                ["digest", "content"], query.where(transaction.among(digest, digests))
-            )
+        code = sa.select(digest, _code_bytes(transaction)).where(
+            transaction.among(digest, archived)
         )
-
-
-def upload(
-    transaction: Transaction, contents: Mapping[str, bytes], progress: Callable[[str], None]
-) -> None:
-    batch: list[dict[str, Any]] = []
-    size = 0
-    for count, (digest, content) in enumerate(contents.items(), 1):
-        batch.append({"digest": digest, "content": content})
-        size += len(content)
-        if size >= _BATCH_BYTES or count == len(contents):
-            progress(f"Uploading files ({count} of {len(contents)})")
+        statement = tables.contents.insert().from_select(["digest", "content"], code.distinct())
+        transaction.connection.execute(statement)
+    uploads = sorted(missing - archived)
+    batch, size = [], 0
+    for count, wanted in enumerate(uploads, 1):
+        if wanted not in plan.desired.contents:
+            raise WowbitsError(f"The database has lost the file with the digest {wanted}.")
+        batch.append({"digest": wanted, "content": plan.desired.contents[wanted]})
+        size += len(plan.desired.contents[wanted])
+        if size >= _BATCH_BYTES or count == len(uploads):
+            progress(f"Uploading files ({count} of {len(uploads)})")
             transaction.connection.execute(tables.contents.insert(), batch)
             batch, size = [], 0
+
+
+def drop_all_but(transaction: Transaction, digests: Collection[str]) -> tuple[int, int]:
+    """Delete every other content. Returns how many files and bytes that was."""
+    table = tables.contents
+    others = sa.not_(transaction.among(table.c.digest, digests))
+    sizes = transaction.connection.scalars(
+        sa.select(sa.func.length(table.c.content)).where(others)
+    ).all()
+    transaction.connection.execute(table.delete().where(others))
+    return len(sizes), sum(sizes)
+
+
+def _in_code(plan: Plan) -> set[str]:
+    return {entry_digest(row.spec) for a, row in plan.state.rows.items() if a.kind == "function"}

@@ -80,7 +80,7 @@ def _read_table(transaction: Transaction, table: sa.Table) -> list[dict[str, Any
 
 
 def _read_links(transaction: Transaction, names: Names) -> Children:
-    queries = [
+    queries: list[Any] = [
         sa.select(
             sa.literal_column(str(number)),
             sa.cast(link.table.c[link.parent], sa.Text),
@@ -125,13 +125,13 @@ def _live_spec(
     return spec
 
 
-def _stray_links(members: list[str], order: list[str], sequential: bool) -> list[str]:
-    """Where the membership table and the order table disagree."""
+def _stray_links(members: list[str], order: list[str], sequential: bool) -> dict[str, str]:
+    """The skills on which the membership table and the order table disagree, and how."""
     if sequential:
-        stray = [f"{name} is attached but has no step" for name in {*members} - {*order}]
-        stray += [f"{name} has a step but is not attached" for name in {*order} - {*members}]
+        stray = dict.fromkeys({*members} - {*order}, "attached, but has no step")
+        stray |= dict.fromkeys({*order} - {*members}, "has a step, but is not attached")
     else:
-        stray = [f"{name} has a step, though the mode is not sequential" for name in {*order}]
+        stray = dict.fromkeys(order, "has a step, but the mode is not sequential")
         if len({*members}) < len(members):
-            stray += [f"{name} is attached twice" for name in {*members} if members.count(name) > 1]
-    return sorted(stray)
+            stray |= {name: "attached twice" for name in members if members.count(name) > 1}
+    return dict(sorted(stray.items()))

@@ -39,7 +39,7 @@ class _RandomId(FunctionElement[str]):
 def _random_id(_element: _RandomId, compiler: sa.sql.compiler.SQLCompiler, **_: Any) -> str:
     if compiler.dialect.name == "postgresql":
         return "gen_random_uuid()"
-    return "'a' || substr(lower(hex(randomblob(16))), 2)"
+    return "('a' || substr(lower(hex(randomblob(16))), 2))"
 
 
 def _table(name: str, *columns: sa.Column[Any]) -> sa.Table:

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint programs bench
+
+demo: .venv/installed
+	$(BIN)/wowbits plan project --db sqlite:///project/data/wowbits.db
+	$(BIN)/wowbits apply project --db sqlite:///project/data/wowbits.db --auto-approve
+	$(BIN)/wowbits plan project --db sqlite:///project/data/wowbits.db --detailed-exitcode
+
+test: lint programs
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+programs: .venv/installed-dev
+	bash .ci/install-programs
+
+bench: programs
+	$(BIN)/python -m bench.run $(ARGS)
+	$(BIN)/python -m bench.tool_call
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[run,dev]'
+	touch $@ .venv/installed

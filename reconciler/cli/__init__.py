@@ -1,0 +1,1 @@
+"""The commands. Heavy imports stand inside them, so that `--help` and completion stay quick."""

@@ -1,0 +1,175 @@
+"""`validate`, `plan` and `apply`."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from reconciler.cli import options, output
+from reconciler.cli.options import PlanFormat, apm_choice
+from reconciler.model.address import Address
+from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
+
+if TYPE_CHECKING:
+    from reconciler.deploy.apply import Applied
+    from reconciler.deploy.refusals import Consent
+
+
+def validate(
+    path: options.ProjectPath = None, strict: options.Strict = False, env: options.Env = None
+) -> None:
+    """Check the files, in every environment, without a database.
+
+    Example: wowbits validate --strict
+    """
+    from reconciler.loading.discovery import find_scope
+    from reconciler.loading.loader import load_project
+    from reconciler.render.lines import plural, visible
+
+    project = load_project(find_scope(path))
+    warnings = project.validate(env)
+    _heed(warnings, strict)
+    output.report(warnings)
+    for file in project.skipped:
+        output.write(f"Skipped {visible(file)} (not a definition).\n")
+    output.write(f"Valid: {plural(len(project.definitions), 'resource')}.\n")
+
+
+def plan(
+    path: options.ProjectPath = None,
+    db: options.Db = None,
+    env: options.Env = None,
+    format: options.PlanFormatOption = PlanFormat.text,
+    out: Annotated[
+        Path | None, Option("--out", metavar="FILE", help="Save the plan, for `apply --plan`.")
+    ] = None,
+    detailed_exitcode: options.DetailedExitcode = False,
+    target: options.Targets = None,
+    destroy: options.Destroy = False,
+    use_apm: options.UseApm = False,
+    remove_apm: options.RemoveApm = False,
+    strict: options.Strict = False,
+) -> None:
+    """Show how the database differs from the files. It writes nothing there.
+
+    Example: wowbits plan --env prod --out prod.plan
+    """
+    from reconciler.cli.flow import Flow
+    from reconciler.cli.session import open_database
+    from reconciler.deploy.plan import load_desired, make_plan
+    from reconciler.deploy.refusals import Blocked
+    from reconciler.loading.discovery import find_scope
+
+    apm, targets = apm_choice(use_apm, remove_apm), list(map(Address.parse, target or ()))
+    scope = find_scope(path)
+    with open_database(db, scope.root) as database:
+        desired = load_desired(
+            database, scope, environment=env, apm=apm, targets=targets, destroy=destroy
+        )
+        made = make_plan(database, desired)
+        _heed(made.warnings, strict)
+        Flow(database, scope.root, format).show(made)
+        if made.blocked:
+            raise Blocked(made)
+        if out:
+            from reconciler.deploy import saved_plan
+            from reconciler.deploy.provenance import provenance_of
+
+            provenance = provenance_of(scope.root)
+            saved_plan.save(out, made, database, scope.root, provenance, destroy=destroy)
+            output.tell(f"Saved. Carry it out with: wowbits apply --plan {out}")
+    if detailed_exitcode and made.changes:
+        raise Exit(2)
+
+
+def apply(
+    path: options.ProjectPath = None,
+    db: options.Db = None,
+    env: options.Env = None,
+    auto_approve: options.AutoApprove = False,
+    plan_file: Annotated[
+        Path | None,
+        Option("--plan", metavar="FILE", help="Carry out a saved plan exactly, without asking."),
+    ] = None,
+    format: options.PlanFormatOption = PlanFormat.text,
+    detailed_exitcode: options.DetailedExitcode = False,
+    target: options.Targets = None,
+    destroy: options.Destroy = False,
+    use_apm: options.UseApm = False,
+    remove_apm: options.RemoveApm = False,
+    strict: options.Strict = False,
+    allow_mass_delete: options.AllowMassDelete = False,
+    allow_older_commit: options.AllowOlderCommit = False,
+    lock_timeout: options.LockTimeout = 60,
+) -> None:
+    """Show the plan, ask, and make the database match in one transaction.
+
+    Example: wowbits apply --auto-approve
+    """
+    from reconciler.cli.flow import Flow
+    from reconciler.cli.session import open_database
+    from reconciler.deploy.plan import load_desired
+    from reconciler.deploy.provenance import provenance_of
+    from reconciler.deploy.refusals import Consent
+    from reconciler.loading.discovery import find_scope
+
+    apm, targets = apm_choice(use_apm, remove_apm), list(map(Address.parse, target or ()))
+    consent = Consent(allow_mass_delete or destroy, allow_older_commit)
+    if plan_file:
+        if targets or destroy or apm is not None:
+            raise WowbitsError(
+                "A saved plan is carried out as it is. Give --target, --destroy and the APM "
+                "flags to `wowbits plan`."
+            )
+        applied = _apply_saved(plan_file, path, db, env, format, consent, lock_timeout)
+    else:
+        scope = find_scope(path)
+        with open_database(db, scope.root) as database:
+            desired = load_desired(
+                database, scope, environment=env, apm=apm, targets=targets, destroy=destroy
+            )
+            _heed(desired.checkout.warnings, strict)
+            applied = Flow(database, scope.root, format).apply(
+                desired,
+                provenance_of(scope.root),
+                consent,
+                ask=not auto_approve,
+                lock_timeout=lock_timeout,
+            )
+    if detailed_exitcode and applied.plan.changes:
+        raise Exit(2)
+
+
+def _apply_saved(
+    file: Path,
+    path: Path | None,
+    db: str | None,
+    env: str | None,
+    format: PlanFormat,
+    consent: "Consent",
+    lock_timeout: float,
+) -> "Applied":
+    from reconciler.cli.flow import Flow
+    from reconciler.cli.session import find_root, open_database, project_at
+    from reconciler.deploy import saved_plan
+
+    saved = saved_plan.load(file)
+    root, project = saved.root, saved.reviewed.desired.project
+    with suppress(WowbitsError):  # the working tree may be broken or gone by now
+        if here := find_root(path):
+            root = here
+            project = project_at(here) or project
+    with open_database(db, root) as database:
+        saved.check_target(database, project, env)
+        consent = replace(consent, mass_delete=consent.mass_delete or saved.destroy)
+        return Flow(database, saved.root, format).apply(
+            saved.reviewed, saved.provenance, consent, ask=False, lock_timeout=lock_timeout
+        )
+
+
+def _heed(warnings: Collection[Diagnostic], strict: bool) -> None:
+    if strict and warnings:
+        raise Invalid(replace(warning, severity="error") for warning in warnings)

@@ -1,0 +1,113 @@
+"""Showing a plan, asking, applying and reporting: what every command that writes has in common."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from reconciler.cli import output
+from reconciler.cli.options import PlanFormat
+from reconciler.deploy.apply import Applied, Applier
+from reconciler.deploy.plan import plan_in
+from reconciler.deploy.refusals import Blocked, Consent, Refused, Stale, why_older
+from reconciler.model.desired import Desired
+from reconciler.model.errors import WowbitsError
+from reconciler.model.history import Provenance
+from reconciler.model.plan import Plan
+from reconciler.planning.review import Reviewed, review
+from reconciler.render import text
+from reconciler.render.json_plan import plan_data, to_json
+from reconciler.render.lines import counts
+from reconciler.render.report import report_plan
+from reconciler.store.database import LOCK_TIMEOUT, Database
+
+APM_WARNING = (
+    "APM is on. Tracing adds overhead to every call of these tools, so when you have seen "
+    "enough, turn it off with --remove-apm."
+)
+
+
+@dataclass(frozen=True)
+class Flow:
+    database: Database
+    root: Path | None
+    format: PlanFormat = PlanFormat.text
+
+    def show(self, plan: Plan, **more: object) -> None:
+        report = report_plan(plan)
+        output.report(plan.warnings)
+        if self.format is PlanFormat.json:
+            output.write(to_json(plan_data(report) | more))
+        elif self.format is PlanFormat.markdown:
+            from reconciler.render.markdown import plan_markdown
+
+            output.write(plan_markdown(report))
+        else:
+            facts = [
+                ("Folder", str(self.root or "(none)")),
+                ("Project", text.project_name(report.project, report.environment)),
+                ("Database", str(self.database.location)),
+                *(("Skipped", f"{file} (not a definition)") for file in report.skipped),
+            ]
+            colour = output.wants_colour(sys.stdout)
+            output.write(text.heading(facts) + text.plan_text(report, colour=colour))
+
+    def apply(
+        self,
+        wanted: Desired | Reviewed,
+        provenance: Provenance,
+        consent: Consent,
+        *,
+        ask: bool,
+        lock_timeout: float = LOCK_TIMEOUT,
+    ) -> Applied:
+        if ask and isinstance(wanted, Desired):
+            wanted, consent = self._ask(wanted, provenance)
+        # The plan is printed once the lock is gone, so that a slow reader cannot hold it.
+        try:
+            with output.progress() as progress:
+                applier = Applier(self.database, provenance, consent, lock_timeout, progress)
+                applied = applier.apply(wanted)
+        except Refused as refused:
+            if not ask and not isinstance(refused, Stale):
+                self.show(refused.plan)
+            raise
+        if not ask:
+            self.show(applied.plan, revision=applied.revision)
+        self._conclude(applied)
+        return applied
+
+    def _ask(self, desired: Desired, provenance: Provenance) -> tuple[Reviewed, Consent]:
+        """Show the plan and get a yes to it, holding no lock or connection meanwhile."""
+        with self.database.snapshot() as transaction:
+            plan = plan_in(transaction, desired)
+            older = why_older(transaction, plan, provenance)
+        self.database.close()
+        self.show(plan)
+        if plan.blocked:
+            raise Blocked(plan)
+        if plan.changes:
+            if not sys.stdin.isatty():
+                raise WowbitsError(
+                    "There is no terminal to ask for approval. Pass --auto-approve, or apply a "
+                    "saved plan. Nothing was changed."
+                )
+            if older:
+                output.warn(older)
+            output.write("\nApply these changes? Only yes is accepted: ", sys.stderr)
+            if sys.stdin.readline().strip().lower() != "yes":
+                raise WowbitsError("The plan was not approved. Nothing was changed.")
+        return review(plan), Consent(mass_delete=True, older_commit=older is not None)
+
+    def _conclude(self, applied: Applied) -> None:
+        plan, revision = applied
+        say = output.write if self.format is PlanFormat.text else lambda t: output.tell(t.strip())
+        if plan.changes:
+            say(f"\nApplied revision {revision}: {counts(plan.summary, past=True)}.\n")
+        elif revision:
+            say(f"Revision {revision} records edits by hand that the files now agree with.\n")
+        if plan.turns_apm_on or (plan.desired.apm and _has_apm(plan)):
+            output.warn(APM_WARNING)
+
+
+def _has_apm(plan: Plan) -> bool:
+    return any(spec.get("apm") for spec in plan.desired.resources.values())

@@ -1,0 +1,129 @@
+"""`history`, `rollback` and `gc`."""
+
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from reconciler.cli import options, output
+from reconciler.cli.options import Format, PlanFormat
+
+if TYPE_CHECKING:
+    from reconciler.model.history import Revision
+
+
+def history(
+    number: Annotated[int | None, Argument(metavar="[N]", help="Show this one's diff.")] = None,
+    project: options.ProjectName = None,
+    db: options.Db = None,
+    format: options.FormatOption = Format.text,
+) -> None:
+    """List a project's revisions, or show what one of them changed.
+
+    Example: wowbits history 3
+    """
+    from reconciler.cli.session import choose_project, find_root, open_database
+    from reconciler.deploy.revisions import read_changes, read_history
+    from reconciler.render import text
+    from reconciler.render.json_plan import plan_data, to_json
+    from reconciler.render.report import report_changes
+
+    root = find_root()
+    with open_database(db, root) as database:
+        name = choose_project(database, project, root)
+        with database.snapshot() as transaction:
+            past = read_history(transaction, name)
+            if number is not None:
+                revision = past.revision(number)
+                changes = read_changes(transaction, past.deployment, number)
+    if number is None and format is Format.json:
+        output.write(to_json([_data(revision) for revision in past.revisions]))
+    elif number is None:
+        output.table(_COLUMNS, map(_cells, past.revisions))
+    elif format is Format.json:
+        report = report_changes(name, revision.digest, *changes)
+        output.write(to_json(plan_data(report) | _data(revision)))
+    else:
+        report = report_changes(name, revision.digest, *changes)
+        output.write(text.heading(zip(_COLUMNS, _cells(revision), strict=True)))
+        output.write(text.changes_text(report, colour=output.wants_colour(sys.stdout)))
+
+
+def rollback(
+    number: Annotated[int, Argument(metavar="N", help="The revision to return to.")],
+    project: options.ProjectName = None,
+    db: options.Db = None,
+    auto_approve: options.AutoApprove = False,
+    format: options.PlanFormatOption = PlanFormat.text,
+    allow_mass_delete: options.AllowMassDelete = False,
+    lock_timeout: options.LockTimeout = 60,
+) -> None:
+    """Return to the state right after revision N, as a new revision. It needs no checkout.
+
+    Example: wowbits rollback 3 --project support
+    """
+    from reconciler.cli.flow import Flow
+    from reconciler.cli.session import choose_project, find_root, open_database
+    from reconciler.deploy.provenance import actor
+    from reconciler.deploy.refusals import Consent
+    from reconciler.deploy.revisions import rollback_to
+    from reconciler.model.history import Provenance
+
+    root = find_root()
+    with open_database(db, root) as database:
+        desired, revision = rollback_to(database, choose_project(database, project, root), number)
+        Flow(database, None, format).apply(
+            desired,
+            Provenance(actor(), revision.commit, revision.dirty),
+            Consent(mass_delete=allow_mass_delete),
+            ask=not auto_approve,
+            lock_timeout=lock_timeout,
+        )
+
+
+def gc(
+    keep: Annotated[
+        int, Option("--keep", metavar="N", min=1, help="Revisions to keep of each project.")
+    ] = 100,
+    project: Annotated[
+        str | None, Option("--project", metavar="NAME", help="Default: the checkout's, else all.")
+    ] = None,
+    db: options.Db = None,
+    lock_timeout: options.LockTimeout = 60,
+) -> None:
+    """Drop old revisions, and the file contents that nothing refers to any more.
+
+    Example: wowbits gc --keep 20
+    """
+    from reconciler.cli.session import find_root, open_database, project_at
+    from reconciler.deploy.revisions import collect_garbage
+    from reconciler.render.lines import plural
+
+    root = find_root()
+    chosen = [project or (root and project_at(root))] if project or root else None
+    with open_database(db, root) as database:
+        revisions, files, size = collect_garbage(database, chosen, keep, lock_timeout)
+    dropped = f"{plural(revisions, 'revision')} and {plural(files, 'file')}"
+    output.write(f"Dropped {dropped} ({plural(size, 'byte')}).\n")
+
+
+_COLUMNS = ("Revision", "Time", "Actor", "Commit", "Changes")
+
+
+def _cells(revision: "Revision") -> list[str]:
+    from reconciler.render.lines import counts
+
+    commit = f"{revision.commit[:10]}{' (edited)' * revision.dirty}" if revision.commit else "-"
+    changes = counts(revision.summary, past=True)
+    if revision.restores is not None:
+        changes += f" (rollback to {revision.restores})"
+    elif not any(revision.summary.values()):
+        changes = "accepted edits by hand"
+    time = f"{revision.time:%Y-%m-%d %H:%M:%S} UTC"
+    return [str(revision.number), time, revision.actor, commit, changes]
+
+
+def _data(revision: "Revision") -> dict[str, Any]:
+    data = asdict(revision) | {"time": revision.time.isoformat()}
+    return {"revision": data.pop("number")} | data

@@ -1,0 +1,88 @@
+"""The `wowbits` command: its tree of subcommands, and how an error ends it."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from reconciler.cli import agents, deploying, history, inspecting, output
+from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
+
+app = typer.Typer(
+    name="wowbits",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # they would print local variables, and so secrets
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        output.write(f"wowbits {version('wowbits-reconciler')}\n")
+        raise typer.Exit
+
+
+@app.callback()
+def wowbits(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """GitOps for AI agents: keep them in Git, review the plan, and apply it in one transaction.
+
+    Example: wowbits plan
+    """
+
+
+def _panel(title: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(rich_help_panel=title)(command)
+
+
+_panel("Deploy", deploying.validate, deploying.plan, deploying.apply)
+_panel("History", history.history, history.rollback, history.gc)
+app.command("list", rich_help_panel="Inspect")(inspecting.list_resources)
+_panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and return its exit status: 2 means changes, so no error may use it."""
+    try:
+        return app(list(arguments), prog_name="wowbits", standalone_mode=False) or 0
+    except Invalid as invalid:
+        output.report(invalid.diagnostics)
+    except WowbitsError as error:
+        output.report([Diagnostic(str(error))])
+    except typer.TyperException as error:
+        _report_usage(error)
+    except (typer.Abort, KeyboardInterrupt):
+        output.tell("Interrupted.")
+    except BrokenPipeError:  # the reader has gone, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        output.report([Diagnostic(cause)])
+    return 1
+
+
+def _report_usage(error: typer.TyperException) -> None:
+    from reconciler.model.secrets import mask_urls
+
+    if message := error.format_message():  # without one, the help has been printed instead
+        output.report([Diagnostic(f"{mask_urls(message)} See --help.")])
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # A plan builds millions of objects and frees none, so frequent collections are wasted.
+    gc.set_threshold(200_000, 50, 100)
+    sys.exit(run(sys.argv[1:]))

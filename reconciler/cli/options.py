@@ -1,0 +1,80 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from reconciler.model.errors import WowbitsError
+
+
+class PlanFormat(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+ProjectPath = Annotated[
+    Path | None,
+    Argument(
+        metavar="[PATH]",
+        help="A folder or one YAML file. Default: ./project, this folder, or WOWBITS_ROOT_DIR.",
+    ),
+]
+Db = Annotated[
+    str | None,
+    Option(
+        "--db",
+        metavar="URL",
+        help="Default: WOWBITS_DB_CONNECTION_STRING, else SQLite at ROOT/data/wowbits.db.",
+    ),
+]
+Env = Annotated[
+    str | None,
+    Option(
+        "--env",
+        metavar="NAME",
+        help="Apply this environment's overrides. Default: the one that the database remembers.",
+    ),
+]
+ProjectName = Annotated[
+    str | None,
+    Option("--project", metavar="NAME", help="The project, where there is no checkout of it."),
+]
+FormatOption = Annotated[Format, Option("--format", help="How to print the result.")]
+PlanFormatOption = Annotated[PlanFormat, Option("--format", help="How to print the plan.")]
+Strict = Annotated[bool, Option("--strict", help="Treat every warning as an error.")]
+Targets = Annotated[
+    list[str] | None,
+    Option("--target", metavar="ADDRESS", help="Only this and what it needs. May be repeated."),
+]
+Destroy = Annotated[bool, Option("--destroy", help="Delete all that the project owns.")]
+UseApm = Annotated[bool, Option("--use-apm", help="Turn APM on for every tool.")]
+RemoveApm = Annotated[bool, Option("--remove-apm", help="Turn APM off for every tool.")]
+DetailedExitcode = Annotated[
+    bool, Option("--detailed-exitcode", help="Exit with 2 if there are changes.")
+]
+AutoApprove = Annotated[bool, Option("--auto-approve", help="Do not ask.")]
+AllowMassDelete = Annotated[
+    bool, Option("--allow-mass-delete", help="Delete most of the project without being asked.")
+]
+AllowOlderCommit = Annotated[
+    bool,
+    Option("--allow-older-commit", help="Apply a commit that is older, or that was rolled back."),
+]
+LockTimeout = Annotated[
+    float,
+    Option("--lock-timeout", metavar="SECONDS", min=0, help="How long to wait for another apply."),
+]
+
+
+def apm_choice(use: bool, remove: bool) -> bool | None:
+    if use and remove:
+        raise WowbitsError("--use-apm and --remove-apm cannot be used together. Choose one.")
+    return True if use else False if remove else None

@@ -1,0 +1,1 @@
+"""The operations, which join the loader, the planner and the store. They print nothing."""

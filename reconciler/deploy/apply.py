@@ -1,0 +1,126 @@
+"""The apply: lock, plan, check, write, confirm and record, all in one transaction."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+from uuid import uuid4
+
+from reconciler.deploy.plan import make_plan, plan_in
+from reconciler.deploy.refusals import Consent, refuse_older, refuse_unsafe
+from reconciler.model.desired import Desired
+from reconciler.model.errors import WowbitsError
+from reconciler.model.history import Entry, Prior, Provenance
+from reconciler.model.plan import Change, Plan
+from reconciler.model.specs import same
+from reconciler.model.state import Deployment
+from reconciler.planning.review import Reviewed
+from reconciler.store import history, schema, tables
+from reconciler.store.database import LOCK_TIMEOUT, Database, Transaction
+from reconciler.store.reader import read_state
+from reconciler.store.writer import Writer
+
+
+class Applied(NamedTuple):
+    plan: Plan
+    revision: int | None  # None if there was nothing to record
+
+
+@dataclass(frozen=True)
+class Applier:
+    database: Database
+    provenance: Provenance
+    consent: Consent
+    lock_timeout: float = LOCK_TIMEOUT
+    progress: Callable[[str], None] = lambda _step: None
+
+    def apply(self, wanted: Desired | Reviewed) -> Applied:
+        """Make the database match, or raise with nothing written.
+
+        A `Reviewed` plan is carried out exactly as it was seen, or refused as stale.
+        """
+        reviewed = wanted if isinstance(wanted, Reviewed) else None
+        desired = wanted.desired if isinstance(wanted, Reviewed) else wanted
+        if not self.database.exists:  # so that a refusal leaves no empty SQLite file behind
+            refuse_unsafe(make_plan(self.database, desired), reviewed, self.consent)
+        self.progress("Waiting for the lock")
+        with self.database.locked(self.lock_timeout) as transaction:
+            self.progress("Planning")
+            plan = plan_in(transaction, desired)
+            is_older = refuse_older(transaction, plan, self.provenance, self.consent)
+            refuse_unsafe(plan, reviewed, self.consent)
+            if is_older and not plan.changes:
+                return Applied(plan, None)
+            revision = self._write(transaction, plan)
+            self.progress("Committing")
+        return Applied(plan, revision)
+
+    def _write(self, transaction: Transaction, plan: Plan) -> int | None:
+        schema.upgrade(transaction)
+        known = plan.desired.deployment(plan.state.deployments)
+        was = known or Deployment(uuid4().hex, plan.desired.project)
+        writer = Writer(transaction, plan, self.progress)
+        writer.write(was.id)
+        entries = list(_entries(plan, writer.changes, was.name))
+        now = self._advanced(transaction, was, plan, records_revision=bool(entries))
+        if now != known:
+            history.save_deployment(transaction, now, is_new=known is None)
+        if entries:
+            history.add_revision(transaction, now, plan, entries, self.provenance)
+        if checked := plan.desired.checkout.checked:
+            partial = not plan.desired.whole
+            history.save_members(transaction, tables.checked, now, checked, keep_others=partial)
+        if plan.changes:
+            self.progress("Confirming")
+            _confirm(transaction, plan)
+        return now.revision if entries else None
+
+    def _advanced(
+        self, transaction: Transaction, was: Deployment, plan: Plan, *, records_revision: bool
+    ) -> Deployment:
+        desired, commit = plan.desired, self.provenance.commit
+        revision = was.revision + records_revision
+        now = replace(was, name=desired.project, environment=desired.environment, revision=revision)
+        if desired.restores is not None:
+            return replace(now, rolled_back=commit != was.commit) if plan.changes else now
+        if commit is None:
+            return now
+        if commit != was.commit:
+            ancestors, shallow = self.provenance.ancestors, self.provenance.shallow
+            if shallow and was.commit:
+                ancestors |= {was.commit}
+            history.save_members(transaction, tables.ancestors, now, ancestors, keep_others=shallow)
+        if desired.whole:
+            return replace(now, commit=commit, whole_commit=commit, rolled_back=False)
+        return replace(now, commit=commit, rolled_back=was.rolled_back and commit == was.commit)
+
+
+def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[Entry]:
+    """Each change with what undoing it restores, and each hand edit that has been accepted."""
+    rows = {(address.kind, row.id): (address, row) for address, row in plan.state.rows.items()}
+    vanished = {(record.address.kind, record.id): record for record in plan.state.vanished}
+    for change in (*changes, *plan.accepted):
+        key = (change.address.kind, change.id or "")
+        address, row = rows.get(key, (change.address, None))
+        record, prior = row.record if row else vanished.get(key), None
+        if record and record.owner == owner:
+            prior = Prior(record.address.name, record.spec, owner is not None)
+        elif row:
+            found = {field: value for field, value in row.spec.items() if field != "stray_links"}
+            prior = Prior(address.name, found, False)
+        if change.action == "accept" and change.before and change.after and record:
+            if same(change.before, change.after) and record.address == change.address:
+                continue  # only a file has moved, or something that it uses has a new name
+        yield Entry(change, prior)
+
+
+def _confirm(transaction: Transaction, plan: Plan) -> None:
+    """Read back what was written. A trigger or a rule in the database may have bent it."""
+    live = read_state(transaction).specs
+    expected = {c.address: c.after for c in plan.changes if c.action == "delete"}
+    for address, spec in (expected | {**plan.desired.resources}).items():
+        found = live.get(address)
+        if not (same(found, spec) if found and spec else found is spec):
+            raise WowbitsError(
+                f"The database did not store {address} as it was written. Look for a trigger "
+                "or a rule on its table. Nothing was changed."
+            )

@@ -1,0 +1,166 @@
+"""A database as the files of a project."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from reconciler.loading.discovery import Scope
+from reconciler.loading.loader import load_project
+from reconciler.model.address import Address, in_order
+from reconciler.model.errors import Diagnostic, Invalid, WowbitsError, warning
+from reconciler.model.secrets import KEEP, hide
+from reconciler.model.specs import REQUIREMENTS, Spec, entry, files_of, references
+from reconciler.model.state import State
+from reconciler.planning.planner import plan_changes
+from reconciler.render.documents import document, to_yaml
+from reconciler.store.contents import read_contents
+from reconciler.store.database import Database
+from reconciler.store.reader import read_state
+
+Specs = Mapping[Address, Spec]
+
+
+def export(
+    database: Database, folder: Path, project: str | None
+) -> tuple[list[Path], list[Diagnostic]]:
+    """Write the files, or none if one exists. Returns them, and what their plan would not match."""
+    with database.snapshot() as transaction:
+        state = read_state(transaction)
+        groups = _projects(state, folder, project)
+        specs = [spec for _, specs in groups.values() for spec in specs.values()]
+        contents = read_contents(transaction, files_of(specs))
+    files: dict[Path, bytes] = {}
+    for root, (name, chosen) in groups.items():
+        deployment = state.deployments.get(name)
+        environment = deployment.environment if deployment else None
+        files |= {root / p: c for p, c in _files(name, environment, chosen, contents).items()}
+    create_all(files)
+    return list(files), [problem for root in groups for problem in _mismatches(root, state)]
+
+
+def create_all(files: Mapping[Path, bytes]) -> None:
+    if taken := sorted(str(path) for path in files if os.path.lexists(path)):
+        raise WowbitsError(
+            f"{taken[0]} exists, and export overwrites nothing. Choose an empty folder."
+        )
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+
+
+def _projects(state: State, folder: Path, only: str | None) -> dict[Path, tuple[str, Specs]]:
+    """One project if the database has at most one, and otherwise a folder for each."""
+    owned: dict[str | None, dict[Address, Spec]] = defaultdict(dict)
+    for address, row in state.rows.items():
+        owned[row.owner][address] = row.spec
+    if not state.rows or (only and only not in owned):
+        whose = f' of the project "{only}"' if only else ""
+        raise WowbitsError(f"The database holds no resource{whose}, so there is nothing to export.")
+    if only:
+        return {folder: (only, owned[only])}
+    names = sorted(filter(None, owned))
+    if len(names) <= 1:
+        return {folder: (names[0] if names else folder.name, state.specs)}
+    groups: dict[Path, tuple[str, Specs]] = {}
+    for owner, specs in owned.items():
+        name = owner or "unmanaged"
+        while owner is None and name in names:
+            name += "_"
+        root = folder / _slug(name)
+        groups[root.with_name(f"{root.name}-{len(groups)}") if root in groups else root] = (
+            name,
+            specs,
+        )
+    return groups
+
+
+def _files(
+    name: str, environment: str | None, specs: Specs, contents: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    used = {target for a, spec in specs.items() for _, target in references(a.kind, spec)}
+    header: dict[str, Any] = {"kind": "project", "name": name}
+    if external := sorted(used - specs.keys(), key=in_order):
+        header["external"] = list(map(str, external))
+    if environment:
+        header["environments"] = {environment: {}}
+    documents = defaultdict(list, {"project.yaml": [header]})
+    for address in sorted(specs, key=in_order):
+        if address.kind != "function":
+            spec = hide(address.kind, specs[address], lambda *_: KEEP)
+            spec = {key: value for key, value in spec.items() if key not in ("apm", "stray_links")}
+            own_file = address.kind in ("skill", "agent")
+            file = f"{address.kind}s/{_slug(address.name)}" if own_file else f"{address.kind}s"
+            documents[f"{file}.yaml"].append(document(address, spec))
+    code = _FunctionFiles({a: s for a, s in specs.items() if a.kind == "function"}, contents)
+    if code.documents:
+        documents["functions.yaml"] = code.documents
+    return {path: to_yaml(docs).encode() for path, docs in documents.items()} | code.files
+
+
+class _FunctionFiles:
+    """Lays functions out under functions/, with a document only where the layout cannot say all."""
+
+    def __init__(self, specs: Specs, contents: Mapping[str, bytes]) -> None:
+        self.files: dict[str, bytes] = {}
+        self.documents: list[dict[str, Any]] = []
+        requirements = {spec["files"].get(REQUIREMENTS) for spec in specs.values()}
+        private = any(REQUIREMENTS in spec["private_files"] for spec in specs.values())
+        shared = requirements.pop() if len(requirements) == 1 and not private else None
+        if shared:
+            self.files[f"functions/{REQUIREMENTS}"] = contents[shared]
+        withheld = []
+        for address in sorted(specs):
+            spec = specs[address]
+            own = {p: d for p, d in spec["files"].items() if not (shared and p == REQUIREMENTS)}
+            folder = self._place(address, spec, list(own))
+            for path, digest in own.items():
+                if path in spec["private_files"]:
+                    withheld.append(re.sub(r"([*?\[\\ ])", r"\\\1", f"/{folder}/{path}"))
+                else:
+                    self.files[_inside(address, f"{folder}/{path}")] = contents[digest]
+        if withheld:  # a checkout without these keeps the stored copies
+            self.files[".gitignore"] = "".join(f"{path}\n" for path in withheld).encode()
+            self.files[".wowbitsignore"] = "".join(f"!{path}\n" for path in withheld).encode()
+
+    def _place(self, address: Address, spec: Spec, paths: list[str]) -> str:
+        (file, name), folder = entry(spec), f"functions/{address.name}"
+        settings: dict[str, Any] = {"protect": True} if spec["protect"] else {}
+        if name == address.name and paths == [f"{name}.py"]:
+            folder = "functions"
+        elif (file, name) != ("main.py", address.name):
+            module = file.removesuffix(".py").replace("/", ".")
+            settings["source"] = {"path": folder, "entrypoint": f"{module}.{name}"}
+        if settings:
+            self.documents.append({"kind": "function", "name": address.name} | settings)
+        return folder
+
+
+def _inside(address: Address, path: str) -> str:
+    if ".." in PurePosixPath(path).parts or re.search(r"[/\\]", address.name) or "\\" in path:
+        raise WowbitsError(
+            f"{address} has a name or a path that no file can have. Rename it first."
+        )
+    return path
+
+
+def _slug(name: str) -> str:
+    """A safe file name. Resources whose names come to the same one share a file."""
+    return re.sub(r"[^\w-]", "_", name.lower())[:60]
+
+
+def _mismatches(root: Path, state: State) -> Iterator[Diagnostic]:
+    """Where the database holds what valid files cannot say, such as a cycle or a stray link."""
+    try:
+        project = load_project(Scope(root))
+        desired = project.desired(next(iter(project.header.environments), None))
+        changes = plan_changes(desired, state).changes
+    except Invalid as invalid:
+        yield from (warning(d.message, d.place) for d in invalid.diagnostics)
+        return
+    for change in changes:
+        if change.before != change.after:
+            yield warning(f"{change.address} is not stored cleanly, so the plan will mend it.")

@@ -1,0 +1,91 @@
+"""The reasons not to carry out a plan. Each keeps the plan, so that it can still be shown."""
+
+from dataclasses import dataclass
+
+from reconciler.model.errors import WowbitsError
+from reconciler.model.history import Provenance
+from reconciler.model.plan import Plan
+from reconciler.planning.review import Reviewed
+from reconciler.store import history, tables
+from reconciler.store.database import Transaction
+
+
+@dataclass(frozen=True)
+class Consent:
+    """What the caller has agreed to, each danger by a switch of its own."""
+
+    mass_delete: bool = False
+    older_commit: bool = False
+
+
+class Refused(WowbitsError):
+    def __init__(self, plan: Plan, reason: str) -> None:
+        self.plan = plan
+        super().__init__(f"{reason} Nothing was changed.")
+
+
+class Blocked(Refused):
+    def __init__(self, plan: Plan) -> None:
+        names = _listed([str(change.address) for change in plan.changes if change.blocked])
+        super().__init__(plan, f"The plan is blocked at {names}.")
+
+
+class Stale(Refused):
+    pass
+
+
+class MassDelete(Refused):
+    pass
+
+
+class OlderCommit(Refused):
+    pass
+
+
+def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> None:
+    if reviewed and (outdated := reviewed.outdated_by(plan)):
+        raise Stale(
+            plan,
+            f"The plan is stale: the database has changed since it was made, at "
+            f"{_listed(outdated)}. Plan again.",
+        )
+    if plan.blocked:
+        raise Blocked(plan)
+    if plan.is_mass_delete and not consent.mass_delete:
+        raise MassDelete(
+            plan,
+            f"The plan deletes {plan.summary['delete']} of the project's {plan.owned} resources. "
+            "If that is meant, pass --allow-mass-delete.",
+        )
+
+
+def refuse_older(
+    transaction: Transaction, plan: Plan, provenance: Provenance, consent: Consent
+) -> bool:
+    """Refuse changes that come from an older commit. Returns whether the commit is older."""
+    reason = why_older(transaction, plan, provenance)
+    if reason and plan.changes and not consent.older_commit:
+        raise OlderCommit(plan, f"{reason} To apply it all the same, pass --allow-older-commit.")
+    return reason is not None
+
+
+def why_older(transaction: Transaction, plan: Plan, provenance: Provenance) -> str | None:
+    deployment, commit = plan.desired.deployment(plan.state.deployments), provenance.commit
+    if not (deployment and deployment.commit and commit) or plan.desired.restores is not None:
+        return None
+    if commit == deployment.commit:
+        undone = deployment.rolled_back and not provenance.dirty
+        return f"The commit {commit[:10]} was rolled back." if undone else None
+    known = history.has_member(transaction, tables.ancestors, deployment, commit)
+    if (known and deployment.commit not in provenance.ancestors) or provenance.precedes(
+        deployment.commit
+    ):
+        return (
+            f"The commit {commit[:10]} is older than {deployment.commit[:10]}, which is deployed."
+        )
+    return None
+
+
+def _listed(names: list[str], most: int = 10) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

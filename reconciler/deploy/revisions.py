@@ -1,0 +1,87 @@
+"""Reading history, going back in it, and dropping the old part of it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from reconciler.deploy.plan import shown_contents
+from reconciler.model.desired import Desired
+from reconciler.model.errors import WowbitsError, did_you_mean
+from reconciler.model.history import Revision
+from reconciler.model.plan import Change
+from reconciler.model.specs import files_of
+from reconciler.model.state import Deployment
+from reconciler.planning.rollback import desired_at
+from reconciler.store import contents, history, schema
+from reconciler.store.database import Database, Transaction
+from reconciler.store.reader import read_deployments, read_state
+
+
+class History(NamedTuple):
+    deployment: Deployment
+    revisions: list[Revision]
+
+    def revision(self, number: int) -> Revision:
+        for revision in self.revisions:
+            if revision.number == number:
+                return revision
+        numbers = [revision.number for revision in self.revisions]
+        held = f"revisions {numbers[0]} to {numbers[-1]}" if numbers else "no revision"
+        raise WowbitsError(f"There is no revision {number}. The database holds {held}.")
+
+
+class Collected(NamedTuple):
+    revisions: int = 0
+    files: int = 0
+    bytes: int = 0
+
+
+def read_history(transaction: Transaction, project: str | None) -> History:
+    deployments = read_deployments(transaction)
+    if project not in deployments:
+        names = sorted(filter(None, deployments))
+        which = f'the project "{project}"' if project else "an unnamed project"
+        advice = f" It knows {', '.join(names)}; choose with --project." if names else ""
+        raise WowbitsError(
+            f"The database has no history of {which}."
+            + (did_you_mean(project or "", names) or advice)
+        )
+    return History(deployments[project], history.read_revisions(transaction, deployments[project]))
+
+
+def read_changes(
+    transaction: Transaction, deployment: Deployment, number: int
+) -> tuple[list[Change], Mapping[str, bytes]]:
+    """What a revision did, and the files that showing it needs."""
+    (entries,) = history.read_entries(transaction, deployment, number, number)
+    changes = [entry.change for entry in entries]
+    return changes, shown_contents(transaction, changes, {})
+
+
+def rollback_to(database: Database, project: str | None, number: int) -> tuple[Desired, Revision]:
+    with database.snapshot() as transaction:
+        past = read_history(transaction, project)
+        deployment, revision = past.deployment, past.revision(number)
+        later = history.read_entries(transaction, deployment, number + 1, deployment.revision)
+        return desired_at(number, deployment, read_state(transaction), later), revision
+
+
+def collect_garbage(
+    database: Database, projects: list[str | None] | None, keep: int, lock_timeout: float
+) -> Collected:
+    """Keep the newest revisions of these projects or of all, and the contents still needed."""
+    if not database.exists:
+        return Collected()
+    with database.locked(lock_timeout) as transaction:
+        deployments = list(read_deployments(transaction).values())
+        chosen = [read_history(transaction, p).deployment for p in projects or ()] or deployments
+        if not chosen:
+            return Collected()
+        schema.upgrade(transaction)
+        dropped = sum(history.drop_revisions(transaction, d, keep=keep) for d in chosen)
+        needed = files_of(record.spec for record in read_state(transaction).records)
+        for deployment in deployments:
+            for entries in history.read_entries(transaction, deployment, 1, deployment.revision):
+                for change, prior in entries:
+                    needed |= files_of([change.before, change.after, change.applied])
+                    needed |= files_of([prior.spec if prior else None])
+        return Collected(dropped, *contents.drop_all_but(transaction, needed))

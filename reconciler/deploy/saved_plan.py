@@ -1,0 +1,114 @@
+"""A reviewed plan as a file. It holds code and secrets, so only its owner may read it."""
+
+import base64
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reconciler.deploy.provenance import actor
+from reconciler.model.address import Address
+from reconciler.model.desired import Desired
+from reconciler.model.errors import WowbitsError
+from reconciler.model.history import Provenance
+from reconciler.model.plan import Plan
+from reconciler.model.specs import digest, files_of
+from reconciler.planning.review import Reviewed, fingerprints
+from reconciler.store.database import Database
+
+FORMAT_VERSION = 1
+_PLAIN = ("project", "whole", "environment", "apm", "project_renamed_from")
+_BY_ADDRESS = ("resources", "renamed_from", "sources")
+_ADDRESSES = ("external", "forget")
+
+
+@dataclass(frozen=True)
+class SavedPlan:
+    reviewed: Reviewed
+    provenance: Provenance
+    root: Path
+    database: str
+    destroy: bool
+
+    def check_target(self, database: Database, project: str | None, env: str | None) -> None:
+        """Refuse a database, project or environment other than the one that was planned for."""
+        desired = self.reviewed.desired
+        if project != desired.project:
+            made_for = f'another project, "{desired.project or "(unnamed)"}"'
+        elif env not in (None, desired.environment):
+            made_for = f'another environment, "{desired.environment or "the default"}"'
+        elif _fingerprint(database) != self.database:
+            made_for = f"another database than {database.location}"
+        else:
+            return
+        raise WowbitsError(f"This plan was made for {made_for}. Nothing was changed.")
+
+
+def save(
+    file: Path, plan: Plan, database: Database, root: Path, provenance: Provenance, *, destroy: bool
+) -> None:
+    desired = plan.desired
+    new = files_of(change.after for change in plan.changes) - files_of(
+        change.before for change in plan.changes
+    )
+    body = {
+        "database": _fingerprint(database),
+        "root": str(root),
+        "destroy": destroy,
+        "fingerprints": fingerprints(plan),
+        "commit": [provenance.commit, provenance.dirty, provenance.shallow],
+        "ancestors": sorted(provenance.ancestors),
+        "contents": {
+            key: base64.b64encode(desired.contents[key]).decode()
+            for key in new & desired.contents.keys()
+        },
+        **{key: getattr(desired, key) for key in _PLAIN},
+        **{key: {str(a): v for a, v in getattr(desired, key).items()} for key in _BY_ADDRESS},
+        **{key: sorted(map(str, getattr(desired, key))) for key in _ADDRESSES},
+    }
+    text = json.dumps({"format_version": FORMAT_VERSION, "checksum": digest(body), "plan": body})
+    if file.exists() and not file.is_file():
+        raise WowbitsError(f"{file} is not a regular file, so a plan cannot be saved there.")
+    if not file.parent.is_dir():
+        raise WowbitsError(f"There is no folder {file.parent} to save the plan in.")
+    descriptor, temporary = tempfile.mkstemp(dir=file.parent)  # has mode 600 from the start
+    with os.fdopen(descriptor, "w") as opened:
+        opened.write(text)
+    os.replace(temporary, file)
+
+
+def load(file: Path) -> SavedPlan:
+    body = _verified(file)
+    arguments = {
+        **{key: body[key] for key in _PLAIN},
+        **{key: {Address.parse(a): v for a, v in body[key].items()} for key in _BY_ADDRESS},
+        **{key: frozenset(map(Address.parse, body[key])) for key in _ADDRESSES},
+        "contents": {key: base64.b64decode(text) for key, text in body["contents"].items()},
+    }
+    commit, dirty, shallow = body["commit"]
+    return SavedPlan(
+        Reviewed(Desired(**arguments), body["fingerprints"]),
+        Provenance(actor(), commit, dirty, frozenset(body["ancestors"]), shallow),
+        Path(body["root"]),
+        body["database"],
+        body["destroy"],
+    )
+
+
+def _verified(file: Path) -> Any:
+    try:
+        saved = json.loads(file.read_bytes())
+        if saved["format_version"] > FORMAT_VERSION:
+            raise WowbitsError(f"{file} was saved by a newer wowbits. Upgrade, or plan again.")
+        if saved["format_version"] == FORMAT_VERSION and digest(saved["plan"]) == saved["checksum"]:
+            return saved["plan"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        pass
+    raise WowbitsError(f"{file} is damaged, or is not from `wowbits plan --out`. Plan again.")
+
+
+def _fingerprint(database: Database) -> str:
+    with database.snapshot() as transaction:
+        return digest(database.identity(transaction))

@@ -1,0 +1,86 @@
+"""What every input format is read into."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from reconciler.loading.yaml_source import Spot
+from reconciler.model.address import Address
+from reconciler.model.errors import Diagnostic, Origin, Place
+from reconciler.model.fields import differing
+from reconciler.model.specs import Fields, make_spec
+
+
+class Source(NamedTuple):
+    """A folder of code, as a definition names it."""
+
+    path: str
+    entrypoint: str
+    spot: Spot
+    tests: str | None = None
+    is_class: bool = False  # whether the entry point has to be a class
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """One resource as written: our spellings, but no defaults yet, and lists in their order."""
+
+    address: Address
+    fields: Fields
+    origin: Origin
+    file: Path | str
+    renamed_from: str | None = None
+    source: Source | None = None  # of a function
+    damaged: bool = False  # it has errors already, so checks that could echo them pass it by
+
+
+@dataclass(frozen=True)
+class Header:
+    """The `kind: project` document. A project without one has no name."""
+
+    spot: Spot | None = None
+    name: str | None = None
+    renamed_from: str | None = None
+    external: frozenset[Address] = frozenset()
+    forget: frozenset[Address] = frozenset()
+    environments: Mapping[str, Mapping[Address, Fields]] = field(default_factory=dict)
+
+    def at(self, *path: str | int) -> Place | None:
+        return self.spot.at(*path) if self.spot else None
+
+
+def given(mapping: Fields, *keys: str) -> dict[str, Any]:
+    """Those of the keys that the mapping sets to something."""
+    return {key: mapping[key] for key in keys if mapping.get(key) is not None}
+
+
+def merge_copies(
+    definitions: Iterable[Definition], problems: list[Diagnostic]
+) -> dict[Address, Definition]:
+    """One definition for each address. Copies must agree, though one may omit `description`."""
+    merged: dict[Address, Definition] = {}
+    for copy in definitions:
+        first = merged.setdefault(copy.address, copy)
+        if first is copy or first.damaged or copy.damaged:
+            continue
+        described = {"description": first.fields.get("description")}
+        described = described if described["description"] else given(copy.fields, "description")
+        specs = [
+            make_spec(
+                d.address, d.fields if d.fields.get("description") else {**d.fields, **described}
+            )
+            | {"renamed_from": d.renamed_from}
+            for d in (first, copy)
+        ]
+        merged[copy.address] = replace(first, fields={**first.fields, **described})
+        for path in differing(*specs):
+            other = first.origin.at(*path)
+            problems.append(
+                Diagnostic(
+                    f"{copy.address} is also defined at {other}, with another "
+                    f"`{'.'.join(path)}`. Make the two agree, or remove one.",
+                    copy.origin.at(*path),
+                )
+            )
+    return merged

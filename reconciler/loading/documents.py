@@ -1,0 +1,141 @@
+"""Validates each document of a file, and hands it to the reader of its format."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from reconciler.loading import weni_format, wowbits_format
+from reconciler.loading.checked import Checked
+from reconciler.loading.definitions import Definition, Header
+from reconciler.loading.discovery import kind_of
+from reconciler.loading.schema import Finding, schema, violations
+from reconciler.loading.unknown_keys import unknown_keys
+from reconciler.loading.yaml_source import Spot, YamlFile
+from reconciler.model.address import KINDS, Address
+from reconciler.model.errors import Diagnostic, did_you_mean
+from reconciler.model.specs import Fields
+
+_KINDS = ("project", *KINDS)
+
+
+@dataclass
+class Reading:
+    """All that one file yields. What is valid in a faulty document is read all the same."""
+
+    file: YamlFile
+    trusted: bool = False  # whether these very bytes are known to satisfy the schemas
+    definitions: list[Definition] = field(default_factory=list)
+    headers: list[Header] = field(default_factory=list)
+    problems: list[Diagnostic] = field(default_factory=list)
+    flawless: bool = True  # whether the schemas found nothing, not even an unknown key
+    unread: list[bytes] = field(default_factory=list)  # faulty text that may define more names
+
+    def document(self, document: Any, spot: Spot) -> None:
+        kind = kind_of(document)
+        if kind is not None and kind in (*_KINDS, "mcp_config"):
+            self._native(kind, document, spot)
+        elif isinstance(document, dict) and "agents" in document and "kind" not in document:
+            self._weni(weni_format.agents_in_our_case(document), spot)
+        elif not _is_blank(document):
+            self.unread.append(str(document).encode())
+            self.problems.append(Diagnostic(_not_a_definition(document), spot.at("kind")))
+
+    def _native(self, kind: str, document: Fields, spot: Spot) -> None:
+        document = wowbits_format.in_our_case(kind, document) | {"kind": kind}
+        faults = self._validate(kind, document, spot)
+        valid = _without(document, faults)
+        if ("config" if kind == "mcp_config" else "name") not in valid:
+            self.unread.append(str(document).encode())
+        elif kind == "project":
+            self.headers.append(self._header(valid, spot))
+        else:
+            self.definitions += wowbits_format.read(kind, valid, spot, bool(faults), self.problems)
+
+    def _weni(self, document: Fields, spot: Spot) -> None:
+        faults = self._validate("weni", document, spot)
+        if faults:
+            self.unread.append(str(document).encode())
+        if isinstance(document["agents"], dict):
+            faulty = {fault.path[1] for fault in faults if len(fault.path) > 1}
+            for key, agent in document["agents"].items():
+                if key not in faulty:
+                    where = spot.inside("agents", key)
+                    reader = weni_format.AgentReader(key, agent, where, self.problems)
+                    self.definitions += reader.read()
+
+    def _header(self, document: Fields, spot: Spot) -> Header:
+        environments = {
+            name: {
+                Address.parse(text): self._override(text, fields, spot.inside("environments", name))
+                for text, fields in (overrides or {}).items()
+            }
+            for name, overrides in (document.get("environments") or {}).items()
+        }
+        external, forget = (
+            frozenset(map(Address.parse, document.get(key) or ())) for key in ("external", "forget")
+        )
+        former = document.get("renamed_from")
+        return Header(spot, document["name"], former, external, forget, environments)
+
+    def _override(self, address: str, fields: Fields, spot: Spot) -> Fields:
+        kind, spot = Address.parse(address).kind, spot.inside(address)
+        fields = wowbits_format.in_our_case(kind, fields)
+        faults = self._validate(kind, fields, spot, partial=True)
+        for key in fields:
+            if key in schema(kind)["properties"] and key not in wowbits_format.FIELDS[kind]:
+                advice = " Override the mcp resource." if key in ("url", "mcp_config") else ""
+                message = f"An environment cannot override `{key}`.{advice}"
+                self.problems.append(Diagnostic(message, spot.at(key)))
+        return wowbits_format.read_fields(kind, _without(fields, faults))
+
+    def _validate(
+        self, name: str, document: Fields, spot: Spot, *, partial: bool = False
+    ) -> list[Finding]:
+        """Report what the schema finds, and return the errors among it."""
+        if self.trusted:
+            return []
+        findings = [found for found in violations(name, document) if found.path or not partial]
+        findings += unknown_keys(schema(name), document)
+        for path, message, is_error in findings:
+            self.flawless = False
+            severity: Any = "error" if is_error else "warning"
+            self.problems.append(Diagnostic(message, spot.at(*path), severity))
+        return [finding for finding in findings if finding.is_error]
+
+
+def read_file(file: YamlFile, checked: Checked, only: Collection[str] | None = None) -> Reading:
+    """Read a file of ours, or only its documents of some kinds."""
+    digest = checked.digest(file.content)
+    reading = Reading(file, checked.is_known(digest))
+    reading.problems += [file.fault] if file.fault else file.problems
+    if file.fault:
+        reading.unread.append(file.content)
+    for number, document in enumerate(file.documents):
+        if only is None or kind_of(document) in only:
+            reading.document(document, Spot(file, number))
+    if reading.flawless and only is None:
+        checked.passed.add(digest)
+    file.documents = []  # the definitions hold all that is still needed
+    return reading
+
+
+def _without(document: Fields, faults: list[Finding]) -> Fields:
+    if not faults:
+        return document
+    faulty = {fault.path[0] for fault in faults if fault.path}
+    return {key: value for key, value in document.items() if key not in faulty}
+
+
+def _is_blank(document: Any) -> bool:
+    only_notes = isinstance(document, dict) and all(key.startswith("x-") for key in document)
+    return document is None or only_notes
+
+
+def _not_a_definition(document: Any) -> str:
+    kinds = f"The kinds are {', '.join(_KINDS)}."
+    if not isinstance(document, dict):
+        return f"A document must be a mapping with a `kind`, and --- goes between two. {kinds}"
+    if (kind := kind_of(document)) is None:
+        return f"This document needs a `kind`. {kinds}"
+    advice = did_you_mean(kind, _KINDS) or " If the file is not ours, list it in .wowbitsignore."
+    return f'Unknown kind "{document["kind"]}". {kinds}{advice}'

@@ -1,0 +1,62 @@
+"""What can be told of a function without running it."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from reconciler.loading.checked import Checked
+from reconciler.loading.functions import FunctionSource
+from reconciler.model.address import Address
+from reconciler.model.code import outline
+from reconciler.model.errors import Diagnostic, Place
+from reconciler.model.specs import REQUIREMENTS, canonical
+
+
+class Fault(NamedTuple):
+    diagnostic: Diagnostic
+    storable: bool = True  # whether the function could still deploy, were nothing to use it
+
+
+def check_function(
+    address: Address, function: FunctionSource, contents: Mapping[str, bytes], checked: Checked
+) -> list[Fault]:
+    wants_class = bool(function.declared and function.declared.is_class)
+    facts = [function.entry_file, function.entry_name, wants_class, function.files]
+    digest = checked.digest(canonical(facts).encode())
+    if checked.is_known(digest):
+        faults = []
+    else:
+        faults = list(_faults(address, function, contents, wants_class))
+    if not faults:
+        checked.passed.add(digest)
+    return faults
+
+
+def _faults(
+    address: Address, function: FunctionSource, contents: Mapping[str, bytes], wants_class: bool
+) -> Iterator[Fault]:
+    if function.entry_file not in function.files:
+        place = function.declared.spot.at("entrypoint") if function.declared else function.at()
+        message = f"{address} has no file {function.entry_file}, or that file is ignored."
+        yield Fault(Diagnostic(message, place), storable=False)
+    for path, digest in function.files.items():
+        is_entry = path == function.entry_file
+        if (is_entry or path == REQUIREMENTS) and (line := _first_bad_line(contents[digest])):
+            message = "This is not UTF-8 text without NUL. Save it as UTF-8."
+            yield Fault(Diagnostic(message, Place(function.file(path), line)), storable=False)
+        elif path.endswith(".py"):
+            found = outline(contents[digest], function.entry_name if is_entry else None)
+            problem = found.problem
+            if is_entry and wants_class and not found.is_class and not problem:
+                problem = f'has no class "{function.entry_name}" of its own'
+            if problem:
+                place = Place(function.file(path), found.line, found.column)
+                yield Fault(Diagnostic(f"{address} {problem}.", place))
+
+
+def _first_bad_line(content: bytes) -> int | None:
+    try:
+        content.decode()
+        position = content.find(b"\0")
+    except UnicodeDecodeError as error:
+        position = error.start
+    return None if position < 0 else content.count(b"\n", 0, position) + 1

@@ -1,0 +1,77 @@
+"""Joins the functions that the YAML declares with those that lie in the functions folder."""
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from reconciler.loading.definitions import Definition, merge_copies
+from reconciler.loading.discovery import Scope
+from reconciler.loading.functions import FunctionReader, FunctionSource
+from reconciler.loading.tree import Tree
+from reconciler.loading.wowbits_format import with_references
+from reconciler.model.address import Address
+from reconciler.model.errors import Diagnostic
+from reconciler.model.specs import references
+
+
+class FunctionSet:
+    def __init__(
+        self, scope: Scope, tree: Tree, written: list[Definition], problems: list[Diagnostic]
+    ) -> None:
+        self.scope, self.problems = scope, problems
+        self.reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
+        self.sources: dict[Address, FunctionSource] = {}
+        self.if_missing: set[Address] = set()
+        self._declared = [d for d in written if d.address.kind == "function"]
+        self._used = {
+            target
+            for d in written
+            if d.address.kind in ("tool", "agent")
+            for _, target in references(d.address.kind, with_references(d.address, d.fields))
+        }
+
+    def definitions(self) -> Iterator[Definition]:
+        # `protect` and `renamed_from` may stand in a document apart from the one with the source.
+        settings = merge_copies(
+            (d for d in self._declared if not d.source or d.fields or d.renamed_from), self.problems
+        )
+        found = set()
+        for definition in (*self._with_source(), *self._discovered(settings.keys())):
+            found.add(definition.address)
+            if setting := settings.get(definition.address):
+                fields = {**definition.fields, **setting.fields}
+                definition = replace(definition, fields=fields, renamed_from=setting.renamed_from)
+            yield definition
+        for address, setting in settings.items():
+            if address not in found:
+                if not setting.damaged:
+                    message = f"{address} has no code. Add functions/{address.name}.py or `source`."
+                    self.problems.append(Diagnostic(message, setting.origin.at()))
+                yield replace(setting, damaged=True)
+
+    def _with_source(self) -> Iterator[Definition]:
+        for definition in self._declared:
+            if definition.source:
+                yield self._read(definition, self.reader.locate(definition.source))
+
+    def _discovered(self, configured: Collection[Address]) -> Iterator[Definition]:
+        declared = {d.address for d in self._declared if d.source}
+        claimed = {source.directory for source in self.sources.values()}
+        for name, source in self.reader.discover():
+            address = Address("function", name)
+            is_claimed = not source.single and source.directory in claimed
+            if is_claimed and (address in declared or address not in self._used):
+                continue
+            if not (self.scope.whole or self.scope.functions or address in configured):
+                if address not in self._used or not self.scope.adds_missing_functions:
+                    continue
+                if address not in declared:
+                    self.if_missing.add(address)
+            file = os.path.join(source.directory, source.entry_file)
+            yield self._read(Definition(address, {}, source, file), source)
+
+    def _read(self, definition: Definition, source: FunctionSource | None) -> Definition:
+        if source is None or not self.reader.read(source):
+            return replace(definition, damaged=True)
+        self.sources.setdefault(definition.address, source)
+        return Definition(definition.address, source.fields, definition.origin, definition.file)

@@ -1,0 +1,93 @@
+"""Reads what a scope covers: first the YAML, then the functions that it names or lies beside."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from reconciler.loading.checked import Checked
+from reconciler.loading.definitions import Header, merge_copies
+from reconciler.loading.discovery import Scope, is_ours, yaml_files
+from reconciler.loading.documents import Reading, read_file
+from reconciler.loading.function_checks import check_function
+from reconciler.loading.function_set import FunctionSet
+from reconciler.loading.functions import source_folder
+from reconciler.loading.project import Project
+from reconciler.loading.tree import Tree
+from reconciler.loading.yaml_source import YamlFile
+from reconciler.model.errors import Diagnostic, WowbitsError, only_warnings
+
+
+def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
+    """`known_valid` holds digests that an earlier apply recorded; see `Checked`."""
+    tree, checked = Tree(scope.root), Checked(known_valid)
+    readings, skipped = _read_yaml(scope, tree, checked)
+    problems = [problem for reading in readings for problem in reading.problems]
+    written = [definition for reading in readings for definition in reading.definitions]
+    header = _one_header(readings, problems)
+
+    functions = FunctionSet(scope, tree, written, problems)
+    others = [definition for definition in written if definition.address.kind != "function"]
+    definitions = merge_copies([*functions.definitions(), *others], problems)
+    contents = functions.reader.contents
+    faults = {a: check_function(a, f, contents, checked) for a, f in functions.sources.items()}
+    return Project(
+        scope=scope,
+        tree=tree,
+        header=header,
+        definitions=definitions,
+        function_folders=functions.sources,
+        function_faults={address: found for address, found in faults.items() if found},
+        if_missing=frozenset(functions.if_missing),
+        contents=contents,
+        skipped=tuple(map(tree.relative, skipped)),
+        unread=tuple(text for reading in readings for text in reading.unread),
+        problems=(*problems, *tree.problems),
+        checked=checked,
+    )
+
+
+def read_header(file: Path) -> Header:
+    """The `kind: project` of a file, for commands that need no more than the project's name."""
+    reading = read_file(YamlFile(file), Checked(), only=["project"])
+    if not reading.headers:
+        only_warnings(reading.problems)
+    return _one_header([reading], [])
+
+
+def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading], list[Path]]:
+    """The files that are ours or do not parse, and the paths of the others."""
+    if scope.files is not None:
+        readings = [read_file(YamlFile(path), checked) for path in scope.files]
+        if scope.project_file and scope.project_file not in scope.files:
+            readings.append(read_file(YamlFile(scope.project_file), checked, only=["project"]))
+        return readings, []
+    readings, skipped = [], []
+    for path in yaml_files(tree):
+        file = YamlFile(path)
+        if file.fault or is_ours(file, scope.root):
+            readings.append(read_file(file, checked))
+        else:
+            skipped.append(path)
+    # Which folders are functions is known only now. YAML in them is their data, or their tests.
+    declared = [(d.source, d.file) for r in readings for d in r.definitions if d.source]
+    if folders := {source_folder(source) for source, _ in declared} - {scope.root}:
+        declaring = {file for _, file in declared}
+        skipped = [path for path in skipped if folders.isdisjoint(path.parents)]
+        readings = [
+            reading
+            for reading in readings
+            if reading.file.path in declaring or folders.isdisjoint(reading.file.path.parents)
+        ]
+    if not readings and not tree.problems:
+        raise WowbitsError(
+            f"{scope.root} holds no definition: no agents.yaml, no agent_studio/, and no YAML "
+            "with `kind:` or `agents:`. To remove a whole project, use --destroy."
+        )
+    return readings, skipped
+
+
+def _one_header(readings: list[Reading], problems: list[Diagnostic]) -> Header:
+    first, *others = [header for reading in readings for header in reading.headers] or [Header()]
+    for other in others:
+        message = f"There can be only one `kind: project`, and {first.at()} has another."
+        problems.append(Diagnostic(message, other.at()))
+    return first

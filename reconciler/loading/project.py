@@ -1,0 +1,161 @@
+"""A project as its files give it, and the desired state that it means in one environment."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from reconciler.loading import checks
+from reconciler.loading.checked import Checked
+from reconciler.loading.definitions import Definition, Header
+from reconciler.loading.discovery import Scope
+from reconciler.loading.function_checks import Fault
+from reconciler.loading.functions import FunctionSource
+from reconciler.loading.tree import Tree
+from reconciler.loading.wowbits_format import with_references
+from reconciler.model.address import Address
+from reconciler.model.desired import Checkout, Desired
+from reconciler.model.errors import Diagnostic, Invalid, Place, did_you_mean, only_warnings, warning
+from reconciler.model.secrets import KEEP
+from reconciler.model.specs import Fields, Spec, make_spec, references
+
+
+@dataclass(frozen=True)
+class Project:
+    """Problems met while reading are kept, so that `desired` can raise them all together."""
+
+    scope: Scope
+    tree: Tree
+    header: Header
+    definitions: Mapping[Address, Definition]
+    function_folders: Mapping[Address, FunctionSource]
+    function_faults: Mapping[Address, list[Fault]]
+    if_missing: frozenset[Address]
+    contents: Mapping[str, bytes]
+    skipped: tuple[str, ...]
+    unread: tuple[bytes, ...]  # text whose faults may have hidden a definition
+    problems: tuple[Diagnostic, ...]
+    checked: Checked
+
+    @property
+    def root(self) -> Path:
+        return self.scope.root
+
+    def desired(self, environment: str | None = None) -> Desired:
+        """Raises `Invalid` with every problem that can be found without a database."""
+        specs = self._specs(environment)
+        used = {
+            target
+            for address, spec in specs.items()
+            for _, target in references(address.kind, spec)
+            if target.kind == "function"
+        }
+        warnings = only_warnings(self._problems(environment, specs, used))
+        folders = self.function_folders
+        return Desired(
+            project=self.header.name,
+            resources=specs,
+            whole=self.scope.whole,
+            environment=environment,
+            project_renamed_from=self.header.renamed_from,
+            renamed_from={a: d.renamed_from for a, d in self.definitions.items() if d.renamed_from},
+            external=self.header.external if self.scope.whole else frozenset(),
+            forget=self.header.forget if self.scope.whole else frozenset(),
+            contents=self.contents,
+            sources={a: self.tree.relative(d.file) for a, d in self.definitions.items()},
+            checkout=Checkout(
+                origins={a: d.origin for a, d in self.definitions.items()} | self._listed(),
+                warnings=warnings,
+                skipped={path: Place(self.root / path) for path in self.skipped},
+                left_out={a: tuple(f.left_out) for a, f in folders.items() if f.left_out},
+                broken={a: faults[0].diagnostic for a, faults in self.function_faults.items()},
+                if_missing=self.if_missing,
+                keeps_file=lambda a, path: self.tree.brings_back(folders[a].folder / path),
+                checked=frozenset(self.checked.passed),
+            ),
+        )
+
+    def validate(self, environment: str | None = None) -> tuple[Diagnostic, ...]:
+        """Check one environment, or else the plain files and all of them. Returns the warnings."""
+        found: dict[Diagnostic, str | None] = {}
+        for name in [environment] if environment else [None, *self.header.environments]:
+            try:
+                diagnostics = self.desired(name).checkout.warnings
+            except Invalid as invalid:
+                diagnostics = invalid.diagnostics
+            found = dict.fromkeys(diagnostics, name) | found
+        return only_warnings(
+            replace(d, message=f'In the environment "{name}": {d.message}')
+            if name != environment
+            else d
+            for d, name in found.items()
+        )
+
+    def _specs(self, environment: str | None) -> dict[Address, Spec]:
+        overrides = self.header.environments.get(environment or "", {})
+        specs = {}
+        for address, definition in self.definitions.items():
+            fields = definition.fields
+            if address in overrides:
+                fields = _merged(fields, overrides[address])
+            specs[address] = make_spec(address, with_references(address, fields))
+            if address.kind == "function" and not self.scope.whole and "protect" not in fields:
+                specs[address]["protect"] = KEEP  # a file that this run does not read may set it
+        return specs
+
+    def _problems(
+        self, environment: str | None, specs: Mapping[Address, Spec], used: set[Address]
+    ) -> Iterator[Diagnostic]:
+        yield from self.problems
+        for address, faults in self.function_faults.items():
+            for diagnostic, storable in faults:
+                if address in used or not storable:
+                    yield diagnostic
+                else:
+                    yield warning(f"{diagnostic.message} No tool here uses it.", diagnostic.place)
+        if environment is not None and environment not in self.header.environments:
+            yield self._unknown_environment(environment)
+        if self.scope.whole:
+            yield from self._unknown_overrides()
+            yield from checks.unknown_references(self.definitions, specs, self.header, self._unread)
+        yield from checks.header_conflicts(self.definitions, self.header)
+        yield from checks.rename_conflicts(self.definitions, self.header)
+        yield from checks.skill_cycles(self.definitions, specs)
+        yield from checks.unworkable(self.definitions, specs)
+        yield from checks.routing_conflicts(self.definitions, specs)
+
+    def _unread(self, name: str) -> bool:
+        return any(name.rpartition(".")[2].encode() in content for content in self.unread)
+
+    def _unknown_environment(self, name: str) -> Diagnostic:
+        advice = did_you_mean(name, self.header.environments)
+        return Diagnostic(
+            f'The project has no environment "{name}".'
+            + (advice or f" Add `{name}: {{}}` under `environments` in its `kind: project`."),
+            self.header.at("environments"),
+        )
+
+    def _unknown_overrides(self) -> Iterator[Diagnostic]:
+        for name, overrides in self.header.environments.items():
+            for address in overrides:
+                if address not in self.definitions and not self._unread(address.name):
+                    yield Diagnostic(
+                        f'The environment "{name}" overrides {address}, which is not defined.'
+                        + did_you_mean(str(address), map(str, self.definitions)),
+                        self.header.at("environments", name, str(address)),
+                    )
+
+    def _listed(self) -> dict[Address, Any]:
+        """Where the project's document names each external resource."""
+        spot = self.header.spot
+        return {a: spot.inside("external", str(a)) for a in self.header.external} if spot else {}
+
+
+def _merged(base: Fields, override: Fields) -> Fields:
+    """Mappings merge; everything else is replaced."""
+    return {**base} | {
+        key: _merged(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in override.items()
+    }

@@ -1,0 +1,101 @@
+"""Reads `kind:` documents: ours, and those of every WowBits version."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reconciler.loading.definitions import Definition, Source, given
+from reconciler.loading.yaml_source import Spot
+from reconciler.model.address import Address
+from reconciler.model.errors import Diagnostic, warning
+from reconciler.model.specs import Fields
+
+_NODE = ("description", "instructions", "guardrails", "tools", "skills", "config", "protect")
+# The keys that become fields, which are also those that an environment may override.
+FIELDS = {
+    "function": ("protect",),
+    "mcp": ("url", "config", "protect"),
+    "connector": ("provider", "config", "status", "protect"),
+    "tool": ("description", "type", "python_function_name", "mcp_config_name", "weni", "protect"),
+    "skill": _NODE,
+    "agent": (*_NODE, "status", "routing", "weni"),
+}
+_ALIASES = {"default_model": "model", "default_model_config": "model_config"}
+_KEYS_OF_TYPE = {
+    "PYTHON_FUNCTION": ("python_function_name", "source"),
+    "MCP_SERVER": ("mcp_config_name", "url", "mcp_config"),
+}
+
+
+def in_our_case(kind: str, document: Fields) -> dict[str, Any]:
+    """The document with `type`, `status` and `exec_mode` in the case that the schemas use."""
+    found = dict(document)
+    for key in ("type", "status"):
+        if isinstance(found.get(key), str):
+            found[key] = found[key].upper()
+    config = found.get("config")
+    if kind in ("skill", "agent") and isinstance(config, dict):
+        mode = config.get("exec_mode")
+        if isinstance(mode, str):
+            found["config"] = config | {"exec_mode": mode.lower()}
+    return found
+
+
+def read_fields(kind: str, document: Fields) -> dict[str, Any]:
+    fields = {key: document[key] for key in FIELDS[kind] if key in document}
+    if kind in ("skill", "agent") and (config := fields.get("config")):
+        fields["config"] = config | {
+            ours: config[alias]
+            for alias, ours in _ALIASES.items()
+            if alias in config and (config[alias] or ours not in config)
+        }
+    return fields
+
+
+def with_references(address: Address, fields: Fields) -> Fields:
+    """A tool's fields, naming the one function or server that its type calls for."""
+    if address.kind != "tool":
+        return fields
+    used = _KEYS_OF_TYPE.get(fields.get("type") or "PYTHON_FUNCTION", ())
+    return {**fields} | {
+        key: fields.get(key) or address.name if key in used else None
+        for key in ("python_function_name", "mcp_config_name")
+    }
+
+
+def read(
+    kind: str, document: Fields, spot: Spot, damaged: bool, problems: list[Diagnostic]
+) -> Iterator[Definition]:
+    """The resource that a document defines, and any function or server that it defines inline."""
+    if kind == "mcp_config":
+        kind, spot = "mcp", spot.inside("config")
+        document = document["config"] | given(document, "protect", "renamed_from")
+    address = Address(kind, document["name"])
+    file = spot.file.path
+    has_source = kind in ("function", "tool") and document.get("source")
+    source = read_source(document["source"], spot) if has_source else None
+    fields = read_fields(kind, document)
+    own_source = source if kind == "function" else None
+    yield Definition(address, fields, spot, file, document.get("renamed_from"), own_source, damaged)
+    if kind != "tool":
+        return
+    named = with_references(address, fields)
+    if (function := named["python_function_name"]) and source:
+        yield Definition(Address("function", function), {}, spot, file, source=source)
+    if (server := named["mcp_config_name"]) and (document.get("url") or document.get("mcp_config")):
+        inline = {"url": document.get("url"), "config": document.get("mcp_config")}
+        yield Definition(Address("mcp", server), inline, spot, file, damaged=damaged)
+    if not damaged:
+        problems += _idle_keys(document, spot)
+
+
+def read_source(source: Fields, spot: Spot, *, is_class: bool = False) -> Source:
+    where = spot.inside("source")
+    return Source(source["path"], source["entrypoint"], where, source.get("path_test"), is_class)
+
+
+def _idle_keys(tool: Fields, spot: Spot) -> Iterator[Diagnostic]:
+    type_ = tool.get("type") or "PYTHON_FUNCTION"
+    for other, keys in _KEYS_OF_TYPE.items():
+        for key in keys:
+            if other != type_ and tool.get(key):
+                yield warning(f"`{key}` has no effect unless `type` is {other}.", spot.at(key))

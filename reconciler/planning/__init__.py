@@ -1,0 +1,1 @@
+"""From the desired state and the live one to a plan. Nothing here does I/O."""

@@ -1,0 +1,129 @@
+"""The three-way comparison of the files, the last applied state and the live rows."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from reconciler.model.address import Address, in_order
+from reconciler.model.fields import differing, differs_at
+from reconciler.model.plan import Action, Change
+from reconciler.model.specs import Spec, same, with_renamed
+from reconciler.model.state import Record, Row
+from reconciler.planning.matching import Matching
+
+
+class Diff:
+    def __init__(self, matching: Matching) -> None:
+        self.matching, self.desired, self.state = matching, matching.desired, matching.state
+        self.rest = {a: row for a, row in self.state.rows.items() if a not in matching.taken}
+        owned = {address for address, row in self.rest.items() if matching.is_owned(row)}
+        self.forgotten = owned & self.desired.forget
+        self.deleted = owned - self.forgotten if self.desired.whole else set()
+        # References are compared under the names that hold afterwards, so that a rename changes
+        # nothing that refers to it, and a link to a row that another replaces does change.
+        self.names = {old: new.name for new, old in matching.current.items() if old != new}
+        replaced = self.deleted & self.desired.resources.keys()
+        self.names |= {address: f"{address.name} (replaced)" for address in replaced}
+
+    def changes(self) -> list[Change]:
+        found = [self._wanted(address, spec) for address, spec in self.desired.resources.items()]
+        found += [self._leaving(address) for address in (*self.deleted, *self.forgotten)]
+        if self.matching.owner != self.desired.project:
+            project = Address("project", self.desired.project or "")
+            previous = Address("project", self.matching.owner or "")
+            found.append(Change(project, "rename", {}, {}, previous=previous))
+        return sorted(
+            filter(None, found), key=lambda c: (in_order(c.address), c.action != "delete")
+        )
+
+    def accepted(self, changes: list[Change]) -> Iterator[Change]:
+        """Records that are out of date although their rows need no change."""
+        settled = {(change.address.kind, change.id) for change in changes}
+        for address, spec in self.desired.resources.items():
+            row = self.matching.row(address)
+            if row and (address.kind, row.id) not in settled and (record := row.record):
+                source = self.desired.sources.get(address, record.source)
+                unchanged = record.spec is spec or same(record.spec, spec)
+                if not unchanged or (record.address, record.source) != (address, source):
+                    yield Change(address, "accept", self._applied(record), spec, row.id)
+        for address, row in self.rest.items() if self.names else ():
+            if (address.kind, row.id) not in settled and (record := row.record):
+                if (spec := self._applied(record)) is not record.spec:
+                    yield Change(record.address, "accept", spec, spec, row.id)
+        clears_all = self.desired.whole and self.desired.project is not None
+        for address, record in self.matching.vanished.items():
+            if (address.kind, record.id) not in settled:
+                if clears_all or address in self.desired.resources:
+                    yield Change(address, "accept", record.spec, None, record.id)
+
+    @cached_property
+    def before(self) -> dict[Address, Spec]:
+        """Every row as it is now, under the names that hold afterwards."""
+        return {
+            self.renamed(address): with_renamed(address, spec, self.names)
+            for address, spec in self.state.specs.items()
+        }
+
+    @cached_property
+    def after(self) -> dict[Address, Spec]:
+        """Every row as the plan would leave it."""
+        staying = (address for address in self.rest if address not in self.deleted)
+        return {address: self.before[address] for address in staying} | {**self.desired.resources}
+
+    def renamed(self, address: Address) -> Address:
+        return Address(address.kind, self.names[address]) if address in self.names else address
+
+    def _applied(self, record: Record) -> Spec:
+        return with_renamed(record.address, record.spec, self.names)
+
+    def _wanted(self, address: Address, after: Spec) -> Change | None:
+        row, vanished = self.matching.row(address), self.matching.vanished.get(address)
+        owned = self.desired.project is not None and address not in self.desired.released
+        if row is None:
+            id_ = self.desired.ids.get(address, vanished.id if vanished else None)
+            applied = self._applied(vanished) if vanished else None
+            drifted = vanished is not None
+            return Change(address, "create", None, after, id_, None, owned, drifted, applied)
+        current = self.matching.current[address]
+        before = with_renamed(address, row.spec, self.names)
+        equal = before is after or same(before, after)
+        action: Action
+        if self.matching.is_owned(row) and not owned:
+            action = "forget"
+        elif current != address:
+            action = "rename"
+        elif owned and not self.matching.is_owned(row):
+            action = "adopt"
+        elif equal:
+            return None
+        else:
+            action = "update"
+        previous = current if current != address else None
+        applied = self._overwritten(row, current, address, before, after)
+        return Change(
+            address, action, before, after, row.id, previous, owned, bool(applied), applied
+        )
+
+    def _leaving(self, address: Address) -> Change:
+        row = self.state.rows[address]
+        before = with_renamed(address, row.spec, self.names)
+        if address in self.forgotten:
+            return Change(address, "forget", before, before, row.id, owned=False)
+        applied = self._overwritten(row, address, None, before, None)
+        return Change(address, "delete", before, None, row.id, None, False, bool(applied), applied)
+
+    def _overwritten(
+        self, row: Row, current: Address, address: Address | None, before: Spec, after: Spec | None
+    ) -> Spec | None:
+        """What was last applied, if the change would undo something done by hand since."""
+        record = self.matching.record(row)
+        if record is None:  # unless the row was deleted by hand, and another put in its place
+            vanished = self.matching.vanished.get(current)
+            return self._applied(vanished) if vanished else None
+        applied = self._applied(record)
+        if current not in (record.address, address):
+            return applied
+        if same(applied, before):
+            return None
+        if after is None or any(differs_at(applied, before, p) for p in differing(before, after)):
+            return applied
+        return None

@@ -1,0 +1,126 @@
+"""What a plan may not do, judged by the state that it would leave."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from reconciler.model import routing
+from reconciler.model.address import Address
+from reconciler.model.errors import Diagnostic, did_you_mean, warning
+from reconciler.model.graph import cycles, uses
+from reconciler.model.plan import Change, Plan
+from reconciler.model.specs import references
+from reconciler.planning.diff import Diff
+
+
+def project_problems(diff: Diff) -> Iterator[Diagnostic]:
+    desired, deployments = diff.desired, diff.state.deployments
+    former, deployment = desired.project_renamed_from, desired.deployment(deployments)
+    if deployment is None:
+        return
+    if former and former != desired.project and deployment.name != former and former in deployments:
+        yield Diagnostic(
+            f'The project "{former}" cannot be renamed, because "{desired.project}" exists too. '
+            "Remove `renamed_from`, or choose another name."
+        )
+    if deployment.environment not in (None, desired.environment):
+        yield Diagnostic(
+            f'This database holds the project\'s "{deployment.environment}" environment, '
+            f'not "{desired.environment or "the default"}". Check --env and --db.'
+        )
+    if desired.undoes not in (None, deployment.revision):
+        yield Diagnostic(f"Revision {deployment.revision} has landed meanwhile. Roll back again.")
+
+
+def missing_references(diff: Diff) -> Iterator[Diagnostic]:
+    """References to what neither the files nor the database hold. Deleted ones block instead."""
+    desired = diff.desired
+    used = set()
+    for address, spec in desired.resources.items():
+        for path, target in references(address.kind, spec):
+            if target in desired.resources:
+                continue
+            used.add(target)
+            if target not in diff.rest:
+                known = (other.name for other in diff.after if other.kind == target.kind)
+                yield Diagnostic(
+                    f'{address} uses the {target.kind} "{target.name}", which is neither in these '
+                    f"files nor in the database.{did_you_mean(target.name, known) or _way(target)}",
+                    desired.place(address, path[0], target.name),
+                )
+    for address in sorted(desired.external - used):
+        if address not in diff.rest:
+            message = f"{address} is `external`, but the database does not have it."
+        elif address in diff.deleted:
+            message = f"{address} is `external`, but is this project's. List it under `forget` too."
+        else:
+            continue
+        yield Diagnostic(message, desired.place(address))
+
+
+def _way(target: Address) -> str:
+    if target.kind == "function":
+        return f" Add functions/{target.name}.py, and deploy it with `wowbits create functions`."
+    return f" Define it with `kind: {target.kind}`, or deploy it first."
+
+
+def problems_with_other_rows(diff: Diff, changes: list[Change]) -> Iterator[Diagnostic]:
+    """Faults that show only once the files' resources stand beside those of the database."""
+    desired = diff.desired
+    written = {c.address for c in changes if c.after and c.address not in desired.released}
+    skills = sorted(address for address in written if address.kind == "skill")
+    for cycle in islice(cycles(skills, uses(diff.after)), 1):
+        path = " -> ".join(skill.name for skill in cycle)
+        here = next((skill for skill in cycle if skill in written), cycle[0])
+        message = f"With the skills in the database, skills would form a cycle: {path}."
+        yield Diagnostic(message, desired.place(here, "skills"))
+    if broken := written & desired.checkout.broken.keys():
+        for user, target in _uses_of(diff, broken):
+            fault = desired.checkout.broken[target]
+            yield Diagnostic(f"{fault.message} {user} uses it.", fault.place)
+    agents = {address for address in written if address.kind == "agent"}
+    for first, second, message in routing.conflicts(diff.after) if agents else ():
+        if ours := next((agent for agent in (second, first) if agent in agents), None):
+            other = diff.rest.get(first if ours == second else second)
+            foreign = other is not None and other.owner != diff.matching.owner
+            yield (warning if foreign else Diagnostic)(message, desired.place(ours, "routing"))
+
+
+def _uses_of(diff: Diff, targets: Collection[Address]) -> Iterator[tuple[Address, Address]]:
+    for address, spec in diff.after.items() if targets else ():
+        for _, target in references(address.kind, spec):
+            if target in targets:
+                yield address, target
+
+
+def block_deletes(diff: Diff, changes: list[Change]) -> list[Change]:
+    users = defaultdict(set)
+    for user, target in _uses_of(diff, set(map(diff.renamed, diff.deleted))):
+        users[target].add(user)
+    return [
+        replace(change, blocked=tuple(_reasons(change, users[diff.renamed(change.address)])))
+        if change.action == "delete"
+        else change
+        for change in changes
+    ]
+
+
+def _reasons(change: Change, users: set[Address]) -> Iterator[str]:
+    if change.before and change.before["protect"]:
+        yield "It is protected. Apply it with `protect: false` first, then delete it."
+    if users:
+        names = ", ".join(map(str, sorted(users)))
+        yield f"It is still used by {names}. Detach it, keep it, or list it under `forget`."
+
+
+def block_chatted(plan: Plan, ids: Collection[str]) -> Plan:
+    """Block the deletion of rows that WowBits' chat history refers to."""
+
+    def blocked(change: Change) -> Change:
+        way = "Keep it with `status: INACTIVE`" if change.address.kind == "agent" else "Keep it"
+        reason = f"Chat history refers to it. {way}, or list it under `forget`."
+        return replace(change, blocked=(*change.blocked, reason))
+
+    changes = (blocked(c) if c.action == "delete" and c.id in ids else c for c in plan.changes)
+    return replace(plan, changes=tuple(changes))

@@ -1,0 +1,77 @@
+"""The one planner. Every command that changes the database carries out what this returns."""
+
+from dataclasses import replace
+from itertools import chain
+
+from reconciler.model.address import Address
+from reconciler.model.desired import Desired
+from reconciler.model.errors import Diagnostic, only_warnings
+from reconciler.model.plan import Change, Plan
+from reconciler.model.specs import Spec, canonical
+from reconciler.model.state import State
+from reconciler.planning import guards
+from reconciler.planning.completion import complete
+from reconciler.planning.diff import Diff
+from reconciler.planning.impact import with_impact
+from reconciler.planning.matching import Matching
+
+
+def plan_changes(desired: Desired, state: State) -> Plan:
+    """Raises `Invalid` if the files and the database do not fit together."""
+    desired = complete(desired, state)
+    diff = Diff(Matching(desired, state))
+    changes = diff.changes()
+    warnings = only_warnings(
+        chain(
+            desired.checkout.warnings,
+            guards.project_problems(diff),
+            diff.matching.problems(),
+            guards.missing_references(diff),
+            guards.problems_with_other_rows(diff, changes),
+            _lost_files(diff),
+        )
+    )
+    accepted = tuple(diff.accepted(changes))
+    changes, gains = with_impact(diff, _with_notes(diff, guards.block_deletes(diff, changes)))
+    return Plan(desired, state, tuple(changes), accepted, tuple(gains), warnings)
+
+
+def _lost_files(diff: Diff) -> list[Diagnostic]:
+    """Deletions that come only from a file's no longer looking like one of ours."""
+    skipped = diff.desired.checkout.skipped
+    return [
+        Diagnostic(
+            f"{record.source} supplied {address} at the last apply, but is skipped now: it has no "
+            "`kind:` or `agents:`. Mend the file, or delete it to delete what it defined.",
+            skipped[record.source],
+        )
+        for address in sorted(diff.deleted)
+        if (record := diff.state.rows[address].record) and record.source in skipped
+        if record.source
+    ]
+
+
+def _with_notes(diff: Diff, changes: list[Change]) -> list[Change]:
+    deleted = {_likeness(c.address, c.before): c.address for c in changes if c.action == "delete"}
+
+    def note(change: Change) -> str | None:
+        files = [(spec or {}).get("files") for spec in (change.before, change.after)]
+        if files[0] != files[1] and (left := diff.desired.checkout.left_out.get(change.address)):
+            return f"Not uploaded (git-ignored or zip): {', '.join(left)}"
+        if change.action == "create" and deleted and diff.desired.restores is None:
+            if twin := deleted.get(_likeness(change.address, change.after)):
+                return (
+                    f"Same as {twin}. To keep its id and history, add `renamed_from: {twin.name}`."
+                )
+        if change.previous and change.owned and change.address.kind != "project":
+            if diff.state.rows[change.previous].owner is None:
+                return "It was nobody's, so it is adopted too."
+        return None
+
+    return [replace(change, note=text) if (text := note(change)) else change for change in changes]
+
+
+def _likeness(address: Address, spec: Spec | None) -> str:
+    """A resource's content, without a description that only repeats its name."""
+    content = {k: v for k, v in (spec or {}).items() if v != f"{address.name} tool" and k != "apm"}
+    return canonical([address.kind, content])

@@ -1,0 +1,52 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import postgres
+
+pytest.register_assert_rewrite("tests.support.workspace")
+from tests.support.workspace import Workspace  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_outside_settings():
+    """Whatever runs the tests, be it GitHub Actions, must not steer the commands under test."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            steers = name.startswith(("GITHUB_", "WOWBITS_")) or name in ("NO_COLOR", "FORCE_COLOR")
+            if steers and not name.startswith("WOWBITS_TEST_"):
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with postgres.running_server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_workspace(tmp_path, postgres_server):
+    with postgres.scratch_database(postgres_server) as url:
+        yield Workspace(tmp_path / "shop", url)
+
+
+@pytest.fixture
+def sqlite_workspace(tmp_path):
+    return Workspace(tmp_path / "shop", f"sqlite:///{tmp_path / 'wowbits.db'}")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def workspace(request):
+    """An empty project folder and an empty database, once for each kind of database."""
+    return request.getfixturevalue(f"{request.param}_workspace")
