@@ -50,6 +50,10 @@ _panel("Deploy", deploying.validate, deploying.plan, deploying.apply)
 _panel("History", history.history, history.rollback, history.gc)
 app.command("list", rich_help_panel="Inspect")(inspecting.list_resources)
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
+_run = typer.Typer(no_args_is_help=True, help="Serve what is deployed.")
+_run.command("agent")(agents.run_agent)
+app.add_typer(_run, name="run", rich_help_panel="Run")
+_panel("Run", agents.chat)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -1,0 +1,1 @@
+"""One chat for all agents: who answers a message, and the two ways to show it."""

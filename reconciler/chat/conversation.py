@@ -1,0 +1,57 @@
+"""One conversation, passed from agent to agent. It lasts as long as the process."""
+
+from typing import Protocol
+
+from reconciler.chat.router import Router
+from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.blueprint import blueprint
+from reconciler.runtime.agents.dialogue import Dialogue
+from reconciler.runtime.agents.host import Host
+
+HELP = "@help"
+_HOW = "Begin a message with @NAME to pick an agent. Otherwise its words decide."
+
+
+class Screen(Protocol):
+    """Where a chat is shown. All text is plain: none of it is markup."""
+
+    def notice(self, text: str) -> None: ...
+
+    def begin_reply(self, agent: str) -> None: ...
+
+    def extend_reply(self, text: str) -> None: ...
+
+
+def is_goodbye(message: str) -> bool:
+    return message.strip().lower() in ("exit", "quit")
+
+
+class Chat:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._dialogue = Dialogue(host)
+        self._previous: str | None = None
+        self.router = Router({})
+
+    async def open(self) -> None:
+        """Find out who is there. No agent is built before its first message."""
+        self.router = Router.of(await self._host.read())
+        if not self.router.routable:
+            raise WowbitsError(
+                f"{self._host.database.location} has no agent to chat with: one whose status is "
+                "ACTIVE and that has no rules. `wowbits apply` deploys what the files define."
+            )
+
+    async def send(self, message: str, screen: Screen) -> None:
+        """Show the answer as it comes. After a `WowbitsError` the chat can go on."""
+        state = await self._host.read()
+        self.router = Router.of(state)
+        first, *rest = message.lower().split() or [""]
+        if first == HELP and not (rest and "help" in self.router.agents):
+            screen.notice(f"{self.router.listing()}\n{_HOW}")
+            return
+        route = self.router.route(message, self._previous)
+        plan = blueprint(state, route.agent)
+        self._previous = route.agent
+        screen.begin_reply(route.agent)
+        await self._dialogue.say(plan, route.message, screen.extend_reply)

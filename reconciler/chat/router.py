@@ -1,0 +1,97 @@
+"""Who answers a message. Nothing here reads, writes or asks a model."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reconciler.model.errors import WowbitsError, did_you_mean
+from reconciler.model.routing import is_routable, words
+from reconciler.model.specs import Spec
+from reconciler.model.state import State
+
+_END_OF_MENTION = r"(?:[,:]?\s+|[,:]?$)"
+_UNKNOWN_MENTION = re.compile(rf"@([\w-]+){_END_OF_MENTION}")
+# Python that starts with a decorator: another one follows, or the definition.
+_DECORATED = re.compile(
+    r"@[\w.]+(?:[ \t]*\n\s*@|\s+(?:(?:async\s+)?def\s+\w+\s*[(\[]|class\s+\w+\s*[(\[:]))"
+)
+
+
+class Route(NamedTuple):
+    agent: str
+    message: str  # without the mention
+
+
+@dataclass(frozen=True)
+class Router:
+    agents: Mapping[str, Spec]  # all that are deployed, so that a mention can be told why not
+
+    @classmethod
+    def of(cls, state: State) -> "Router":
+        return cls({a.name: spec for a, spec in sorted(state.specs.items()) if a.kind == "agent"})
+
+    @property
+    def routable(self) -> dict[str, Spec]:
+        return {name: spec for name, spec in self.agents.items() if is_routable(spec)}
+
+    def route(self, message: str, previous: str | None = None) -> Route:
+        """By mention, keywords, the default, then the previous agent. Raises if none decides."""
+        if mentioned := self._by_mention(message.strip()):
+            return mentioned
+        routable = self.routable
+        defaults = [name for name, spec in routable.items() if spec["routing"]["default"]]
+        for name in (self._by_keywords(message), *defaults, previous):
+            if name is not None and name in routable:
+                return Route(name, message)
+        raise WowbitsError(
+            "No keyword matches, and no agent is the default. "
+            f"Begin the message with one of: {', '.join(f'@{name}' for name in routable)}."
+        )
+
+    def listing(self) -> str:
+        return "\n".join(line for name in self.routable for line in self._describe(name))
+
+    def _describe(self, name: str) -> Iterator[str]:
+        spec = self.agents[name]
+        default = " (default)" if spec["routing"]["default"] else ""
+        yield f"  @{name}{default}  {summary(spec)}".rstrip()
+        if keywords := spec["routing"]["keywords"]:
+            yield f"      keywords: {', '.join(keywords)}"
+
+    def _by_mention(self, message: str) -> Route | None:
+        """Only the start of a message can be a mention, so no e-mail address ever is one."""
+        if not message.startswith("@") or _DECORATED.match(message):
+            return None
+        exact_first = sorted(self.agents, key=lambda n: (-len(n), not message.startswith(n, 1)))
+        for name in exact_first:
+            if found := re.match(f"@{re.escape(name)}{_END_OF_MENTION}", message, re.IGNORECASE):
+                if not (rest := message[found.end() :]):
+                    raise WowbitsError(f"Write your message after @{name}.")
+                return Route(name, rest)
+        if found := _UNKNOWN_MENTION.match(message):
+            near = did_you_mean(f"@{found[1]}", (f"@{name}" for name in (*self.routable, "help")))
+            raise WowbitsError(f"There is no agent @{found[1]}.{near or ' @help lists them.'}")
+        return None
+
+    def _by_keywords(self, message: str) -> str | None:
+        """Whose keywords cover the most words; of equals, whose comes first in the message."""
+        said = words(message)
+        ranked = []
+        for name, spec in self.routable.items():
+            covered = {
+                position
+                for phrase in map(words, spec["routing"]["keywords"])
+                for start in range(len(said))
+                if said[start : start + len(phrase)] == phrase
+                for position in range(start, start + len(phrase))
+            }
+            if covered:
+                ranked.append((-len(covered), min(covered), name))
+        return min(ranked)[2] if ranked else None
+
+
+def summary(agent: Spec) -> str:
+    """The first line of an agent's description."""
+    description: str = agent["description"]
+    return description.strip().partition("\n")[0]

@@ -1,0 +1,200 @@
+"""The chat as a full-screen application."""
+
+import asyncio
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual import events, on
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.message import Message
+from textual.suggester import Suggester
+from textual.widgets import Footer, Input, OptionList, Static
+from textual.widgets.option_list import Option
+
+from reconciler.chat.conversation import HELP, Chat, is_goodbye
+from reconciler.chat.router import summary
+from reconciler.chat.text import harmless, using
+from reconciler.model.errors import WowbitsError
+from reconciler.model.specs import Spec
+from reconciler.runtime.agents.host import Host
+from reconciler.store.database import Database
+
+_STYLE = """
+#transcript { width: 1fr; padding: 0 1; }
+#agents { width: 32; max-width: 35%; height: 1fr; max-height: 100%; border: round $primary; }
+.you { margin-top: 1; text-style: bold; }
+.using { color: $text-accent; }
+.notice { color: $text-muted; }
+.warning { color: $text-warning; }
+.error { color: $text-error; }
+"""
+
+
+class Warned(Message):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.text = text
+
+
+class _Mentions(Suggester):
+    def __init__(self, complete: Callable[[str], str | None]) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+        self._complete = complete
+
+    async def get_suggestion(self, value: str) -> str | None:
+        return self._complete(value)
+
+
+class _Prompt(Input):
+    """One line to type in. Its own paste would keep only the first line of several."""
+
+    LINE_BREAK = "\N{DOWNWARDS ARROW WITH CORNER LEFTWARDS}"
+
+    def _on_paste(self, event: events.Paste) -> None:
+        event.text = harmless(self.LINE_BREAK.join(event.text.splitlines()))  # Input's runs next
+
+
+class ChatApp(App[None]):
+    CSS = _STYLE
+    AUTO_FOCUS = "Input"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "complete", "Complete @name", priority=True),
+        Binding("escape", "stop", "Stop the reply"),
+        Binding("pageup", "page(-1)", "Scroll", key_display="PgUp/PgDn", priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+        Binding("ctrl+q", "quit", "Quit"),
+    ]
+
+    def __init__(self, chat: Chat) -> None:
+        super().__init__()
+        self._chat = chat
+        self._transcript = VerticalScroll(id="transcript", can_focus=False)
+        self._agents = OptionList(id="agents")
+        self._prompt = _Prompt(
+            placeholder=f"A message, @name and a message, or {HELP}",
+            suggester=_Mentions(self._completion),
+            select_on_focus=False,
+        )
+        self._one_at_a_time = asyncio.Lock()  # a message sent during a reply waits its turn
+        self._reply: Static | None = None
+        self._reply_text = ""
+
+    def compose(self) -> ComposeResult:
+        with Horizontal():
+            yield self._transcript
+            yield self._agents
+        yield self._prompt
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._agents.border_title = "Agents"
+        self._agents.can_focus = False
+        self._list_agents()
+
+    def notice(self, text: str) -> None:
+        self._add(text, "notice")
+
+    def begin_reply(self, agent: str) -> None:
+        self._add(using(agent), "using")
+        self._reply, self._reply_text = self._add("\N{HORIZONTAL ELLIPSIS}", "reply"), ""
+        self._list_agents(current=agent)
+
+    def extend_reply(self, text: str) -> None:
+        assert self._reply
+        self._reply_text += harmless(text)
+        self._reply.update(self._reply_text)
+
+    def action_complete(self) -> None:
+        if completed := self._completion(self._prompt.value):
+            self._type(completed)
+
+    def action_stop(self) -> None:
+        self.workers.cancel_all()
+
+    def action_page(self, direction: int) -> None:
+        (self._transcript.scroll_page_down if direction > 0 else self._transcript.scroll_page_up)()
+
+    @on(Warned)
+    def _show_warning(self, warned: Warned) -> None:
+        self._add(f"Warning: {warned.text}", "warning")
+
+    @on(OptionList.OptionSelected)
+    def _pick_agent(self, picked: OptionList.OptionSelected) -> None:
+        draft = self._prompt.value
+        self._type(f"@{picked.option_id} {draft.partition(' ')[2] if draft[:1] == '@' else draft}")
+
+    @on(Input.Submitted)
+    def _submit(self, submitted: Input.Submitted) -> None:
+        message = submitted.value.replace(_Prompt.LINE_BREAK, "\n")
+        self._prompt.clear()
+        if is_goodbye(message):
+            self.exit()
+        elif message.strip():
+            self.run_worker(self._send(message))
+
+    async def _send(self, message: str) -> None:
+        try:
+            async with self._one_at_a_time:
+                self._add(f"You: {message}", "you")
+                self._transcript.anchor()
+                await self._answer(message)
+        except asyncio.CancelledError:
+            if self._transcript.is_attached and self.is_running:
+                self.notice("Stopped.")
+            raise
+
+    async def _answer(self, message: str) -> None:
+        try:
+            await self._chat.send(message, self)
+        except WowbitsError as error:
+            self._add(f"Error: {error}", "error")
+        finally:
+            if self._reply and not self._reply_text:
+                self._reply.display = False
+
+    def _add(self, text: str, kind: str) -> Static:
+        line = Static(harmless(text), markup=False, classes=kind)
+        self._transcript.mount(line)
+        return line
+
+    def _type(self, text: str) -> None:
+        self._prompt.value = text
+        self._prompt.cursor_position = len(text)
+
+    def _completion(self, typed: str) -> str | None:
+        mentions = [*(f"@{name} " for name in self._chat.router.routable), HELP]
+        fitting = (m for m in mentions if typed and m.casefold().startswith(typed.casefold()))
+        return next(fitting, None)
+
+    def _list_agents(self, current: str | None = None) -> None:
+        agents = self._chat.router.routable
+        self._agents.set_options(Option(_card(n, spec), id=n) for n, spec in agents.items())
+        self._agents.highlighted = self._agents.get_option_index(current) if current else None
+
+
+def _card(name: str, agent: Spec) -> Content:
+    default = " (default)" if agent["routing"]["default"] else ""
+    details = filter(None, (summary(agent), ", ".join(agent["routing"]["keywords"])))
+    below = "".join(f"\n{detail}" for detail in details)
+    return Content.assemble((harmless(f"@{name}"), "bold"), default, (harmless(below), "dim"), "\n")
+
+
+async def run_tui(database: Database) -> None:
+    def warn(text: str) -> None:
+        app.post_message(Warned(text))
+
+    # What functions print would tear the screen, so it is shown once the screen is given back.
+    with tempfile.TemporaryFile("a+", errors="replace") as output:
+        async with Host(database, warn, output) as host:
+            chat = Chat(host)
+            await chat.open()
+            app = ChatApp(chat)
+            await app.run_async()
+        output.seek(0)
+        sys.stderr.writelines(map(harmless, output))

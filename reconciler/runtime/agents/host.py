@@ -1,0 +1,127 @@
+"""What outlives a message: workers, MCP connections and the exporter.
+
+Agents do not. Each message gets one made from the state just read, so there is no cache to go
+stale, and an apply changes nothing under a turn that has begun.
+"""
+
+import asyncio
+import sys
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
+from typing import Any, Self, TextIO
+
+from google.adk.agents.context import Context
+from google.adk.events import Event
+from google.adk.workflow import BaseNode
+from google.genai import types
+from pydantic import Field
+
+from reconciler.model.address import Address
+from reconciler.model.errors import WowbitsError
+from reconciler.model.specs import canonical
+from reconciler.model.state import State
+from reconciler.runtime.agents.blueprint import Blueprint, identifier
+from reconciler.runtime.agents.history import SPEAKER, History
+from reconciler.runtime.agents.mcp import Servers
+from reconciler.runtime.agents.model import Model
+from reconciler.runtime.agents.prompts import Brief
+from reconciler.runtime.agents.settings import ModelSettings, model_settings
+from reconciler.runtime.agents.tools import Toolbox
+from reconciler.runtime.agents.turn import Turn
+from reconciler.runtime.apm import Apm
+from reconciler.runtime.functions import FunctionRunner, stored_contents
+from reconciler.store.database import Database
+from reconciler.store.reader import read_state
+
+
+class Host:
+    """Runs the agents of one database, on one event loop.
+
+    Warnings go to `warn`, from any thread. What functions and MCP servers print goes to `output`.
+    """
+
+    def __init__(
+        self, database: Database, warn: Callable[[str], None], output: TextIO | None = None
+    ) -> None:
+        output = output or sys.stderr
+        self.database = database
+        self.warn = warn
+        self._warn_once = cache(warn)
+        self._settings: dict[str, ModelSettings] = {}
+        self._apm = Apm(warn)
+        functions = FunctionRunner(
+            stored_contents(database), database=database.location, output=output
+        )
+        self._toolbox = Toolbox(functions, Servers(output), self._warn_once)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        async with AsyncExitStack() as stack:
+            stack.callback(self._apm.close)
+            stack.push_async_callback(self._toolbox.functions.aclose)
+            stack.push_async_callback(self._toolbox.servers.aclose)
+
+    async def read(self) -> State:
+        """The rows as they are now, whoever wrote them."""
+
+        def read() -> State:
+            with self.database.snapshot() as transaction:
+                return read_state(transaction)
+
+        return await asyncio.to_thread(read)
+
+    def agent(self, plan: Blueprint) -> BaseNode:
+        """The root node for an ADK runner."""
+        return _Agent(
+            name=identifier(plan.agent.name),
+            description=plan[plan.agent]["description"],
+            host=self,
+            plan=plan,
+        )
+
+    async def prepare(self, plan: Blueprint) -> None:
+        """Start what the agent needs, and raise whatever would stop a message. Calls no model."""
+        async with self.turn(plan, types.Content(), History([], "")):
+            pass
+
+    @asynccontextmanager
+    async def turn(
+        self, plan: Blueprint, message: types.Content, history: History
+    ) -> AsyncIterator[Turn]:
+        with self._apm.trace(plan.agent.name, plan.revision) as trace:
+            models = {
+                node: Model(self._settings_of(plan, node), trace, self.warn, self._warn_once)
+                for node in plan.llm_nodes
+            }
+            async with self._toolbox.opened(plan, trace) as offers:
+                yield Turn(plan, message, history, models, offers, self.warn)
+
+    def _settings_of(self, plan: Blueprint, node: Address) -> ModelSettings:
+        key = canonical([node, plan[node]["config"]])
+        if key not in self._settings:
+            self._settings[key] = model_settings(node, plan[node])
+            for note in self._settings[key].notes:
+                self.warn(note)
+        return self._settings[key]
+
+
+class _Agent(BaseNode):
+    rerun_on_resume: bool = True  # ADK asks this of a node that runs others
+    host: Any = Field(exclude=True)
+    plan: Any = Field(exclude=True)
+
+    async def _run_impl(self, *, ctx: Context, node_input: Any) -> AsyncGenerator[Event, None]:
+        if not isinstance(node_input, types.Content) or not node_input.parts:
+            raise WowbitsError("The message is empty.")
+        history = History(ctx.session.events, ctx.invocation_id)
+        async with self.host.turn(self.plan, node_input, history) as turn:
+            outcome = await turn.run(ctx, self.plan.agent, Brief())
+        if not outcome.spoken:
+            speaker = {SPEAKER: self.plan.id_of(self.plan.agent)}
+            yield Event(content=types.ModelContent(outcome.text), custom_metadata=speaker)

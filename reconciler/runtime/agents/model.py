@@ -1,0 +1,90 @@
+"""The call to a model: timed for APM, and failing with a message that is safe to show."""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from copy import deepcopy
+from typing import Any
+
+from google.adk.models.lite_llm import LiteLlm, LiteLLMClient
+from google.adk.models.llm_request import LlmRequest
+from google.adk.models.llm_response import LlmResponse
+from google.genai import types
+
+from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.history import text_of
+from reconciler.runtime.agents.settings import ModelSettings, unsupported
+from reconciler.runtime.apm import Trace
+
+_LONGEST_CAUSE = 600
+
+
+class ModelError(WowbitsError):
+    def __init__(self, message: str, kind: str) -> None:
+        super().__init__(message)
+        self.kind = kind  # for traces, which carry no messages
+
+
+class Model(LiteLlm):
+    _settings: ModelSettings
+    _trace: Trace
+    _warn: Callable[[str], None]
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        trace: Trace,
+        warn: Callable[[str], None],
+        warn_once: Callable[[str], None],
+    ) -> None:
+        client = _Client(settings, warn_once)
+        super().__init__(settings.model, llm_client=client, **deepcopy(settings.arguments))
+        self._settings, self._trace, self._warn = settings, trace, warn
+
+    async def generate_content_async(
+        self, llm_request: LlmRequest, stream: bool = False
+    ) -> AsyncGenerator[LlmResponse, None]:
+        # ADK runs the tools while a whole response is being yielded, so those wait for the span.
+        whole = []
+        with self._trace.model(self.model, str(self._settings.node)) as span:
+            try:
+                responses = super().generate_content_async(llm_request, stream)
+                async with aclosing(responses):
+                    async for response in responses:
+                        if response.partial:
+                            yield response
+                        else:
+                            whole.append(response)
+            except Exception as error:
+                cause = str(error).partition("\nTraceback")[0].replace("litellm.", "")
+                raise self._failure(cause, type(error).__name__) from None
+            for response in whole:
+                self._check(response)
+                if usage := response.usage_metadata:
+                    span.attributes["gen_ai.usage.input_tokens"] = usage.prompt_token_count
+                    span.attributes["gen_ai.usage.output_tokens"] = usage.candidates_token_count
+        for response in whole:
+            yield response
+
+    def _check(self, response: LlmResponse) -> None:
+        """ADK would pass a blocked or broken response on as an empty result."""
+        if response.error_code == types.FinishReason.MAX_TOKENS and text_of(response.content):
+            self._warn(f"The reply of {self._settings.node} was cut off by max_output_tokens.")
+        elif response.error_code:
+            reason = response.error_code.rpartition(".")[2]
+            raise self._failure(response.error_message or reason, reason)
+
+    def _failure(self, cause: str, kind: str) -> ModelError:
+        shown = " ".join(self._settings.source.redact(cause).split())[:_LONGEST_CAUSE]
+        return ModelError(f"The model {self.model} of {self._settings.node} failed: {shown}", kind)
+
+
+class _Client(LiteLLMClient):
+    """Notices the settings that ADK removes, as it does beside Claude's extended thinking."""
+
+    def __init__(self, settings: ModelSettings, warn_once: Callable[[str], None]) -> None:
+        self._settings, self._warn_once = settings, warn_once
+
+    async def acompletion(self, model: Any, messages: Any, tools: Any, **kwargs: Any) -> Any:
+        for key in sorted(self._settings.arguments.keys() - kwargs.keys()):
+            self._warn_once(f"{self._settings.node}: {unsupported(model, key)}")
+        return await super().acompletion(model, messages, tools, **kwargs)

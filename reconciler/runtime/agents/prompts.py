@@ -1,0 +1,86 @@
+"""What a node is told: its system prompt, and the message that it answers."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from google.genai import types
+
+from reconciler.model.specs import Spec
+
+# `{key}`, `{key?}` and `{{key}}`, as ADK spells them.
+_PLACEHOLDER = re.compile(r"(?<![$\\])\{(\{)?\s*(?P<key>[\w:-]+)(?P<optional>\?)?\s*\}(?(1)\})")
+
+
+class Result(NamedTuple):
+    """What a node produced."""
+
+    source: str
+    key: str | None  # its output_key
+    text: str
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a node inherits from those above it and before it."""
+
+    guardrails: tuple[str, ...] = ()
+    request: str | None = None  # from the nearest `llm` node above
+    results: tuple[Result, ...] = ()
+    speaks: bool = True  # whether the node's text is the agent's reply
+
+    def under(self, spec: Spec) -> Self:
+        """A guardrail binds its node and everything below it."""
+        return replace(
+            self, guardrails=tuple(dict.fromkeys((*self.guardrails, *spec["guardrails"])))
+        )
+
+    def after(self, results: Collection[Result]) -> Self:
+        return replace(self, results=(*self.results, *results))
+
+
+def system_prompt(
+    spec: Spec, brief: Brief, state: Mapping[str, Any], output_keys: Collection[str]
+) -> str:
+    """The instructions with known keys filled in. Every other brace stays as it was written."""
+    values = {**state, **{result.key: result.text for result in brief.results if result.key}}
+
+    def fill(found: re.Match[str]) -> str:
+        if (value := values.get(found["key"])) is not None:
+            return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return "" if found["optional"] and found["key"] in output_keys else found[0]
+
+    components = [
+        f"{component['type']}: {component['instructions']}"
+        for component in spec.get("weni", {}).get("components", ())
+        if component.get("instructions")
+    ]
+    sections = (
+        _PLACEHOLDER.sub(fill, spec["instructions"]).strip(),
+        _listed("Reply components, and how to use them:", components),
+        _listed("Guardrails, which you must always follow:", brief.guardrails),
+    )
+    return "\n\n".join(filter(None, sections))
+
+
+def _listed(heading: str, items: Collection[str]) -> str:
+    return "\n- ".join((heading, *items)) if items else ""
+
+
+def opening(message: types.Content, brief: Brief) -> types.Content:
+    """The user's message, then the work done on it so far, then what is asked of this node.
+
+    Results come from models and tools, so they go here and not into the system prompt.
+    """
+    notes = [_quoted(result) for result in brief.results]
+    if brief.request:
+        notes.append(f"Your part in answering the message above:\n{brief.request}")
+    parts = [*(message.parts or ()), *(types.Part(text=f"\n\n{note}") for note in notes)]
+    return types.Content(role="user", parts=parts)
+
+
+def _quoted(result: Result) -> str:
+    saved = f", saved in session state as {result.key}" if result.key else ""
+    return f"Result of {result.source}{saved}:\n<result>\n{result.text}\n</result>"

@@ -1,0 +1,54 @@
+"""Resolving `${env:NAME}` in a resource's settings, and keeping the values out of messages."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from reconciler.model.address import Address
+from reconciler.model.errors import WowbitsError
+from reconciler.model.secrets import ENV_REFERENCE, hide, replaced, settings
+from reconciler.model.specs import FieldPath, Spec
+from reconciler.runtime.functions.variables import worker_variables
+
+
+@dataclass(frozen=True, repr=False)
+class Resolved:
+    spec: Spec
+    secrets: frozenset[str]
+
+    def redact(self, text: str) -> str:
+        """The text without this resource's secrets, or any that the environment holds."""
+        return worker_variables(os.environ, {}, None).explain(text, self.secrets)
+
+
+def resolve(address: Address, spec: Spec) -> Resolved:
+    """Raises `WowbitsError`, naming the variable, if one is unset or empty."""
+    secrets: set[str] = set()
+
+    def look_up(reference: re.Match[str]) -> str:
+        if not (value := os.environ.get(reference[1])):
+            raise WowbitsError(
+                f"{address} needs the variable {reference[1]}, which is not set. "
+                "Export it, or add it to the project's .env."
+            )
+        secrets.add(value)
+        return value
+
+    def fill(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: fill(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [fill(item) for item in value]
+        return ENV_REFERENCE.sub(look_up, value) if isinstance(value, str) else value
+
+    def note_literal(value: Any, shown: str, _path: FieldPath) -> None:
+        # A server may quote the token of `Bearer TOKEN`, or of a URL's query, on its own.
+        secrets.update(part for part in re.split(r"[\s=&?@:]", str(value)) if part not in shown)
+
+    hide(address.kind, spec, note_literal)
+    filled = spec
+    for path, value in settings(address.kind, spec):
+        filled = replaced(filled, path, fill(value))
+    # A line break in a secret makes HTTP libraries quote it in escaped form.
+    return Resolved(filled, frozenset(secrets | {secret.strip() for secret in secrets}))

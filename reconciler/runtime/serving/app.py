@@ -1,0 +1,106 @@
+"""ADK's web application, set up to take its agent and its conversations from the database."""
+
+import os
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from google.adk.apps import App
+from google.adk.artifacts import InMemoryArtifactService
+from google.adk.auth.credential_service.in_memory_credential_service import (
+    InMemoryCredentialService,
+)
+from google.adk.cli.api_server import ApiServer
+from google.adk.cli.dev_server import DevServer
+from google.adk.evaluation.local_eval_set_results_manager import LocalEvalSetResultsManager
+from google.adk.evaluation.local_eval_sets_manager import LocalEvalSetsManager
+from google.adk.events import Event
+from google.adk.memory import InMemoryMemoryService
+from google.adk.runners import Runner
+
+from reconciler.model.errors import WowbitsError
+from reconciler.runtime.serving import web_ui
+from reconciler.runtime.serving.access import RequireToken
+from reconciler.runtime.serving.conversations import BadName, Conversations
+from reconciler.runtime.serving.served import Served
+
+
+class _Runner(Runner):
+    """Tells the server's operator of each failure that it tells a client of."""
+
+    warn: Callable[[str], None]
+
+    async def run_async(self, **kwargs: Any) -> AsyncGenerator[Event, None]:
+        try:
+            async with aclosing(super().run_async(**kwargs)) as events:
+                async for event in events:
+                    yield event
+        except WowbitsError as error:
+            self.warn(str(error))
+            raise
+
+
+def make_app(
+    served: Served,
+    conversations: Conversations,
+    *,
+    web: bool,
+    host: str,
+    token: str | None,
+    scratch: Path,
+    warn: Callable[[str], None],
+) -> FastAPI:
+    """`scratch` is an empty folder, for whatever ADK's developer tools want to write."""
+
+    class Server(DevServer if web else ApiServer):  # type: ignore[misc]
+        async def get_runner_async(self, app_name: str) -> Runner:
+            """A runner for one request. ADK's own would be cached, and miss every apply."""
+            agent = await served.current(app_name)
+            runner = _Runner(
+                app=App(name=served.app_name, root_agent=agent),
+                session_service=conversations,
+                artifact_service=self.artifact_service,
+                auto_create_session=True,
+            )
+            runner.warn = warn
+            return runner
+
+    server = Server(
+        agent_loader=served,
+        session_service=conversations,
+        memory_service=InMemoryMemoryService(),
+        artifact_service=InMemoryArtifactService(),
+        credential_service=InMemoryCredentialService(),
+        eval_sets_manager=LocalEvalSetsManager(str(scratch)),
+        eval_set_results_manager=LocalEvalSetResultsManager(str(scratch)),
+        agents_dir=str(scratch),
+    )
+    with _no_collector():
+        app: FastAPI = server.get_fast_api_app(
+            web_assets_dir=str(web_ui.ASSETS) if web else None,
+            # On loopback ADK refuses other Host headers. With a token, a proxy may send its own.
+            bind_host="0.0.0.0" if token else host,
+        )
+    app.add_exception_handler(WowbitsError, _refusal)
+    if web:
+        web_ui.keep_local(app)
+    if token:
+        app.add_middleware(RequireToken, token=token)
+    return app
+
+
+def _refusal(_request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, BadName) else 503)
+
+
+@contextmanager
+def _no_collector() -> Iterator[None]:
+    """ADK would export spans of every tool, APM or not, if it saw where the collector is."""
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if "OTEL_" in name}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)

@@ -1,0 +1,77 @@
+"""`wowbits run agent`, from the first check to the last request."""
+
+import socket
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+
+from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.blueprint import blueprint
+from reconciler.runtime.agents.host import Host
+from reconciler.runtime.serving.access import take_token
+from reconciler.runtime.serving.app import make_app
+from reconciler.runtime.serving.conversations import Conversations
+from reconciler.runtime.serving.served import Served
+from reconciler.runtime.serving.tables import ConversationDatabase
+from reconciler.store.location import Location
+
+_LAST_REQUEST_SECONDS = 30
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: object) -> None:
+        """Stop, but do not raise the signal again: workers and traces are still to be closed."""
+        self.force_exit, self.should_exit = self.should_exit, True
+
+
+async def serve(
+    location: Location,
+    name: str,
+    *,
+    web: bool,
+    address: str,
+    port: int,
+    announce: Callable[[str], None],
+    warn: Callable[[str], None],
+) -> None:
+    """Serve until interrupted. What would fail every message stops it from starting."""
+    token = take_token(address)
+    with (
+        ConversationDatabase(location) as database,
+        _listening(address, port) as listener,
+        TemporaryDirectory(prefix="wowbits-") as scratch,
+    ):
+        async with Host(database, warn) as host:
+            plan = blueprint(await host.read(), name)
+            await host.prepare(plan)
+            database.create_tables()
+            served = Served(host, plan)
+            app = make_app(
+                served,
+                Conversations(database, served.id_of),
+                web=web,
+                host=address,
+                token=token,
+                scratch=Path(scratch),
+                warn=warn,
+            )
+            config = uvicorn.Config(
+                app, log_level="warning", timeout_graceful_shutdown=_LAST_REQUEST_SECONDS
+            )
+            shown = f"[{address}]" if ":" in address else address
+            url = f"http://{shown}:{listener.getsockname()[1]}"
+            announce(f'Serving {plan.agent} as the app "{served.app_name}" at {url}')
+            await _Server(config).serve([listener])
+
+
+def _listening(address: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        return socket.create_server((address, port), family=family)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        raise WowbitsError(
+            f"Cannot listen on {address}, port {port}: {cause}. Choose another --host or --port."
+        ) from None
