@@ -1,5 +1,6 @@
-import os
-from collections.abc import AsyncIterator, Iterator
+import threading
+from collections.abc import AsyncIterator
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -13,16 +14,12 @@ def anyio_backend() -> str:
 
 
 @pytest.fixture(autouse=True)
-def shared_cache(tmp_path_factory, monkeypatch) -> Iterator[None]:
+def shared_cache(tmp_path_factory, monkeypatch) -> None:
     """One cache of environments for the whole run, and none of the developer's Weni settings."""
     cache = tmp_path_factory.getbasetemp() / "function-cache"
     monkeypatch.setenv("WOWBITS_CACHE_DIR", str(cache))
     for name in ("FLOWS_BASE_URL", "RETAIL_BASE_URL", "WENI_AUTH_TOKEN", "API_KEY"):
         monkeypatch.delenv(name, raising=False)
-    before = dict(os.environ)
-    yield
-    os.environ.clear()  # the commands load `.env` files into it
-    os.environ.update(before)
 
 
 @pytest.fixture
@@ -34,3 +31,29 @@ def deployed() -> Deployed:
 async def runner(deployed) -> AsyncIterator[FunctionRunner]:
     async with deployed.runner() as runner:
         yield runner
+
+
+@pytest.fixture
+def loopback():
+    """A server that stands in for Weni's, a proxy or a collector, and keeps what it is sent."""
+    received = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            received.append((self.path, self.headers["Authorization"], body))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"{}")
+
+        def do_CONNECT(self):
+            received.append(self.path)
+            self.send_error(403)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}", received
+        server.shutdown()

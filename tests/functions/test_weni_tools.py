@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -183,32 +181,6 @@ async def test_a_final_response_is_recognised(deployed, runner):
     assert not tool.is_final({"text": "more to say"})
 
 
-@pytest.fixture
-def loopback():
-    """A server that stands in for Weni's, or for a proxy, and keeps what it is sent."""
-    received = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            received.append((self.path, self.headers["Authorization"], body))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(b"{}")
-
-        def do_CONNECT(self):
-            received.append(self.path)
-            self.send_error(403)
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}", received
-        server.shutdown()
-
-
 async def test_weni_is_called_only_at_an_address_that_the_user_sets(
     deployed, monkeypatch, loopback
 ):
@@ -237,5 +209,6 @@ async def test_weni_is_called_only_at_an_address_that_the_user_sets(
     monkeypatch.setenv("FLOWS_BASE_URL", address)
     async with deployed.runner() as runner:
         await runner.call(tool, {"city": address})
-    path = "/api/v2/whatsapp_broadcasts.json"
-    assert received == [(path, "Bearer project-token", {"msg": {"text": "Olá"}})]
+    ((path, authorization, body),) = received
+    assert (path, authorization) == ("/api/v2/whatsapp_broadcasts.json", "Bearer project-token")
+    assert json.loads(body) == {"msg": {"text": "Olá"}}

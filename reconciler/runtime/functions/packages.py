@@ -1,11 +1,10 @@
 """A virtual environment for each set of requirements, built by uv and kept in a cache."""
 
 import asyncio
-import logging
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,8 +16,6 @@ from reconciler.runtime.functions.errors import ToolError
 from reconciler.runtime.functions.tools import Function
 from reconciler.runtime.functions.weni import TOOLKIT
 
-log = logging.getLogger(__name__)
-
 INSTALL_TIMEOUT = 900.0
 
 _COMMENT = re.compile(r"(^|\s)#.*")
@@ -27,7 +24,8 @@ _MAY_NAME_A_FILE = re.compile(r"^[-.]|[/@]|\.(whl|zip|gz)\b")
 
 
 class Environments:
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], progress: Callable[[str], None]) -> None:
+        self._progress = progress
         caches = Path(environ.get("XDG_CACHE_HOME") or "~/.cache")
         cache = Path(environ.get("WOWBITS_CACHE_DIR") or caches / "wowbits")
         self._folder = cache.expanduser().absolute() / "environments"
@@ -50,7 +48,8 @@ class Environments:
         target = self._folder / key[:32]
         async with self._building[key]:
             if not target.exists():
-                log.info("Preparing the environment of function.%s", function.name)
+                if wanted:
+                    self._progress(f"Installing the requirements of function.{function.name}...")
                 await _build(target, wanted, source if local else self._folder, environ)
         return target / "bin" / "python"
 

@@ -1,10 +1,11 @@
 """The pool of workers, and the calls that go to it."""
 
 import asyncio
+import logging
 import math
 import os
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, Self
@@ -22,6 +23,8 @@ from reconciler.runtime.functions.variables import Variables, worker_variables
 from reconciler.runtime.functions.weni import NO_ADDRESSES, WeniAgent
 from reconciler.runtime.functions.worker import TIMEOUT_VARIABLE, Worker
 from reconciler.store.location import Location
+
+log = logging.getLogger(__name__)
 
 DEFAULT_TIMEOUT = 180.0
 _STANDARD_ERROR = 2
@@ -42,17 +45,20 @@ class FunctionRunner:
         *,
         database: Location | None = None,
         output: Output = _STANDARD_ERROR,
+        warn: Callable[[str], None] = log.warning,
+        progress: Callable[[str], None] = log.info,
         stale_after: float = 30.0,
         idle_after: float = 6 * 3600.0,
     ) -> None:
         self._contents = contents
         self._database = database
         self._output = output
+        self._warn = warn
         self._stale_after = stale_after
         self._idle_after = idle_after
         self._environ = dict(os.environ)
         self._timeout = _timeout(self._environ)
-        self._environments = Environments(self._environ)
+        self._environments = Environments(self._environ, progress)
         self._variables: dict[str, Variables] = {}
         self._declarations: dict[str, Declaration] = {}
         self._serving: dict[str, Worker] = {}  # by the function's identity
@@ -143,7 +149,7 @@ class FunctionRunner:
         key = canonical(function.connectors)
         if key not in self._variables:
             self._variables[key] = worker_variables(
-                self._environ, function.connectors, self._database
+                self._environ, function.connectors, self._database, self._warn
             )
         return self._variables[key]
 

@@ -1,9 +1,8 @@
 """The environment variables that a worker gets, and the secrets among them."""
 
-import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +13,6 @@ from reconciler.model.secrets import ENV_REFERENCE, MASK, mask_urls, masked
 from reconciler.model.specs import Spec, canonical
 from reconciler.runtime.functions.weni import NO_ADDRESSES, variable_name
 from reconciler.store.location import VARIABLE, Location, locate
-
-log = logging.getLogger(__name__)
 
 _DATABASE_URL = re.compile(r"(?:postgres|sqlite)[\w+]*://[^\s\"']+")
 _SHORTEST_SECRET = 6  # masking anything shorter would garble ordinary words
@@ -38,7 +35,10 @@ class Variables:
 
 
 def worker_variables(
-    environ: Mapping[str, str], connectors: Mapping[str, Spec], database: Location | None
+    environ: Mapping[str, str],
+    connectors: Mapping[str, Spec],
+    database: Location | None,
+    warn: Callable[[str], None],
 ) -> Variables:
     """The environment with the connectors' settings over it, less every way into the database."""
     values, absent, secrets = dict(environ), {}, set()
@@ -46,7 +46,7 @@ def worker_variables(
         if unset := [v for v in ENV_REFERENCE.findall(setting) if v not in environ]:
             values.pop(name, None)
             absent[name] = f"{name} is absent: connector.{connector} needs {unset[0]} to be set."
-            log.warning("%s", absent[name])
+            warn(absent[name])
         else:
             values[name] = ENV_REFERENCE.sub(lambda found: environ[found[1]], setting)
             secrets.add(values[name])

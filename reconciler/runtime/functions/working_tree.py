@@ -1,0 +1,54 @@
+"""The working tree as something to run: the project around a path, taken as if it were deployed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from reconciler.loading.discovery import STUDIO, SUFFIXES, Scope, find_scope, is_ours, yaml_files
+from reconciler.loading.functions import TESTS
+from reconciler.loading.tree import Tree, repository_of
+from reconciler.loading.yaml_source import YamlFile
+from reconciler.model.desired import Desired
+from reconciler.model.state import Record, Row, State
+
+
+def as_deployed(desired: Desired) -> State:
+    return State(
+        {
+            address: Row(str(address), spec, Record(str(address), address, spec, None, None))
+            for address, spec in desired.resources.items()
+        }
+    )
+
+
+def scope_around(path: Path | None) -> tuple[Scope, Path | None]:
+    """What to load for a path, and the folder to keep to if that is more than was asked for.
+
+    A function's folder is not enough to run it: the definition above holds its entry point,
+    parameters and credentials.
+    """
+    if path and path.name == TESTS and path.is_file():
+        path = path.parent
+    if path is None or not path.is_dir():
+        return find_scope(path), None
+    folder = path.resolve()
+    if folder.parent.name != "functions" and _has_definitions(folder, deep=True):
+        return find_scope(folder), None
+    top = repository_of(folder)
+    for above in folder.parents if folder != top else ():
+        is_root = above == top or (above / STUDIO).is_dir()
+        if _has_definitions(above, deep=is_root or folder.is_relative_to(above / "functions")):
+            return Scope(above), folder
+        if above == top:
+            break
+    # Functions that no definition uses yet.
+    functions = folder.parent if (folder / "main.py").exists() else folder
+    if (functions / "functions").is_dir() and functions == folder:
+        functions /= "functions"
+    root = functions.parent if functions.name == "functions" else functions
+    return Scope(root, files=(), functions=functions), folder
+
+
+def _has_definitions(folder: Path, *, deep: bool) -> bool:
+    paths: Iterable[Path] = yaml_files(Tree(folder)) if deep else folder.glob("*.y*ml")
+    files = (YamlFile(p) for p in paths if p.suffix in SUFFIXES and p.name != TESTS and p.is_file())
+    return any(is_ours(file, folder) for file in files)
