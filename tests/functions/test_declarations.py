@@ -138,6 +138,8 @@ async def test_results_become_json_that_any_database_can_store(deployed, runner)
         def f(kind: str):
             if kind == "odd":
                 return {"nested": [object()]}
+            if kind == "keyed":
+                return {(1, 2): 3}
             if kind == "huge":
                 return "x" * 2**24
             return {1: (float("nan"), {2}), "on": datetime.date(2026, 1, 2),
@@ -152,5 +154,7 @@ async def test_results_become_json_that_any_database_can_store(deployed, runner)
     }
     with pytest.raises(ToolError, match="type object, which is not JSON data"):
         await runner.call(tool, {"kind": "odd"})
+    with pytest.raises(ToolError, match="returned what is not JSON data"):
+        await runner.call(tool, {"kind": "keyed"})
     with pytest.raises(ToolError, match="over 16 MiB"):
         await runner.call(tool, {"kind": "huge"})

@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
 
     def details(self, case: Case) -> list[str]:
         if self.error:
-            return self.error.splitlines()
+            return [self.error]
         got = f"got:      {json.dumps(self.output, ensure_ascii=False)}"
         if self.passed:
             return [got]

@@ -26,12 +26,12 @@ class Variables:
     secrets: frozenset[str]
 
     def explain(self, message: str, secrets: Iterable[Any] = ()) -> str:
-        """A function's error with its secrets masked, and why any variable it names is absent."""
+        """An error on one line, with secrets masked, and why any variable it names is absent."""
         texts = {s for s in (*self.secrets, *map(str, secrets)) if len(s) >= _SHORTEST_SECRET}
         for secret in sorted(texts, key=len, reverse=True):
             message = message.replace(secret, MASK).replace(quote(secret, safe=""), MASK)
         notes = [self.absent[word] for word in re.findall(r"\w+", message) if word in self.absent]
-        return " ".join((mask_urls(message), *dict.fromkeys(notes)))
+        return " ".join((*mask_urls(message).split(), *dict.fromkeys(notes)))
 
 
 def worker_variables(

@@ -20,7 +20,10 @@ _LONGEST_ERROR = 4000
 
 
 def success(number: int, result: Any) -> bytes:
-    line = _line({"id": number, "result": plain(result)})
+    try:
+        line = _line({"id": number, "result": plain(result)})
+    except (TypeError, ValueError, RecursionError) as error:  # a tuple as a key, or a cycle
+        raise Refusal(f"returned what is not JSON data: {error}.", "InvalidResult") from None
     if len(line) > LARGEST_MESSAGE:
         raise Refusal(f"returned over {LARGEST_MESSAGE // 2**20} MiB of JSON.", "InvalidResult")
     return line
