@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from reconciler.cli import agents, deploying, history, inspecting, output
+from reconciler.cli import agents, deploying, functions, history, inspecting, output
 from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
 
 app = typer.Typer(
@@ -53,7 +53,7 @@ _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
 _run = typer.Typer(no_args_is_help=True, help="Serve what is deployed.")
 _run.command("agent")(agents.run_agent)
 app.add_typer(_run, name="run", rich_help_panel="Run")
-_panel("Run", agents.chat)
+_panel("Run", agents.chat, functions.call, functions.test, functions.trigger)
 
 
 def run(arguments: Sequence[str]) -> int:
