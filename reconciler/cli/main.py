@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from reconciler.cli import agents, deploying, functions, history, inspecting, output
+from reconciler.cli import agents, deploying, functions, habits, history, inspecting, output
 from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
 
 app = typer.Typer(
@@ -46,14 +46,27 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=title)(command)
 
 
-_panel("Deploy", deploying.validate, deploying.plan, deploying.apply)
+def _group(title: str, name: str, summary: str, **commands: Callable[..., None]) -> None:
+    group = typer.Typer(no_args_is_help=True, help=summary)
+    for word, command in commands.items():
+        group.command(word)(command)
+    app.add_typer(group, name=name, rich_help_panel=title)
+
+
+_panel("Deploy", habits.setup, deploying.validate, deploying.plan, deploying.apply)
 _panel("History", history.history, history.rollback, history.gc)
 app.command("list", rich_help_panel="Inspect")(inspecting.list_resources)
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
-_run = typer.Typer(no_args_is_help=True, help="Serve what is deployed.")
-_run.command("agent")(agents.run_agent)
-app.add_typer(_run, name="run", rich_help_panel="Run")
+_group("Run", "run", "Serve what is deployed.", agent=agents.run_agent)
 _panel("Run", agents.chat, functions.call, functions.test, functions.trigger)
+_group(
+    "As in WowBits and Weni",
+    "create",
+    "Deploy functions or one agent.",
+    functions=habits.create_functions,
+    agent=habits.create_agent,
+)
+_group("As in WowBits and Weni", "project", "Deploy one definition file.", push=habits.push)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reconciler.loading.discovery import default_root, enclosing_project, find_scope
+from reconciler.loading.discovery import default_root, find_scope, project_file_in
 from reconciler.loading.loader import read_header
 from reconciler.model.errors import WowbitsError
 from reconciler.store.database import Database
@@ -22,7 +22,7 @@ def open_database(db: str | None, root: Path | None) -> Database:
 
 def project_at(root: Path) -> str | None:
     """The name in the `kind: project` at a root."""
-    _, file = enclosing_project(root)
+    file = project_file_in(root) if root.is_dir() else None
     return read_header(file).name if file else None
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,12 +69,16 @@ def enclosing_project(folder: Path) -> tuple[Path, Path | None]:
             continue
         is_root = above.name == "project" or (above / STUDIO).is_dir()
         is_root |= (above / "functions").is_dir()
-        for path in yaml_files(Tree(above)) if is_root else _yaml_in(above):
-            if _names_a_project(path):
-                return above, path
+        file = project_file_in(above) if is_root else _project_file(_yaml_in(above))
+        if file:
+            return above, file
         if above == top:
             break
     return next((a.parent for a in (folder, *folder.parents) if a.name == STUDIO), folder), None
+
+
+def project_file_in(root: Path) -> Path | None:
+    return _project_file(yaml_files(Tree(root)))
 
 
 def yaml_files(tree: Tree) -> list[Path]:
@@ -106,6 +110,10 @@ def kind_of(document: Any) -> str | None:
     """A document's kind in our spelling, or None if it has none."""
     kind = document.get("kind") if isinstance(document, dict) else None
     return kind.lower().removeprefix("wowbits_") if isinstance(kind, str) else None
+
+
+def _project_file(paths: Iterable[Path]) -> Path | None:
+    return next(filter(_names_a_project, paths), None)
 
 
 def _names_a_project(path: Path) -> bool:

@@ -96,6 +96,9 @@ class Tree:
     def standing(self, path: Path) -> Standing:
         return _standing(self._rules(str(path.parent)), str(path), path.name, path.is_dir())
 
+    def git_ignores(self, path: Path) -> bool:
+        return bool(_matches(self._rules(str(path.parent)).git, str(path)))
+
     def brings_back(self, path: Path) -> bool:
         """Whether `.wowbitsignore` has a `!name` for the path, be it there or not."""
         return _matches(self._rules(str(path.parent)).ours, str(path)) is False

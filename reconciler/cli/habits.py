@@ -1,0 +1,155 @@
+"""The commands that people know from WowBits and Weni: `setup`, `create` and `project push`.
+
+Those that deploy are partial applies. They never ask and never delete.
+"""
+
+import os
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from reconciler.cli import options, output
+from reconciler.model.errors import WowbitsError, did_you_mean
+
+if TYPE_CHECKING:
+    from reconciler.loading.discovery import Scope
+
+
+def setup(
+    root_dir: Annotated[
+        Path | None,
+        Option("--root-dir", metavar="DIR", help="Default: WOWBITS_ROOT_DIR, else ~/wowbits."),
+    ] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="Default: the folder's name.")
+    ] = None,
+    db: options.Db = None,
+) -> None:
+    """Start a project with a working example, and create the tables. It overwrites nothing.
+
+    Example: wowbits setup --root-dir my-agents
+    """
+    from reconciler.cli.session import open_database
+    from reconciler.render.lines import visible
+    from reconciler.scaffold.workspace import exposes_dotenv, scaffold
+    from reconciler.store.schema import upgrade
+
+    root = (
+        Path(root_dir or os.environ.get("WOWBITS_ROOT_DIR") or "~/wowbits").expanduser().resolve()
+    )
+    with open_database(db, root) as database, database.locked() as transaction:
+        upgrade(transaction)
+    url = f"sqlite:///{database.location.file}" if db and database.location.file else db
+    files = scaffold(root, name or root.name, url)
+    for path, is_new in files.items():
+        if not path.startswith(".wowbits/") or path.endswith("wowbits.schema.json"):
+            output.write(f"{'Wrote' if is_new else 'Kept '} {path}\n")
+    if exposes_dotenv(root):
+        output.warn("Your .gitignore does not list .env, which holds secrets. Add it.")
+    output.write(
+        f"\nThe tables are ready in {visible(str(database.location))}.\n"
+        "To use this project from any folder, add this line to your shell's profile:\n\n"
+        f"export WOWBITS_ROOT_DIR={shlex.quote(str(root))}\n\n"
+        "Then run `wowbits plan`.\n"
+    )
+
+
+def create_functions(
+    folder: Annotated[
+        Path | None, Option("--dir", metavar="DIR", help="Default: the project's functions/.")
+    ] = None,
+    db: options.Db = None,
+    env: options.Env = None,
+    allow_older_commit: options.AllowOlderCommit = False,
+) -> None:
+    """Deploy every function in a folder.
+
+    Example: wowbits create functions
+    """
+    from reconciler.loading.discovery import Scope, find_scope, project_file_in
+
+    root = _workspace(folder.resolve().parent) if folder else find_scope(None).root
+    folder = folder.resolve() if folder else root / "functions"
+    if not folder.is_dir():
+        raise WowbitsError(f"There is no folder {folder}.")
+    _push(Scope(root, (), project_file_in(root), folder), db, env, None, allow_older_commit)
+
+
+def create_agent(
+    name: Annotated[str, Argument(metavar="NAME", help="Read from agent_studio/NAME.yaml.")],
+    config: Annotated[
+        Path | None, Option("--config", "-c", metavar="FILE", help="Read this file instead.")
+    ] = None,
+    db: options.Db = None,
+    env: options.Env = None,
+    allow_older_commit: options.AllowOlderCommit = False,
+) -> None:
+    """Deploy one agent's file. What the file does not define comes from the database.
+
+    Example: wowbits create agent my_agent
+    """
+    from reconciler.loading.discovery import STUDIO, SUFFIXES, Scope, find_scope, project_file_in
+
+    if config is None:
+        studio = find_scope(None).root / STUDIO
+        files = {file.stem: file for suffix in SUFFIXES[::-1] for file in studio.glob(f"*{suffix}")}
+        if (config := files.get(name)) is None:
+            advice = did_you_mean(name, files) or " Write it, or name another file with -c."
+            raise WowbitsError(f"There is no {studio / name}.yaml.{advice}")
+    (file,) = _file_scope(config).files or ()
+    root = _workspace(file.parent)
+    scope = Scope(root, (file,), project_file_in(root), adds_missing_functions=False)
+    _push(scope, db, env, None, allow_older_commit)
+
+
+def push(
+    file: Annotated[Path, Argument(metavar="FILE", help="A definition, in either format.")],
+    use_apm: options.UseApm = False,
+    remove_apm: options.RemoveApm = False,
+    db: options.Db = None,
+    env: options.Env = None,
+    allow_older_commit: options.AllowOlderCommit = False,
+    force_update: Annotated[bool, Option("--force-update", hidden=True)] = False,  # as on Weni
+) -> None:
+    """Validate a file, show its plan and apply it, without asking.
+
+    Example: wowbits project push agent_definition.yaml --use-apm
+    """
+    apm = options.apm_choice(use_apm, remove_apm)
+    _push(_file_scope(file), db, env, apm, allow_older_commit)
+
+
+def _file_scope(file: Path) -> "Scope":
+    from reconciler.loading.discovery import find_scope
+
+    if file.is_dir():
+        raise WowbitsError(f"{file} is a folder. Name a file, or use `wowbits apply {file}`.")
+    return find_scope(file)
+
+
+def _workspace(near: Path) -> Path:
+    """The root of the named project around a folder, else of the workspace that is in use."""
+    from reconciler.cli.session import find_root
+    from reconciler.loading.discovery import enclosing_project
+
+    root, project_file = enclosing_project(near)
+    return root if project_file else find_root() or root
+
+
+def _push(scope: "Scope", db: str | None, env: str | None, apm: bool | None, older: bool) -> None:
+    from reconciler.cli.flow import Flow
+    from reconciler.cli.session import open_database
+    from reconciler.deploy.plan import load_desired
+    from reconciler.deploy.provenance import provenance_of
+    from reconciler.deploy.refusals import Consent
+
+    with open_database(db, scope.root) as database:
+        desired = load_desired(database, scope, environment=env, apm=apm)
+        if not desired.resources:
+            raise WowbitsError(
+                f"{scope.functions or next(iter(scope.files or ()))} defines nothing."
+            )
+        consent = Consent(older_commit=older)
+        Flow(database, scope.root).apply(desired, provenance_of(scope.root), consent, ask=False)

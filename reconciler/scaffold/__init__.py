@@ -1,0 +1,1 @@
+"""What `wowbits setup` writes."""
