@@ -1,6 +1,6 @@
 """Resources and their references as a Mermaid flowchart."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from reconciler.model.address import Address, in_order
 from reconciler.model.specs import Spec, references
@@ -9,7 +9,11 @@ from reconciler.render.lines import visible
 _SHAPES = {"agent": "([{}])", "skill": "[{}]", "tool": "{{{{{}}}}}", "function": "[[{}]]"}
 
 
-def flowchart(specs: Mapping[Address, Spec], classes: Mapping[Address, str] | None = None) -> str:
+def flowchart(
+    specs: Mapping[Address, Spec],
+    classes: Mapping[Address, str] | None = None,
+    removed: Iterable[tuple[Address, Address]] = (),
+) -> str:
     """Only references between the given resources are drawn. Steps are numbered."""
     nodes = sorted(specs, key=lambda address: (-in_order(address)[0], address.name))
     ids = {address: f"n{number}" for number, address in enumerate(nodes)}
@@ -26,6 +30,7 @@ def flowchart(specs: Mapping[Address, Spec], classes: Mapping[Address, str] | No
                 numbered = path[0] == "skills" and spec["config"]["exec_mode"] == "sequential"
                 label = f"|{step + 1}|" if numbered and isinstance(step, int) else ""
                 lines.append(f"  {ids[address]} -->{label} {ids[target]}")
+    lines += [f"  {ids[a]} -.-x {ids[b]}" for a, b in removed if a in ids and b in ids]
     return "\n".join(lines) + "\n"
 
 

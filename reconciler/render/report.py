@@ -8,11 +8,13 @@ from reconciler.model.address import Address
 from reconciler.model.code import outline
 from reconciler.model.errors import Diagnostic
 from reconciler.model.fields import differing, differs_at, leaves, value_at
+from reconciler.model.graph import reachable, uses
 from reconciler.model.plan import Action, Change, Gain, Plan, Uploads, summarise
 from reconciler.model.secrets import mask_urls, masked
 from reconciler.model.specs import REQUIREMENTS, FieldPath, Spec, entry, entry_digest
 
 Contents = Mapping[str, bytes]
+_MOST_DRAWN = 24
 
 
 class Code(NamedTuple):
@@ -61,6 +63,7 @@ class Report:
     uploads: Uploads = field(default_factory=Uploads)
     warnings: tuple[Diagnostic, ...] = ()
     skipped: tuple[str, ...] = ()
+    drawn: Mapping[Address, Spec] = field(default_factory=dict)  # what a graph of it shows
 
 
 def report_plan(plan: Plan) -> Report:
@@ -75,7 +78,24 @@ def report_plan(plan: Plan) -> Report:
         uploads=plan.uploads,
         warnings=plan.warnings,
         skipped=tuple(desired.checkout.skipped),
+        drawn=_drawn(plan),
     )
+
+
+def _drawn(plan: Plan) -> dict[Address, Spec]:
+    """The changed resources, their agents and what lies between, unless that is too much to see."""
+    changed = {c.address: spec for c in plan.changes if (spec := c.after or c.before)}
+    shown = changed.keys() | {agent for change in plan.changes for agent in change.affects}
+    if not 0 < len(shown) <= _MOST_DRAWN:
+        return {}
+    specs = plan.state.specs | {**plan.desired.resources} | changed
+    edges = uses(specs)
+    below = reachable(shown, edges)
+    while users := {a for a in below - shown if not shown.isdisjoint(edges(a))}:
+        shown |= users
+        if len(shown) > _MOST_DRAWN:
+            return {}
+    return {address: masked(address.kind, specs[address]) for address in shown & specs.keys()}
 
 
 def report_changes(
