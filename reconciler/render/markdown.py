@@ -1,0 +1,178 @@
+"""A plan for a reviewer: counts and dangers first, then a graph, then a folded diff of each."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from reconciler.model.address import Address
+from reconciler.model.plan import ACTIONS
+from reconciler.model.specs import references
+from reconciler.render import mermaid
+from reconciler.render.lines import counts, headline, item_lines, plain, plural, upload_size
+from reconciler.render.markup import (
+    alert,
+    blocks,
+    bullets,
+    code,
+    fenced,
+    folded,
+    html_code,
+    listed,
+    size,
+)
+from reconciler.render.report import Item, Report
+from reconciler.render.text import diagnostic_text
+
+_FEW = 20  # more changes than this get a table of counts, and one fold around their diffs
+_SKIMMED = 1200  # bytes of a list that a reader takes in; the diffs below name the rest
+_STYLES = {
+    "created": "fill:#dafbe1,stroke:#1a7f37,color:#1f2328",
+    "changed": "fill:#fff8c5,stroke:#9a6700,color:#1f2328",
+    "deleted": "fill:#ffebe9,stroke:#cf222e,color:#1f2328",
+}
+
+
+def plan_markdown(
+    report: Report, *, budget: float = inf, opening: str | None = None, full_plan: str = ""
+) -> str:
+    """The whole plan, or as much of it as `budget` bytes hold.
+
+    Diffs are what gives way, and `full_plan` is then the sentence that says where they are.
+    `opening` takes the place of the title.
+    """
+    opening = opening or title("Plan", report.project, report.environment)
+    remarks = _remarks(report, budget / 20)
+    if not report.items:
+        return blocks(opening, "**No changes.** The database matches the files.", remarks) + "\n"
+    overview = blocks(opening, *_overview(report, budget / 20))
+    upload = f"Uploads {upload_size(report.uploads)}. " if report.uploads.files else ""
+    closing = blocks(remarks, f"<sub>{upload}Digest `{report.digest}`</sub>")
+    whole = blocks(overview, _together([_section(item, inf) for item in report.items]), closing)
+    if size(whole) < budget:
+        return whole + "\n"
+    room = budget - size(overview + closing + full_plan) - 300
+    sections = _sections_within(report.items, room)
+    shown = f"{len(sections):,} of {plural(len(report.items), 'diff')}"
+    notice = f"**Shortened to fit:** this has {shown}, and cuts long ones. {full_plan}".strip()
+    return blocks(overview, notice, _together(sections), closing) + "\n"
+
+
+def title(subject: str, project: str | None, environment: str | None) -> str:
+    name = f" for {code(project)}" if project else ""
+    return f"### {subject}{name}" + (f" in {code(environment)}" if environment else "")
+
+
+def _overview(report: Report, share: float) -> Iterator[str]:
+    """Each list keeps to a share of the budget, so that no list can crowd out another."""
+    items = report.items
+    yield f"**{counts(report.summary)}**"
+    if len(items) > _FEW:
+        yield _table(items)
+    if losses := blocks(*_losses(items, share)):
+        yield alert("CAUTION", losses)
+    if risks := blocks(*_risks(report, min(share, _SKIMMED))):
+        yield alert("WARNING", risks)
+    if agents := sorted({agent.name for item in items for agent in item.affects}):
+        names = listed(list(map(code, agents)), min(share, _SKIMMED))
+        yield f"**Affects {plural(len(agents), 'agent')}:** {names}"
+    if len(report.drawn) > 1 and size(graph := _graph(report)) <= 2 * share:
+        yield graph
+
+
+def _table(items: Sequence[Item]) -> str:
+    tally = Counter((item.address.kind, item.action) for item in items)
+    actions = [action for action in ACTIONS if any(action == done for _, done in tally)]
+    rows = [["", *actions], ["---", *["--:"] * len(actions)]]
+    for kind in dict.fromkeys(kind for kind, _ in tally):
+        rows.append([kind, *(f"{tally[kind, action]:,}" for action in actions)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _losses(items: Sequence[Item], share: float) -> Iterator[str]:
+    if blocked := [_name(item) for item in items if item.blocked]:
+        yield f"**Blocked, so nothing can be applied:** {listed(blocked, min(share, _SKIMMED))}"
+    # Agents first: where the list is cut, they are the ones to have seen.
+    if deleted := [_name(item) for item in reversed(items) if item.action == "delete"]:
+        label = f"**Deletes {plural(len(deleted), 'resource')}:**"
+        names = listed(deleted, 6 * share)
+        if size(names) <= _SKIMMED:
+            yield f"{label} {names}"
+        else:
+            yield blocks(f"{label} {listed(deleted, _SKIMMED / 2)}", folded("Their names", names))
+
+
+def _risks(report: Report, share: float) -> Iterator[str]:
+    if drifted := [_name(item) for item in report.items if item.drifted]:
+        label = f"**Overwrites edits by hand in {plural(len(drifted), 'resource')}:**"
+        yield f"{label} {listed(drifted, share)}"
+    gains = []
+    for agent, resources, secrets in report.gains:
+        # Secrets first, for the same reason as agents above.
+        news = [*(f"the secret {code(s)}" for s in secrets), *(code(str(r)) for r in resources)]
+        gains.append(f"{code(str(agent))} **gains** {listed(news, share / 3)}")
+    if len(gains) == 1:
+        yield gains[0]
+    elif gains:
+        yield f"**{len(gains):,} agents gain a tool or secret:**\n{bullets(gains, share)}"
+
+
+def _name(item: Item) -> str:
+    return code(str(item.address))
+
+
+def _graph(report: Report) -> str:
+    styles = {"create": "created", "delete": "deleted"}
+    classes = {item.address: styles.get(item.action, "changed") for item in report.items}
+    removed = [link for item in report.items for link in _removed_links(item, report)]
+    lines = mermaid.flowchart(report.drawn, classes, removed).splitlines()
+    lines += [f"  classDef {name} {style}" for name, style in _STYLES.items()]
+    return fenced(lines, "mermaid", inf)
+
+
+def _removed_links(item: Item, report: Report) -> Iterator[tuple[Address, Address]]:
+    kind = item.address.kind
+    kept = {target for _, target in references(kind, report.drawn.get(item.address, {}))}
+    before = {field.name: field.before for field in item.fields if field.name != "weni"}
+    for _, target in references(kind, before):
+        if target not in kept:
+            yield item.address, target
+
+
+def _section(item: Item, budget: float) -> str:
+    words = html_code(headline(item)) if item.previous else headline(item)
+    summary = f"{html_code(str(item.address))} {words}"
+    # A diff block has a colour for "!", and none for "~".
+    lines = [
+        f"{line.sign.replace('~', '!')}{'   ' * (line.depth - 1)} {plain(line)}"
+        for line in item_lines(item)
+    ]
+    return folded(summary, fenced(lines or ["# no field changes"], "diff", budget))
+
+
+def _sections_within(items: Sequence[Item], room: float) -> list[str]:
+    """The diffs that matter most, none of them so long that it leaves no room for the others."""
+    each = max(room / len(items) - 200, room / 12)
+    sections = []
+    for item in sorted(items, key=lambda i: (not i.blocked, not i.drifted, i.action == "delete")):
+        section = _section(item, each)
+        room -= size(section) + 1
+        if room < 0:
+            break
+        sections.append(section)
+    return sections
+
+
+def _together(sections: Sequence[str]) -> str:
+    text = "\n".join(sections)
+    return folded(plural(len(sections), "diff"), text) if len(sections) > _FEW else text
+
+
+def _remarks(report: Report, share: float) -> str:
+    warnings = [diagnostic_text(found, colour=False).rstrip() for found in report.warnings]
+    skipped = listed(list(map(code, report.skipped)), share / 2)
+    return blocks(
+        folded(plural(len(warnings), "warning"), fenced(warnings, "text", share))
+        if warnings
+        else None,
+        skipped and f"Skipped, as they hold no definition: {skipped}",
+    )
