@@ -15,7 +15,7 @@ from google.adk.agents.context import Context
 from google.adk.events import Event
 from google.adk.workflow import BaseNode
 from google.genai import types
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
@@ -51,7 +51,7 @@ class Host:
         self._settings: dict[str, ModelSettings] = {}
         self._apm = Apm(warn)
         functions = FunctionRunner(
-            stored_contents(database), database=database.location, output=output
+            stored_contents(database), database=database.location, output=output, warn=warn
         )
         self._toolbox = Toolbox(functions, Servers(output), self._warn_once)
 
@@ -78,12 +78,17 @@ class Host:
 
     def agent(self, plan: Blueprint) -> BaseNode:
         """The root node for an ADK runner."""
-        return _Agent(
-            name=identifier(plan.agent.name),
-            description=plan[plan.agent]["description"],
-            host=self,
-            plan=plan,
-        )
+
+        @cache
+        def outline(node: Address) -> _Outline:
+            return _Outline(
+                name=identifier(node.name),
+                description=plan[node]["description"],
+                tools=plan[node]["tools"],
+                sub_agents=[outline(skill) for skill in plan.skills(node)],
+            )
+
+        return _Agent(**dict(outline(plan.agent)), host=self, plan=plan)
 
     async def prepare(self, plan: Blueprint) -> None:
         """Start what the agent needs, and raise whatever would stop a message. Calls no model."""
@@ -111,7 +116,18 @@ class Host:
         return self._settings[key]
 
 
+class _Outline(BaseModel):
+    """The fields from which ADK's web UI draws its graph."""
+
+    name: str
+    description: str
+    tools: list[str]
+    sub_agents: list["_Outline"]
+
+
 class _Agent(BaseNode):
+    tools: list[str]
+    sub_agents: list[_Outline]
     rerun_on_resume: bool = True  # ADK asks this of a node that runs others
     host: Any = Field(exclude=True)
     plan: Any = Field(exclude=True)

@@ -1,5 +1,6 @@
 """The call to a model: timed for APM, and failing with a message that is safe to show."""
 
+import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from copy import deepcopy
@@ -16,6 +17,7 @@ from reconciler.runtime.agents.settings import ModelSettings, unsupported
 from reconciler.runtime.apm import Trace
 
 _LONGEST_CAUSE = 600
+_LITELLM_PREFIXES = re.compile(r"^(litellm\.\w+: )+")
 
 
 class ModelError(WowbitsError):
@@ -55,7 +57,7 @@ class Model(LiteLlm):
                         else:
                             whole.append(response)
             except Exception as error:
-                cause = str(error).partition("\nTraceback")[0].replace("litellm.", "")
+                cause = _LITELLM_PREFIXES.sub("", str(error).partition("\nTraceback")[0])
                 raise self._failure(cause, type(error).__name__) from None
             for response in whole:
                 self._check(response)
@@ -74,7 +76,7 @@ class Model(LiteLlm):
             raise self._failure(response.error_message or reason, reason)
 
     def _failure(self, cause: str, kind: str) -> ModelError:
-        shown = " ".join(self._settings.source.redact(cause).split())[:_LONGEST_CAUSE]
+        shown = self._settings.source.redact(cause)[:_LONGEST_CAUSE]
         return ModelError(f"The model {self.model} of {self._settings.node} failed: {shown}", kind)
 
 

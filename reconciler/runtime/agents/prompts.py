@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from google.genai import types
 
 from reconciler.model.specs import Spec
+from reconciler.runtime.agents.history import text_of
 
 # `{key}`, `{key?}` and `{{key}}`, as ADK spells them.
 _PLACEHOLDER = re.compile(r"(?<![$\\])\{(\{)?\s*(?P<key>[\w:-]+)(?P<optional>\?)?\s*\}(?(1)\})")
@@ -77,8 +78,10 @@ def opening(message: types.Content, brief: Brief) -> types.Content:
     notes = [_quoted(result) for result in brief.results]
     if brief.request:
         notes.append(f"Your part in answering the message above:\n{brief.request}")
-    parts = [*(message.parts or ()), *(types.Part(text=f"\n\n{note}") for note in notes)]
-    return types.Content(role="user", parts=parts)
+    # One text, since some providers take a list of parts only for attachments.
+    text = "\n\n".join(filter(None, (text_of(message), *notes)))
+    attachments = [part for part in message.parts or () if part.text is None]
+    return types.Content(role="user", parts=[*attachments, types.Part(text=text)])
 
 
 def _quoted(result: Result) -> str:

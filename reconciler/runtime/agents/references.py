@@ -18,8 +18,8 @@ class Resolved:
     secrets: frozenset[str]
 
     def redact(self, text: str) -> str:
-        """The text without this resource's secrets, or any that the environment holds."""
-        return worker_variables(os.environ, {}, None).explain(text, self.secrets)
+        """The text on one line, less this resource's secrets and any that the environment holds."""
+        return worker_variables(os.environ, {}, None, lambda _: None).explain(text, self.secrets)
 
 
 def resolve(address: Address, spec: Spec) -> Resolved:

@@ -13,6 +13,7 @@ from uuid import uuid4
 
 from google.adk.agents import LlmAgent
 from google.adk.agents.context import Context
+from google.adk.agents.invocation_context import LlmCallsLimitExceededError
 from google.adk.models.base_llm import BaseLlm
 from google.adk.models.llm_request import LlmRequest
 from google.adk.models.llm_response import LlmResponse
@@ -20,6 +21,7 @@ from google.adk.workflow._errors import DynamicNodeFailError
 from google.genai import types
 
 from reconciler.model.address import Address
+from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
 from reconciler.runtime.agents.history import SPEAKER, History, steps_so_far, text_of
 from reconciler.runtime.agents.prompts import Brief, Result, opening, system_prompt
@@ -114,7 +116,12 @@ class Turn:
             before_model_callback=set_contents,
             after_model_callback=mark_spoken if brief.speaks else None,
         )
-        await context.run_node(agent, self.message, override_branch=branch)
+        try:
+            await context.run_node(agent, self.message, override_branch=branch)
+        except DynamicNodeFailError as failure:
+            if isinstance(failure.error, LlmCallsLimitExceededError):
+                failure.error = WowbitsError(f"{node} was stopped: {failure.error}.")
+            raise
         steps = steps_so_far(context.session.events, branch)
         text = text_of(steps[-1]) if steps and steps[-1].role == "model" else ""
         return Outcome(text, tuple(saved), spoken=brief.speaks)

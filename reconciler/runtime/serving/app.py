@@ -1,9 +1,9 @@
 """ADK's web application, set up to take its agent and its conversations from the database."""
 
 import os
-from collections.abc import AsyncGenerator, Callable, Iterator
-from contextlib import aclosing, contextmanager
-from pathlib import Path
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -22,10 +22,14 @@ from google.adk.memory import InMemoryMemoryService
 from google.adk.runners import Runner
 
 from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.blueprint import blueprint
+from reconciler.runtime.agents.host import Host
 from reconciler.runtime.serving import web_ui
 from reconciler.runtime.serving.access import RequireToken
 from reconciler.runtime.serving.conversations import BadName, Conversations
 from reconciler.runtime.serving.served import Served
+from reconciler.runtime.serving.tables import ConversationDatabase
+from reconciler.store.location import Location
 
 
 class _Runner(Runner):
@@ -38,21 +42,44 @@ class _Runner(Runner):
             async with aclosing(super().run_async(**kwargs)) as events:
                 async for event in events:
                     yield event
-        except WowbitsError as error:
-            self.warn(str(error))
+        except Exception as error:
+            self.warn(str(error) if isinstance(error, WowbitsError) else repr(error))
             raise
 
 
-def make_app(
+@asynccontextmanager
+async def open_app(
+    location: Location, name: str, *, web: bool, token: str | None, warn: Callable[[str], None]
+) -> AsyncIterator[FastAPI]:
+    """The application for an agent. What would fail every message is raised here instead."""
+    with ConversationDatabase(location) as database, TemporaryDirectory() as scratch:
+        async with Host(database, warn) as host:
+            plan = blueprint(await host.read(), name)
+            await host.prepare(plan)
+            database.create_tables()
+            served = Served(host, plan)
+            server = _server(served, Conversations(database, served.id_of), web, scratch, warn)
+            with _no_collector():
+                app = server.get_fast_api_app(
+                    web_assets_dir=str(web_ui.ASSETS) if web else None,
+                    # Told of loopback, ADK refuses other Host headers. A proxy may send its own.
+                    bind_host="0.0.0.0" if token else "127.0.0.1",
+                )
+            app.add_exception_handler(WowbitsError, _refusal)
+            if web:
+                web_ui.keep_local(app)
+            if token:
+                app.add_middleware(RequireToken, token=token)
+            yield app
+
+
+def _server(
     served: Served,
     conversations: Conversations,
-    *,
     web: bool,
-    host: str,
-    token: str | None,
-    scratch: Path,
+    scratch: str,
     warn: Callable[[str], None],
-) -> FastAPI:
+) -> ApiServer:
     """`scratch` is an empty folder, for whatever ADK's developer tools want to write."""
 
     class Server(DevServer if web else ApiServer):  # type: ignore[misc]
@@ -68,28 +95,16 @@ def make_app(
             runner.warn = warn
             return runner
 
-    server = Server(
+    return Server(
         agent_loader=served,
         session_service=conversations,
         memory_service=InMemoryMemoryService(),
         artifact_service=InMemoryArtifactService(),
         credential_service=InMemoryCredentialService(),
-        eval_sets_manager=LocalEvalSetsManager(str(scratch)),
-        eval_set_results_manager=LocalEvalSetResultsManager(str(scratch)),
-        agents_dir=str(scratch),
+        eval_sets_manager=LocalEvalSetsManager(scratch),
+        eval_set_results_manager=LocalEvalSetResultsManager(scratch),
+        agents_dir=scratch,
     )
-    with _no_collector():
-        app: FastAPI = server.get_fast_api_app(
-            web_assets_dir=str(web_ui.ASSETS) if web else None,
-            # On loopback ADK refuses other Host headers. With a token, a proxy may send its own.
-            bind_host="0.0.0.0" if token else host,
-        )
-    app.add_exception_handler(WowbitsError, _refusal)
-    if web:
-        web_ui.keep_local(app)
-    if token:
-        app.add_middleware(RequireToken, token=token)
-    return app
 
 
 def _refusal(_request: Request, error: Exception) -> JSONResponse:

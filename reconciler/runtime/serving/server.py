@@ -2,19 +2,13 @@
 
 import socket
 from collections.abc import Callable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import uvicorn
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.blueprint import blueprint
-from reconciler.runtime.agents.host import Host
+from reconciler.runtime.agents.blueprint import identifier
 from reconciler.runtime.serving.access import take_token
-from reconciler.runtime.serving.app import make_app
-from reconciler.runtime.serving.conversations import Conversations
-from reconciler.runtime.serving.served import Served
-from reconciler.runtime.serving.tables import ConversationDatabase
+from reconciler.runtime.serving.app import open_app
 from reconciler.store.location import Location
 
 _LAST_REQUEST_SECONDS = 30
@@ -36,33 +30,16 @@ async def serve(
     announce: Callable[[str], None],
     warn: Callable[[str], None],
 ) -> None:
-    """Serve until interrupted. What would fail every message stops it from starting."""
+    """Serve until interrupted. Replies under way get some time to finish."""
     token = take_token(address)
-    with (
-        ConversationDatabase(location) as database,
-        _listening(address, port) as listener,
-        TemporaryDirectory(prefix="wowbits-") as scratch,
-    ):
-        async with Host(database, warn) as host:
-            plan = blueprint(await host.read(), name)
-            await host.prepare(plan)
-            database.create_tables()
-            served = Served(host, plan)
-            app = make_app(
-                served,
-                Conversations(database, served.id_of),
-                web=web,
-                host=address,
-                token=token,
-                scratch=Path(scratch),
-                warn=warn,
-            )
+    with _listening(address, port) as listener:
+        async with open_app(location, name, web=web, token=token, warn=warn) as app:
             config = uvicorn.Config(
                 app, log_level="warning", timeout_graceful_shutdown=_LAST_REQUEST_SECONDS
             )
             shown = f"[{address}]" if ":" in address else address
             url = f"http://{shown}:{listener.getsockname()[1]}"
-            announce(f'Serving {plan.agent} as the app "{served.app_name}" at {url}')
+            announce(f'Serving agent.{name} as the app "{identifier(name)}" at {url}')
             await _Server(config).serve([listener])
 
 

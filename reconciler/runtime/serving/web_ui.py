@@ -1,10 +1,10 @@
-"""ADK's web UI, without its requests to Google's font servers."""
+"""ADK's web UI, without its requests to Google for fonts and analytics."""
 
 import re
 from pathlib import Path
 
 from fastapi import FastAPI, Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from google.adk import cli
 from starlette.routing import Route
 
@@ -17,8 +17,18 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 def keep_local(app: FastAPI) -> None:
     page = _REMOTE_FONTS.sub("", (ASSETS / "index.html").read_text("utf-8"))
+    stand_ins = Path(__file__).with_suffix(".html").read_text("utf-8")
+    page = page.replace("</head>", f"{stand_ins}</head>", 1)
 
     async def index(_request: Request) -> HTMLResponse:
         return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})
 
-    app.router.routes[:0] = [Route(path, index) for path in ("/dev-ui/", "/dev-ui/index.html")]
+    async def settings(_request: Request) -> JSONResponse:
+        return JSONResponse({"backendUrl": "", "telemetry": False})
+
+    app.router.routes[:0] = [
+        Route("/dev-ui/", index),
+        Route("/dev-ui/index.html", index),
+        Route("/dev-ui/assets/config/runtime-config.json", settings),
+        Route("/config/telemetry", settings),
+    ]
