@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from reconciler.cli import agents, deploying, functions, habits, history, inspecting, output
+from reconciler.cli import agents, deploying, functions, github, habits, history, inspecting, output
 from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
 
 app = typer.Typer(
@@ -54,6 +54,14 @@ def _group(title: str, name: str, summary: str, **commands: Callable[..., None])
 
 
 _panel("Deploy", habits.setup, deploying.validate, deploying.plan, deploying.apply)
+_group(
+    "Deploy",
+    "github",
+    "Plan, apply and watch for drift in GitHub Actions.",
+    plan=github.plan,
+    apply=github.apply,
+    drift=github.drift,
+)
 _panel("History", history.history, history.rollback, history.gc)
 app.command("list", rich_help_panel="Inspect")(inspecting.list_resources)
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)

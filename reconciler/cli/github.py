@@ -1,0 +1,89 @@
+"""`github plan`, `github apply` and `github drift`: the steps of a GitHub Actions workflow."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from reconciler.cli import options, output
+from reconciler.model.errors import WowbitsError
+
+if TYPE_CHECKING:
+    from reconciler.github.job import Job
+
+_Db = Annotated[
+    str | None, Option("--db", metavar="URL", help="Default: WOWBITS_DB_CONNECTION_STRING.")
+]
+
+
+def plan(path: options.ProjectPath = None, db: _Db = None, env: options.Env = None) -> None:
+    """Keep the plan of a pull request as one comment on it.
+
+    Example: wowbits github plan --env prod
+    """
+    from reconciler.github.plan import plan_pull_request
+
+    with _job(path, db, env) as job:
+        plan_pull_request(job)
+
+
+def apply(
+    path: options.ProjectPath = None,
+    db: _Db = None,
+    env: options.Env = None,
+    digest: Annotated[
+        str,
+        Option("--digest", metavar="DIGEST", help="Apply the plan with this digest, unreviewed."),
+    ] = "",
+    use_apm: options.UseApm = False,
+    remove_apm: options.RemoveApm = False,
+    allow_mass_delete: options.AllowMassDelete = False,
+    lock_timeout: options.LockTimeout = 60,
+) -> None:
+    """Deploy the default branch, if merged pull requests showed all that it changes.
+
+    Example: wowbits github apply --env prod
+    """
+    from reconciler.github.apply import Inputs, apply_merged
+
+    with _job(path, db, env) as job:
+        apm = options.apm_choice(use_apm, remove_apm)
+        apply_merged(job, Inputs(_digest(digest), apm, allow_mass_delete, lock_timeout))
+
+
+def drift(path: options.ProjectPath = None, db: _Db = None, env: options.Env = None) -> None:
+    """Keep one issue open for as long as the database holds edits by hand.
+
+    Example: wowbits github drift --env prod
+    """
+    from reconciler.github.drift import watch_drift
+
+    with _job(path, db, env) as job:
+        watch_drift(job)
+
+
+@contextmanager
+def _job(path: Path | None, db: str | None, env: str | None) -> Iterator["Job"]:
+    from reconciler.cli.flow import Flow
+    from reconciler.github.job import Job, diagnostics_of
+    from reconciler.github.runner import Runner
+    from reconciler.loading.discovery import default_root
+
+    runner = Runner(output.tell)
+    runner.variable("GITHUB_REPOSITORY")  # outside a workflow, that is the first thing to say
+    root = (path or default_root() or Path.cwd()).resolve()
+    try:
+        yield Job(runner, root, db, env or None, lambda database, p: Flow(database, root).show(p))
+    except WowbitsError as error:
+        runner.annotate(diagnostics_of(error))
+        raise
+
+
+def _digest(text: str) -> str | None:
+    digest = text.strip().strip("`").lower()
+    if digest and not re.fullmatch(r"[0-9a-f]{64}", digest):
+        raise WowbitsError("A digest is 64 hexadecimal digits. Copy the whole of it from the plan.")
+    return digest or None

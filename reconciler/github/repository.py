@@ -1,0 +1,117 @@
+"""The repository on GitHub: its pull requests, and the comments and issues that we keep there."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from reconciler.github.api import Api
+from reconciler.github.marks import Mark, read_mark
+
+BODY_BYTES = 65_000  # under either reading of GitHub's limit: 65,536 characters, or 256 KiB
+
+
+class Pull(NamedTuple):
+    number: int
+    head: str
+    base: str
+    is_open: bool
+    labels: frozenset[str]
+
+
+class Post(NamedTuple):
+    """A comment or an issue of ours."""
+
+    path: str
+    body: str
+    mark: Mark
+
+
+class Repository:
+    def __init__(self, api: Api, name: str) -> None:
+        self._api, self._path = api, f"/repos/{name}"
+
+    @cached_property
+    def default_branch(self) -> str:
+        return str(self._api.get(self._path)["default_branch"])
+
+    def holds(self, commit: str) -> bool:
+        """Whether the commit is on the default branch still. A forced push may have removed it."""
+        span = f"{commit}...{quote(self.default_branch, safe='')}"
+        comparison = self._api.get(f"{self._path}/compare/{span}", per_page="1")
+        return comparison["status"] in ("identical", "ahead")
+
+    def pull(self, number: int) -> Pull:
+        return _pull(self._api.get(f"{self._path}/pulls/{number}"))
+
+    def merged_pulls(self, commit: str) -> list[Pull]:
+        """The pull requests whose merge into the default branch brought the commit."""
+        found = self._api.pages(f"{self._path}/commits/{commit}/pulls")
+        merged = (_pull(data) for data in found if data["merged_at"])
+        return [pull for pull in merged if pull.base == self.default_branch]
+
+    def comments(self, number: int) -> Iterator[Post]:
+        for comment, mark in self._ours(f"{self._path}/issues/{number}/comments"):
+            yield Post(f"{self._path}/issues/comments/{comment['id']}", comment["body"], mark)
+
+    def keep_comment(self, number: int, mark: Mark, body: str) -> None:
+        """Make the comment with this mark say `body`, writing only if it does not already."""
+
+        def attempt() -> None:
+            if not self._keep(self.comments(number), mark, body):
+                self._api.create(f"{self._path}/issues/{number}/comments", body=body)
+
+        self._api.retrying(attempt)  # each try looks first: the last may have landed after all
+
+    def keep_issue(self, mark: Mark, title: str, body: str) -> None:
+        def attempt() -> None:
+            if not self._keep(self._open_issues(), mark, body):
+                self._api.create(f"{self._path}/issues", title=title, body=body)
+
+        self._api.retrying(attempt)
+
+    def close_issue(self, mark: Mark, opening: str) -> None:
+        """Close the issue with this mark, if it is open, and put `opening` above what it said."""
+        for post in [post for post in self._open_issues() if post.mark == mark]:
+            first, _, rest = post.body.partition("\n")
+            body = f"{first}\n{opening}\n\n{rest}"
+            self._api.edit(post.path, body=body, state="closed", state_reason="completed")
+
+    def _keep(self, posts: Iterable[Post], mark: Mark, body: str) -> bool:
+        # Two runs at once can each create one. None may be left with an outdated plan.
+        found = [post for post in posts if post.mark == mark]
+        for post in found:
+            if post.mark.deployed and not mark.deployed:
+                continue  # a re-run that fails does not make it untrue
+            if _gist(post.body) != _gist(body):
+                self._api.edit(post.path, body=body)
+        return bool(found)
+
+    def _open_issues(self) -> Iterator[Post]:
+        for issue, mark in self._ours(f"{self._path}/issues", state="open", creator=self._login):
+            if "pull_request" not in issue:
+                yield Post(f"{self._path}/issues/{issue['number']}", issue["body"], mark)
+
+    def _ours(self, path: str, **query: str) -> Iterator[tuple[Any, Mark]]:
+        """Anyone can type a mark, so the author has to be us too."""
+        for item in self._api.pages(path, **query):
+            mark = read_mark(item.get("body") or "")
+            if mark and item["user"] and item["user"]["login"] == self._login:
+                yield item, mark
+
+    @cached_property
+    def _login(self) -> str:
+        # The REST API's /user refuses a workflow's token.
+        return str(self._api.query("query { viewer { login } }")["viewer"]["login"])
+
+
+def _pull(data: Any) -> Pull:
+    labels = frozenset(label["name"].lower() for label in data["labels"])
+    is_open = data["state"] == "open"
+    return Pull(data["number"], data["head"]["sha"], data["base"]["ref"], is_open, labels)
+
+
+def _gist(body: str) -> str:
+    """What a post says. That another run says the same is no reason to edit it."""
+    return re.sub(r"/actions/runs/\d+\)", "", body).strip()
