@@ -21,7 +21,9 @@ _SECRET_KEY = re.compile(
 )
 _AROUND_REFERENCES = re.compile(r"(\$\{env:[^}\s]+\})")
 _HARMLESS = re.compile(r"\s*(bearer|basic|token|apikey)?[\s:]*", re.IGNORECASE)
-_URL = re.compile(r"(?<=\w://)(?:(?P<login>\S*)@)?(?P<place>[^\s?#]*)(?P<query>[?#]\S*)?")
+# After a scheme, or a value that has none, as when it starts with a host or with ${env:BASE}.
+_URL_START = r"(?<=[\w}]://)|^(?!\S*://)(?=[^\s?]*\?[^\s=]*=|[^\s:]*:[^\s@]*@)"
+_URL = re.compile(rf"(?:{_URL_START})(?:(?P<login>\S*)@)?(?P<place>[^\s?#]*)(?P<query>[?#]\S*)?")
 
 # Called with a value that holds a secret, its masked form and its path; returns what to put there.
 Hider = Callable[[Any, str, FieldPath], Any]
