@@ -50,3 +50,9 @@ def sqlite_workspace(tmp_path):
 def workspace(request):
     """An empty project folder and an empty database, once for each kind of database."""
     return request.getfixturevalue(f"{request.param}_workspace")
+
+
+@pytest.fixture
+def ws(sqlite_workspace):
+    """For what is the same whatever the database."""
+    return sqlite_workspace
