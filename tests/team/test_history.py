@@ -1,0 +1,143 @@
+"""Revisions, the way back to one, and dropping the old ones."""
+
+import pytest
+
+from tests.support.documents import agent, code, project, skill
+from tests.support.terminal import Typing
+from tests.team.shop import define, edit_by_hand, revisions
+
+
+def roll_back(workspace, number, *arguments, **options):
+    return workspace.ok("rollback", number, "--auto-approve", *arguments, **options)
+
+
+def test_history_lists_time_actor_commit_and_counts(shop, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTOR", "deploy-bot")
+    define(shop, "new", greeter=None)
+    commit = shop.commit()
+    shop.apply()
+    shop.apply()
+    first, second = revisions(shop)
+    assert (first["revision"], first["commit"], first["summary"]["create"]) == (1, None, 6)
+    assert (second["actor"], second["commit"]) == ("deploy-bot", commit)
+    assert first["time"] <= second["time"]
+    line = shop.ok("history").out.splitlines()[2]
+    assert line.endswith(f"UTC  deploy-bot  {commit[:10]}  0 created, 1 updated, 1 deleted")
+    assert "There is no revision 3. The database holds revisions 1 to 2" in shop.fails("history", 3)
+
+
+def test_revisions_count_from_one_in_each_project(shop, tmp_path):
+    other = shop.beside("other")
+    other.define(project("other"), agent("theirs"))
+    assert other.apply()["revision"] == 1
+    assert "several projects (other, shop)" in shop.fails("history", cwd=tmp_path)
+
+
+def test_a_rollback_restores_code_and_ids_as_a_new_revision_with_no_checkout(shop, tmp_path):
+    specs, ids = shop.specs(), shop.ids()
+    define(shop, "second", greeter=None, extra=agent("extra"))
+    shop.apply()
+    renamed = {"name": "answer", "renamed_from": "reply"}
+    define(shop, "third", reply=renamed, desk={"skills": ["answer"]})
+    shop.apply()
+    third = shop.specs(), shop.ids()
+    roll_back(shop, 1, "--project", "shop", cwd=tmp_path)
+    assert (shop.specs(), shop.ids()) == (specs, ids)
+    assert shop.sql("SELECT code FROM python_functions") == [(code("look"),)]
+    assert [revision["restores"] for revision in revisions(shop)] == [None, None, None, 1]
+    roll_back(shop, 3)
+    assert (shop.specs(), shop.ids()) == third
+
+
+def test_a_rollback_asks_as_apply_does(shop):
+    define(shop, "second")
+    shop.apply()
+    assert "no terminal" in shop.fails("rollback", 1)
+    assert "Applied revision 3" in shop.ok("rollback", 1, stdin=Typing("yes")).out
+
+
+def test_a_row_adopted_since_is_put_back_as_found_and_released(shop):
+    loose = shop.beside("loose")
+    loose.define(skill("found", description="As found"))
+    loose.apply()
+    found = shop.specs()["skill.found"], shop.ids()["skill.found"]
+    define(shop, found=skill("found", description="Ours now"))
+    assert shop.apply()["summary"]["adopt"] == 1
+    roll_back(shop, 1)
+    assert (shop.specs()["skill.found"], shop.ids()["skill.found"]) == found
+    assert shop.actions() == {"skill.found": "adopt"}
+
+
+def test_a_rollback_leaves_apm_as_it_is(shop):
+    define(shop, look={"description": "New"})
+    shop.apply("--use-apm")
+    roll_back(shop, 1)
+    tool = shop.specs()["tool.look"]
+    assert (tool["description"], tool["apm"]) == ("look tool", True)
+
+
+def test_a_rollback_shows_the_hand_edits_that_it_overwrites(shop):
+    edit_by_hand(shop, "skills", "reply", description="By hand")
+    assert "by hand will be overwritten in skill.reply" in roll_back(shop, 1).out
+
+
+def test_the_commit_that_was_rolled_back_is_not_applied_again_unattended(shop):
+    define(shop, "bad")
+    bad = shop.commit()
+    shop.apply()
+    roll_back(shop, 1)
+    assert f"The commit {bad[:10]} was rolled back" in shop.fails("apply", "--auto-approve")
+    define(shop, "mended")
+    shop.commit()
+    assert shop.apply()["revision"] == 4
+
+
+@pytest.mark.parametrize("clone", [[], ["--depth=1"]], ids=["full", "shallow"])
+def test_an_older_commit_that_finishes_last_is_declined(shop, clone):
+    define(shop, "older")
+    shop.commit()
+    late = shop.beside("late")
+    late.git("clone", *clone, shop.root.as_uri(), ".")
+    for result in ("between", "newer"):
+        define(shop, result)
+        shop.commit()
+    shop.apply()
+    before = shop.dump()
+    assert "is older than" in late.fails("apply", "--auto-approve")
+    assert shop.dump() == before
+    late.apply("--allow-older-commit")
+    assert shop.sql("SELECT code FROM python_functions") == [(code("look", "older"),)]
+
+
+def test_a_saved_plan_of_an_older_commit_is_declined(shop):
+    define(shop, "older")
+    shop.commit()
+    shop.ok("plan", "--out", shop.root.parent / "older.plan")
+    define(shop)
+    shop.commit("Withdraw the edit")
+    shop.apply()
+    assert "is older than" in shop.fails("apply", "--plan", shop.root.parent / "older.plan")
+
+
+def test_gc_drops_old_revisions_and_only_the_contents_that_nothing_needs(shop):
+    other = shop.beside("other")
+    other.define(project("other"), functions=["theirs"])
+    other.apply()
+    for result in ("second", "third", "fourth"):
+        define(shop, result)
+        shop.apply()
+    assert shop.ok("gc", "--keep", 2).out.startswith("Dropped 2 revisions and 1 file ")
+    assert [revision["revision"] for revision in revisions(shop)] == [3, 4]
+    assert "'second'" in shop.ok("history", 3).out
+    assert "no revision 2" in shop.fails("rollback", 2, "--auto-approve")
+    roll_back(shop, 3)
+    assert (code("look", "third"),) in shop.sql("SELECT code FROM python_functions")
+    assert len(revisions(other)) == 1
+
+
+def test_a_revision_holds_its_changes_and_not_the_project(shop):
+    define(shop, greeter={"instructions": "Say hello."})
+    shop.apply()
+    ((entries,),) = shop.sql("SELECT entries FROM reconciler_revisions WHERE number = 2")
+    assert "greeter" in entries
+    assert "orders" not in entries
