@@ -1,0 +1,133 @@
+name: wowbits
+description: Show what a pull request changes in your AI agents, and deploy what was reviewed.
+branding:
+  icon: git-pull-request
+  color: purple
+
+inputs:
+  command:
+    description: plan, apply, drift, or test to run the functions' test cases.
+    required: true
+  database:
+    description: The database's URL, from a secret. Read-only for plan and drift; none for test.
+  path:
+    description: The project's folder. By default ./project, else the repository's root.
+  env:
+    description: The project's environment. By default, the one that the database remembers.
+  digest:
+    description: For a manual apply, the digest of a plan that may go ahead without a review.
+  apm:
+    description: For a manual apply, keep, use-apm or remove-apm.
+  allow-mass-delete:
+    description: For a manual apply, true to let it delete most of the project.
+  token:
+    description: The token that comments. Plan and apply must use the same account.
+    default: ${{ github.token }}
+  python-version:
+    description: The Python that runs wowbits, and the functions' test cases.
+    default: "3.12"
+
+outputs:
+  has-changes:
+    description: Whether the plan changes anything, as true or false.
+    value: ${{ steps.wowbits.outputs.has-changes }}
+  digest:
+    description: The plan's digest.
+    value: ${{ steps.wowbits.outputs.digest }}
+  create:
+    description: How many resources the plan creates.
+    value: ${{ steps.wowbits.outputs.create }}
+  update:
+    description: How many it updates.
+    value: ${{ steps.wowbits.outputs.update }}
+  delete:
+    description: How many it deletes.
+    value: ${{ steps.wowbits.outputs.delete }}
+  adopt:
+    description: How many it adopts.
+    value: ${{ steps.wowbits.outputs.adopt }}
+  rename:
+    description: How many it renames.
+    value: ${{ steps.wowbits.outputs.rename }}
+  forget:
+    description: How many it stops managing.
+    value: ${{ steps.wowbits.outputs.forget }}
+  applied:
+    description: After apply, whether it changed anything, as true or false.
+    value: ${{ steps.wowbits.outputs.applied }}
+  revision:
+    description: After apply, the number of the revision that it recorded, if any.
+    value: ${{ steps.wowbits.outputs.revision }}
+  has-drift:
+    description: After drift, whether the database holds edits by hand, as true or false.
+    value: ${{ steps.wowbits.outputs.has-drift }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v7
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    - name: Install wowbits
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        PACKAGE: ${{ inputs.command == 'test' && '.[run]' || '.' }}
+      run: |
+        # Away from the checkout, whose files could stand in for a module or a setting.
+        cd "$GITHUB_ACTION_PATH"
+        bin="$RUNNER_TEMP/wowbits/bin"
+        if [ ! -x "$bin/uv" ]; then
+          "$PYTHON" -m venv "$RUNNER_TEMP/wowbits"
+          "$bin/pip" install --quiet --disable-pip-version-check --constraint constraints.txt uv
+        fi
+        "$bin/uv" pip install --quiet --python "$bin/python" --constraint constraints.txt "$PACKAGE"
+
+    - name: Run wowbits
+      id: wowbits
+      shell: bash
+      # Inputs reach the script as variables, never as its text.
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_PATH: ${{ inputs.path }}
+        INPUT_ENV: ${{ inputs.env }}
+        INPUT_DIGEST: ${{ inputs.digest }}
+        INPUT_APM: ${{ inputs.apm }}
+        INPUT_ALLOW_MASS_DELETE: ${{ inputs.allow-mass-delete }}
+        # Only test runs the project's code, so it gets neither.
+        GITHUB_TOKEN: ${{ inputs.command != 'test' && inputs.token || '' }}
+        WOWBITS_DB_CONNECTION_STRING: ${{ inputs.command != 'test' && inputs.database || '' }}
+      run: |
+        fail() { echo "::error title=wowbits::$1"; exit 1; }
+        case "$INPUT_COMMAND" in
+          plan | apply | drift) arguments=(github "$INPUT_COMMAND") ;;
+          test) arguments=(test) ;;
+          *) fail "The input command must be plan, apply, drift or test." ;;
+        esac
+        if [ "$INPUT_COMMAND" = apply ]; then
+          arguments+=("--digest=$INPUT_DIGEST")
+          case "$INPUT_APM" in
+            use-apm | remove-apm) arguments+=("--$INPUT_APM") ;;
+            "" | keep) ;;
+            *) fail "The input apm must be keep, use-apm or remove-apm." ;;
+          esac
+          case "$INPUT_ALLOW_MASS_DELETE" in
+            true) arguments+=(--allow-mass-delete) ;;
+            "" | false) ;;
+            *) fail "The input allow-mass-delete must be true or false." ;;
+          esac
+        fi
+        [ -z "$INPUT_ENV" ] || arguments+=("--env=$INPUT_ENV")
+        [ -z "$INPUT_PATH" ] || arguments+=(-- "$INPUT_PATH")
+        # One stream, so that the runner reads each stop-commands before the text that it guards.
+        "$RUNNER_TEMP/wowbits/bin/wowbits" "${arguments[@]}" 2>&1
+
+    - name: Keep a plan that is too long for the summary
+      if: ${{ !cancelled() && steps.wowbits.outputs.overflow-file }}
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.wowbits.outputs.overflow-name }}
+        path: ${{ steps.wowbits.outputs.overflow-file }}

@@ -1,0 +1,28 @@
+# Replace __OWNER__/__REPOSITORY__@__COMMIT__ with the repository and commit of your copy of wowbits.
+name: wowbits drift
+
+on:
+  schedule:
+    - cron: "17 */6 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  drift:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      issues: write
+    concurrency:
+      group: wowbits-drift
+      cancel-in-progress: false
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: __OWNER__/__REPOSITORY__@__COMMIT__
+        with:
+          command: drift
+          database: ${{ secrets.WOWBITS_DB_READ_ONLY }}

@@ -1,0 +1,24 @@
+# Replace __OWNER__/__REPOSITORY__@__COMMIT__ with the repository and commit of your copy of wowbits.
+name: wowbits test
+
+on: pull_request
+
+permissions: {}
+
+jobs:
+  # This runs the pull request's code, so it has no secret and can write nothing.
+  functions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    concurrency:
+      group: wowbits-test-${{ github.event.pull_request.number }}
+      cancel-in-progress: true
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: __OWNER__/__REPOSITORY__@__COMMIT__
+        with:
+          command: test
