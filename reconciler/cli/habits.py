@@ -3,7 +3,6 @@
 Those that deploy are partial applies. They never ask and never delete.
 """
 
-import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -32,13 +31,12 @@ def setup(
     Example: wowbits setup --root-dir my-agents
     """
     from reconciler.cli.session import open_database
+    from reconciler.loading.discovery import exported_root
     from reconciler.render.lines import visible
     from reconciler.scaffold.workspace import exposes_dotenv, scaffold
     from reconciler.store.schema import upgrade
 
-    root = (
-        Path(root_dir or os.environ.get("WOWBITS_ROOT_DIR") or "~/wowbits").expanduser().resolve()
-    )
+    root = (root_dir or exported_root() or Path("~/wowbits")).expanduser().resolve()
     with open_database(db, root) as database, database.locked() as transaction:
         upgrade(transaction)
     url = f"sqlite:///{database.location.file}" if db and database.location.file else db
@@ -68,9 +66,9 @@ def create_functions(
 
     Example: wowbits create functions
     """
-    from reconciler.loading.discovery import Scope, find_scope, project_file_in
+    from reconciler.loading.discovery import Scope, find_scope, project_file_in, workspace_root
 
-    root = _workspace(folder.resolve().parent) if folder else find_scope(None).root
+    root = _workspace(folder.resolve().parent) if folder else find_scope(workspace_root()).root
     folder = folder.resolve() if folder else root / "functions"
     if not folder.is_dir():
         raise WowbitsError(f"There is no folder {folder}.")
@@ -90,15 +88,9 @@ def create_agent(
 
     Example: wowbits create agent my_agent
     """
-    from reconciler.loading.discovery import STUDIO, SUFFIXES, Scope, find_scope, project_file_in
+    from reconciler.loading.discovery import Scope, project_file_in
 
-    if config is None:
-        studio = find_scope(None).root / STUDIO
-        files = {file.stem: file for suffix in SUFFIXES[::-1] for file in studio.glob(f"*{suffix}")}
-        if (config := files.get(name)) is None:
-            advice = did_you_mean(name, files) or " Write it, or name another file with -c."
-            raise WowbitsError(f"There is no {studio / name}.yaml.{advice}")
-    (file,) = _file_scope(config).files or ()
+    (file,) = _file_scope(config or _studio_file(name)).files or ()
     root = _workspace(file.parent)
     scope = Scope(root, (file,), project_file_in(root), adds_missing_functions=False)
     _push(scope, db, env, None, allow_older_commit)
@@ -119,6 +111,17 @@ def push(
     """
     apm = options.apm_choice(use_apm, remove_apm)
     _push(_file_scope(file), db, env, apm, allow_older_commit)
+
+
+def _studio_file(name: str) -> Path:
+    from reconciler.loading.discovery import STUDIO, SUFFIXES, find_scope, workspace_root
+
+    studio = find_scope(workspace_root()).root / STUDIO
+    files = {file.stem: file for suffix in SUFFIXES[::-1] for file in studio.glob(f"*{suffix}")}
+    if name not in files:
+        advice = did_you_mean(name, files) or " Write it, or name another file with -c."
+        raise WowbitsError(f"There is no {studio / name}.yaml.{advice}")
+    return files[name]
 
 
 def _file_scope(file: Path) -> "Scope":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reconciler.loading.discovery import default_root, find_scope, project_file_in
+from reconciler.loading.discovery import find_scope, project_file_in, workspace_root
 from reconciler.loading.loader import read_header
 from reconciler.model.errors import WowbitsError
 from reconciler.store.database import Database
@@ -12,7 +12,7 @@ from reconciler.store.reader import read_deployments
 
 def find_root(path: Path | None = None) -> Path | None:
     """The root of the project at hand, if there is one. Its `.env` may name the database."""
-    path = path or default_root()
+    path = path or workspace_root()
     return find_scope(path).root if path else None
 
 

@@ -57,8 +57,25 @@ def default_root() -> Path | None:
     files = map(YamlFile, _yaml_in(here))
     if (here / STUDIO).is_dir() or any(file.fault or is_ours(file, here) for file in files):
         return here
+    return exported_root()
+
+
+def exported_root() -> Path | None:
     named = os.environ.get("WOWBITS_ROOT_DIR")
     return Path(named).expanduser().resolve() if named else None
+
+
+def workspace_root() -> Path | None:
+    """The default root, for a command that reads no definition from it.
+
+    A folder that merely holds a loose definition gives way to `WOWBITS_ROOT_DIR`, whose database
+    is the one that is meant.
+    """
+    root, exported = default_root(), exported_root()
+    if root and exported and root == Path.cwd():
+        is_workspace = any((root / name).exists() for name in (STUDIO, "data/wowbits.db"))
+        return root if is_workspace or project_file_in(root) else exported
+    return root
 
 
 def enclosing_project(folder: Path) -> tuple[Path, Path | None]:

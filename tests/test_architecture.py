@@ -1,0 +1,67 @@
+"""Imports point one way, and a command loads only what it needs."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "reconciler"
+# Each package imports only from those before it.
+LAYERS = [
+    "model",
+    "loading",
+    "planning",
+    "render",
+    "store",
+    "deploy",
+    "scaffold",
+    "github",
+    "runtime",
+    "chat",
+    "cli",
+]
+RUN_EXTRA = {"google", "litellm", "mcp", "opentelemetry", "textual", "asyncpg", "uv"}
+
+
+def imports_of(file):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way(layer):
+    names = {name for file in (PACKAGE / layer).rglob("*.py") for name in imports_of(file)}
+    used = {name.split(".")[1] for name in names if name.startswith("reconciler.")}
+    assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
+    if layer in ("planning", "render"):
+        assert used <= {"model", "loading", layer}
+        assert not any(name.startswith("sqlalchemy") for name in names)
+
+
+def test_every_package_is_a_layer():
+    assert {file.parent.name for file in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+
+
+def loaded_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "reconciler", *map(str, arguments)]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+
+
+def test_help_loads_no_database_schema_or_agent_library():
+    loaded = loaded_by("--help")
+    assert "typer" in loaded
+    assert not loaded & {"sqlalchemy", "psycopg2", "alembic", "jsonschema", "httpx", *RUN_EXTRA}
+
+
+def test_deploying_loads_none_of_the_run_extra(tmp_path):
+    example, db = PACKAGE.parent / "project", f"--db=sqlite:///{tmp_path}/wowbits.db"
+    loaded = loaded_by("validate", example) | loaded_by("plan", example, db)
+    loaded |= loaded_by("apply", example, db, "--auto-approve")
+    assert "sqlalchemy" in loaded
+    assert not loaded & RUN_EXTRA
