@@ -1,0 +1,50 @@
+"""What the others take for the same work: the floor, wowbits-cli, and Terraform or OpenTofu."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench import workload
+from bench.measure import Cost, measure, median
+
+WOWBITS_CLI = "wowbits-cli==0.1.0b7"
+TERRAFORM = shutil.which("terraform") or shutil.which("tofu")
+_HERE = Path(__file__).parent
+
+
+def floor(root: Path, url: str) -> Cost:
+    return measure(sys.executable, _HERE / "floor.py", root, _with_driver(url))
+
+
+def install_wowbits_cli(folder: Path) -> Path:
+    """Returns the Python of a scratch environment that has it."""
+    uv, python = Path(sys.executable).with_name("uv"), folder / "bin/python"
+    subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", python]
+    subprocess.run([*install, WOWBITS_CLI, "psycopg2-binary", "pyyaml"], check=True)
+    return python
+
+
+def wowbits_cli(python: Path, root: Path, url: str) -> Cost:
+    settings = {"WOWBITS_ROOT_DIR": root, "WOWBITS_DB_CONNECTION_STRING": _with_driver(url)}
+    return measure(python, _HERE / "wowbits_cli_load.py", **settings)
+
+
+def terraform(folder: Path, project: Path, agents: int, times: int) -> Iterator[tuple[str, Cost]]:
+    """At 1,000 agents its apply takes too long, so its first plan stands in for it."""
+
+    def run(*arguments: str) -> Cost:
+        return measure(TERRAFORM, f"-chdir={folder}", *arguments, CHECKPOINT_DISABLE=1)
+
+    workload.write_terraform(folder, project, agents)
+    run("init")
+    yield "first plan", median(lambda: run("plan"), times)
+    if agents < 1000:
+        yield "first apply", run("apply", "-auto-approve")
+        yield "plan, no change", median(lambda: run("plan", "-detailed-exitcode"), times)
+
+
+def _with_driver(url: str) -> str:
+    return url.replace("postgresql://", "postgresql+psycopg2://")
