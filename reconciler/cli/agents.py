@@ -1,17 +1,13 @@
 """`run agent` and `chat`: the commands that talk to what is deployed."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from reconciler.cli import options, output
+from reconciler.cli.running import locate_and_load_dotenv, needing_extra
 from reconciler.model.errors import Diagnostic, WowbitsError
-
-if TYPE_CHECKING:
-    from reconciler.store.location import Location
 
 
 class Mode(StrEnum):
@@ -38,8 +34,8 @@ def run_agent(
     """
     import asyncio
 
-    location = _locate(db)
-    with _needing_extra("run agent"):
+    with needing_extra("run agent"):
+        location = locate_and_load_dotenv(db)
         from reconciler.runtime.serving.server import serve
 
     asyncio.run(
@@ -76,8 +72,8 @@ def chat(
         raise WowbitsError("--tui and --message cannot be used together. Choose one.")
     if tui and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise WowbitsError("--tui needs a terminal. In a script, use --message.")
-    location = _locate(db)
-    with _needing_extra("chat"):
+    with needing_extra("chat"):
+        location = locate_and_load_dotenv(db)
         from reconciler.chat.terminal import answer_once, converse
         from reconciler.chat.tui import run_tui
 
@@ -89,26 +85,3 @@ def chat(
         else:
             reply = asyncio.run(answer_once(database, message, output.tell, output.warn))
             output.write(f"{reply}\n")
-
-
-def _locate(db: str | None) -> "Location":
-    """Also loads the root's `.env`, which must be done before the model libraries are imported."""
-    from reconciler.cli.session import find_root
-    from reconciler.runtime.environment import load_dotenv
-    from reconciler.store.location import locate
-
-    root = find_root()
-    location = locate(db, root)  # first, so that a relative path in .env starts from the root
-    load_dotenv(root)
-    return location
-
-
-@contextmanager
-def _needing_extra(command: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise WowbitsError(
-            f"`wowbits {command}` needs the [run] extra ({error.name} is missing). "
-            "Install it with: pip install 'wowbits-reconciler[run]'"
-        ) from None

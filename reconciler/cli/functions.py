@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Exit, Option
 
 from reconciler.cli import options, output
+from reconciler.cli.running import locate_and_load_dotenv, needing_extra
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
 
@@ -33,7 +34,7 @@ def call(
 
     Example: wowbits call find_order --args '{"number": 7}'
     """
-    with _needing_extra("call"):
+    with needing_extra("call"):
         from reconciler.runtime.functions import function_tool, stored_contents
 
     arguments = _json_object(args, "--args")
@@ -62,7 +63,7 @@ def trigger(
 
     Example: wowbits trigger order_updates --payload shipped.json
     """
-    with _needing_extra("trigger"):
+    with needing_extra("trigger"):
         from reconciler.runtime.functions import active, stored_contents
 
     content = sys.stdin.read() if str(payload) == "-" else payload.read_bytes()
@@ -102,7 +103,7 @@ def test(
 
     Example: wowbits test project/functions/find_order
     """
-    with _needing_extra("test"):
+    with needing_extra("test"):
         from reconciler.runtime.functions.suite import Suite
 
     from reconciler.loading.loader import load_project
@@ -150,13 +151,10 @@ def _run(
 
 @contextmanager
 def _deployed(db: str | None) -> Iterator[tuple["Database", "State"]]:
-    from reconciler.cli.session import find_root, open_database
-    from reconciler.runtime.environment import load_dotenv
+    from reconciler.store.database import Database
     from reconciler.store.reader import read_state
 
-    root = find_root()
-    with open_database(db, root) as database:
-        load_dotenv(root)  # only now, so that a relative database path in it starts from the root
+    with Database(locate_and_load_dotenv(db)) as database:
         with database.snapshot() as transaction:
             state = read_state(transaction)
         yield database, state
@@ -168,28 +166,15 @@ def _traced(state: "State", tool: Address, digest: str) -> Iterator[None]:
     if not state.specs[tool]["apm"]:
         yield
         return
-    with _needing_extra("call"):
-        from reconciler.runtime.apm import Apm
+    with needing_extra("call"):
+        from reconciler.runtime.apm import Apm, revision_of
 
-    row = state.rows[tool]
-    deployment = state.deployments.get(row.owner) if row.record else None
     with (
         Apm(output.warn) as apm,
-        apm.trace(None, deployment.revision if deployment else None) as trace,
+        apm.trace(None, revision_of(state, tool)) as trace,
         trace.tool(tool.name, traced=True, digest=digest),
     ):
         yield
-
-
-@contextmanager
-def _needing_extra(command: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise WowbitsError(
-            f"`wowbits {command}` needs the [run] extra ({error.name} is missing). "
-            "Install it with: pip install 'wowbits-reconciler[run]'"
-        ) from None
 
 
 def _address(state: "State", kind: str, name: str) -> Address:

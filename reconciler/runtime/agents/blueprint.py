@@ -24,13 +24,6 @@ class Blueprint:
     def id_of(self, address: Address) -> str:
         return self.state.rows[address].id
 
-    @property
-    def revision(self) -> int | None:
-        """That of the agent's project. An agent that no apply ever wrote has none."""
-        record = self.state.rows[self.agent].record
-        deployment = self.state.deployments.get(record.owner) if record else None
-        return deployment.revision if deployment else None
-
     def skills(self, node: Address) -> list[Address]:
         return [Address("skill", name) for name in self[node]["skills"]]
 

@@ -14,11 +14,11 @@ from typing import Any, Self, TextIO
 from google.adk.agents.context import Context
 from google.adk.events import Event
 from google.adk.workflow import BaseNode
+from google.adk.workflow._errors import DynamicNodeFailError
 from google.genai import types
 from pydantic import BaseModel, Field
 
 from reconciler.model.address import Address
-from reconciler.model.errors import WowbitsError
 from reconciler.model.specs import canonical
 from reconciler.model.state import State
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
@@ -29,7 +29,7 @@ from reconciler.runtime.agents.prompts import Brief
 from reconciler.runtime.agents.settings import ModelSettings, model_settings
 from reconciler.runtime.agents.tools import Toolbox
 from reconciler.runtime.agents.turn import Turn
-from reconciler.runtime.apm import Apm
+from reconciler.runtime.apm import Apm, revision_of
 from reconciler.runtime.functions import FunctionRunner, stored_contents
 from reconciler.store.database import Database
 from reconciler.store.reader import read_state
@@ -99,13 +99,17 @@ class Host:
     async def turn(
         self, plan: Blueprint, message: types.Content, history: History
     ) -> AsyncIterator[Turn]:
-        with self._apm.trace(plan.agent.name, plan.revision) as trace:
+        with self._apm.trace(plan.agent.name, revision_of(plan.state, plan.agent)) as trace:
             models = {
                 node: Model(self._settings_of(plan, node), trace, self.warn, self._warn_once)
                 for node in plan.llm_nodes
             }
             async with self._toolbox.opened(plan, trace) as offers:
-                yield Turn(plan, message, history, models, offers, self.warn)
+                try:
+                    yield Turn(plan, message, history, models, offers, self.warn)
+                except DynamicNodeFailError as failure:  # ADK's wrapping says nothing of the cause
+                    trace.root.fail(failure.error)
+                    raise
 
     def _settings_of(self, plan: Blueprint, node: Address) -> ModelSettings:
         key = canonical([node, plan[node]["config"]])
@@ -133,8 +137,6 @@ class _Agent(BaseNode):
     plan: Any = Field(exclude=True)
 
     async def _run_impl(self, *, ctx: Context, node_input: Any) -> AsyncGenerator[Event, None]:
-        if not isinstance(node_input, types.Content) or not node_input.parts:
-            raise WowbitsError("The message is empty.")
         history = History(ctx.session.events, ctx.invocation_id)
         async with self.host.turn(self.plan, node_input, history) as turn:
             outcome = await turn.run(ctx, self.plan.agent, Brief())

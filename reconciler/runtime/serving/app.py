@@ -1,10 +1,9 @@
 """ADK's web application, set up to take its agent and its conversations from the database."""
 
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
@@ -17,7 +16,6 @@ from google.adk.cli.api_server import ApiServer
 from google.adk.cli.dev_server import DevServer
 from google.adk.evaluation.local_eval_set_results_manager import LocalEvalSetResultsManager
 from google.adk.evaluation.local_eval_sets_manager import LocalEvalSetsManager
-from google.adk.events import Event
 from google.adk.memory import InMemoryMemoryService
 from google.adk.runners import Runner
 
@@ -26,25 +24,12 @@ from reconciler.runtime.agents.blueprint import blueprint
 from reconciler.runtime.agents.host import Host
 from reconciler.runtime.serving import web_ui
 from reconciler.runtime.serving.access import RequireToken
-from reconciler.runtime.serving.conversations import BadName, Conversations
+from reconciler.runtime.serving.conversations import BadRequest, Conversations
+from reconciler.runtime.serving.left_out import leave_out
+from reconciler.runtime.serving.runner import RequestRunner
 from reconciler.runtime.serving.served import Served
 from reconciler.runtime.serving.tables import ConversationDatabase
 from reconciler.store.location import Location
-
-
-class _Runner(Runner):
-    """Tells the server's operator of each failure that it tells a client of."""
-
-    warn: Callable[[str], None]
-
-    async def run_async(self, **kwargs: Any) -> AsyncGenerator[Event, None]:
-        try:
-            async with aclosing(super().run_async(**kwargs)) as events:
-                async for event in events:
-                    yield event
-        except Exception as error:
-            self.warn(str(error) if isinstance(error, WowbitsError) else repr(error))
-            raise
 
 
 @asynccontextmanager
@@ -66,6 +51,7 @@ async def open_app(
                     bind_host="0.0.0.0" if token else "127.0.0.1",
                 )
             app.add_exception_handler(WowbitsError, _refusal)
+            leave_out(app)
             if web:
                 web_ui.keep_local(app)
             if token:
@@ -86,7 +72,7 @@ def _server(
         async def get_runner_async(self, app_name: str) -> Runner:
             """A runner for one request. ADK's own would be cached, and miss every apply."""
             agent = await served.current(app_name)
-            runner = _Runner(
+            runner = RequestRunner(
                 app=App(name=served.app_name, root_agent=agent),
                 session_service=conversations,
                 artifact_service=self.artifact_service,
@@ -108,7 +94,7 @@ def _server(
 
 
 def _refusal(_request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, BadName) else 503)
+    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, BadRequest) else 503)
 
 
 @contextmanager

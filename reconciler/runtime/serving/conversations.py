@@ -22,8 +22,8 @@ from reconciler.runtime.serving.tables import ConversationDatabase
 _LONGEST_NAME = 255
 
 
-class BadName(WowbitsError):
-    """A client chose an id or a state key that cannot be stored."""
+class BadRequest(WowbitsError):
+    """A client sent something that cannot be part of a conversation."""
 
 
 class _Key(NamedTuple):
@@ -145,7 +145,7 @@ class Conversations(BaseSessionService):
 
 def _checked(name: str) -> str:
     if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
-        raise BadName(f"Ids and state keys must be 1 to {_LONGEST_NAME} printable characters.")
+        raise BadRequest(f"Ids and state keys must be 1 to {_LONGEST_NAME} printable characters.")
     return name
 
 

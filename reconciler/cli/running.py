@@ -1,0 +1,35 @@
+"""What the commands of the `[run]` extra share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from reconciler.model.errors import WowbitsError
+
+if TYPE_CHECKING:
+    from reconciler.store.location import Location
+
+
+def locate_and_load_dotenv(db: str | None) -> "Location":
+    """Call this before importing the model libraries, which read variables as they load."""
+    from reconciler.cli.session import find_root
+    from reconciler.runtime.environment import load_dotenv
+    from reconciler.store.location import locate
+
+    root = find_root()
+    location = locate(db, root)  # first, so that a relative path in .env starts from the root
+    load_dotenv(root)
+    return location
+
+
+@contextmanager
+def needing_extra(command: str) -> Iterator[None]:
+    try:
+        import uv  # noqa: F401  (small, and needed by all, so a missing extra is the first error)
+
+        yield
+    except ModuleNotFoundError as error:
+        raise WowbitsError(
+            f"`wowbits {command}` needs the [run] extra ({error.name} is missing). "
+            "Install it with: pip install 'wowbits-reconciler[run]'"
+        ) from None

@@ -1,0 +1,123 @@
+"""Real MCP servers on all three transports."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from reconciler.model.errors import WowbitsError
+from tests.functions.support import is_running
+from tests.runtime.remote import attributes, call
+from tests.runtime.servers import deploy, in_this_process
+from tests.support.documents import agent, mcp, mcp_tool
+from tests.support.postgres import free_port
+
+PROGRAM = str(Path(__file__).with_name("mcp_server.py"))
+KEY = "stock-key-123"
+STDIO = {"command": sys.executable, "args": [PROGRAM, "stdio"], "env": {"STOCK_KEY": "${env:KEY}"}}
+
+
+@pytest.fixture(autouse=True)
+def key(monkeypatch):
+    monkeypatch.setenv("KEY", KEY)
+
+
+@contextmanager
+def stockroom(transport, port=0):
+    """The keys of a `kind: mcp` for a server that runs until the block ends."""
+    if transport == "stdio":
+        yield {"url": None, "config": STDIO}
+        return
+    command = [sys.executable, PROGRAM, transport, str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            path = "sse" if transport == "sse" else "mcp"
+            yield {
+                "url": f"http://127.0.0.1:{int(process.stdout.readline())}/{path}",
+                "config": {"transport_mode": transport, "headers": {"Authorization": "${env:KEY}"}},
+            }
+        finally:
+            process.kill()
+
+
+def deploy_with(shop, server, **options):
+    documents = mcp("stock", **server), mcp_tool("shelves", "stock")
+    deploy(shop, *documents, agent("desk", tools=["shelves"]), **options)
+
+
+def asker(result):
+    pid, credential = result["content"][0]["text"].split()
+    return int(pid), credential
+
+
+@pytest.mark.parametrize("transport", ["http", "sse", "stdio"])
+def test_tools_are_offered_called_and_traced(shop, model, collector, transport):
+    calls = call("count_stock", item="atlas") + call("count_stock", item="unicorn")
+    model.script("", calls + call("who_asks"), "Five.", call("who_asks"), "The same.")
+    with stockroom(transport) as settings:
+        deploy_with(shop, settings, flags=["--use-apm"])
+        with in_this_process(shop) as server:
+            assert [server.say("Atlases?"), server.say("Again")] == ["Five.", "The same."]
+
+    declared = model.requests[0].tools["count_stock"]
+    assert declared["description"] == "How many of an item are on the shelf."
+    assert declared["parameters"]["required"] == ["item"]
+    counted, failed, first, second = model.requests[-1].results
+    assert counted["structuredContent"] == {"result": 5}
+    assert "No shelf holds that." in failed["error"] and KEY not in failed["error"]
+    pid, credential = asker(first)
+    assert (credential, asker(second)[0]) == (KEY, pid)
+    assert not is_running(pid)
+    spans = [attributes(s) for s in collector.spans if s.name == "execute_tool count_stock"]
+    outcomes = {(span["wowbits.mcp.server"], span.get("error.type")) for span in spans}
+    assert outcomes == {("stock", None), ("stock", "ToolError")}
+
+
+@pytest.mark.parametrize("transport", ["http", "sse"])
+def test_a_server_that_goes_down_is_an_error_until_it_is_back(shop, model, serve, transport):
+    port = free_port()
+    model.script("", call("count_stock", item="map"), "Three.")
+    with stockroom(transport, port) as settings:
+        deploy_with(shop, settings)
+        server = serve(shop)
+
+    assert "mcp.stock cannot be reached" in server.refusal()
+    assert model.requests == []
+
+    with stockroom(transport, port):
+        server.say("Maps?")
+    assert model.requests[-1].results[0]["structuredContent"] == {"result": 3}
+
+
+def test_an_apply_replaces_a_stdio_server(shop, model, serve):
+    model.script("", call("who_asks"), "One.", call("who_asks"), "Two.")
+    deploy_with(shop, {"url": None, "config": STDIO})
+    server = serve(shop)
+    server.say("Who?")
+
+    deploy_with(shop, {"url": None, "config": STDIO | {"env": {"STOCK_KEY": "another"}}})
+    server.say("And now?")
+
+    (old, _), (_, credential) = map(asker, model.requests[-1].results)
+    assert credential == "another"
+    assert not is_running(old)
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"transport_mode": "http"}, "mcp.stock cannot be reached"),
+        ({"transport_mode": "sse"}, "mcp.stock cannot be reached"),
+        ({"command": "no-such-program"}, "mcp.stock cannot be reached.*no-such-program"),
+        ({"command": "false"}, "mcp.stock cannot be reached"),
+        ({"headers": {"X-Key": "${env:UNSET_KEY}"}}, "mcp.stock needs the variable UNSET_KEY"),
+    ],
+)
+def test_a_server_that_cannot_be_used_stops_the_start(shop, serve, config, cause):
+    url = f"http://127.0.0.1:{free_port()}/mcp?key=${{env:KEY}}"
+    deploy_with(shop, {"url": url, "config": config})
+    with pytest.raises(WowbitsError, match=cause) as raised:
+        serve(shop)
+    assert KEY not in str(raised.value)

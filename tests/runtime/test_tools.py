@@ -1,0 +1,146 @@
+"""Functions as a model meets them. `tests/functions` has the workers' own tests."""
+
+import pytest
+
+from tests.functions.projects import write_weni_tool
+from tests.runtime.remote import call
+from tests.runtime.servers import deploy
+from tests.support.documents import agent, connector, tool
+
+QUOTE = '''
+    from pathlib import Path
+    from typing import Literal
+
+    import rates
+
+    calls = 0
+
+    async def quote(
+        speed: Literal["slow", "fast"], grams: list[int], note: str | None = None
+    ) -> dict:
+        """Not shown, as the tool has a description.
+
+        Args:
+            speed: How soon.
+            grams: Each parcel's weight.
+        """
+        global calls
+        calls += 1
+        print("quoting")
+        currency = Path(__file__).with_name("currency.txt").read_text()
+        return {"price": f"{rates.PER_GRAM * sum(grams)} {currency}", "call": calls}
+'''
+MISBEHAVE = """
+    import os, time
+
+    def misbehave(how: str):
+        if how == "raise":
+            raise LookupError("no such shelf")
+        if how == "crash":
+            os._exit(3)
+        if how == "hang":
+            time.sleep(600)
+        return "behaved"
+"""
+
+
+def test_a_stored_function_is_declared_checked_and_kept_warm(shop, model, serve):
+    source = shop.write("functions/quote/main.py", QUOTE)
+    shop.write("functions/quote/rates.py", "PER_GRAM = 2")
+    shop.write("functions/quote/currency.txt", "EUR")
+    price = tool("price", python_function_name="quote", description="Prices parcels.")
+    deploy(shop, price, agent("desk", tools=["price"]))
+    source.unlink()
+    good = call("price", speed="fast", grams=[1, 2])
+    model.script("", call("price", speed="warp", grams=[1]), good, "Six.", good, "Six again.")
+    server = serve(shop)
+
+    server.say("How much?")
+    server.say("And now?")
+
+    declared = model.requests[0].tools["price"]
+    properties = declared["parameters"]["properties"]
+    assert declared["description"] == "Prices parcels."
+    assert declared["parameters"]["required"] == ["speed", "grams"]
+    assert properties["speed"]["enum"] == ["slow", "fast"]
+    assert properties["speed"]["description"] == "How soon."
+    assert properties["grams"]["items"] == {"type": "integer"}
+    assert "note" in properties
+    refused, *answers = model.requests[-1].results
+    assert "'warp' is not one of" in refused["error"]
+    assert answers == [{"price": "6 EUR", "call": 1}, {"price": "6 EUR", "call": 2}]
+
+
+@pytest.mark.parametrize(
+    ("how", "cause"),
+    [("raise", "LookupError: no such shelf"), ("crash", "status 3"), ("hang", "4 s")],
+)
+def test_a_failure_is_an_error_that_the_model_reads(shop, model, serve, monkeypatch, how, cause):
+    if how == "hang":
+        monkeypatch.setenv("WOWBITS_FUNCTION_TIMEOUT", "4")
+    shop.write("functions/misbehave.py", MISBEHAVE)
+    deploy(shop, tool("misbehave"), agent("desk", tools=["misbehave"]))
+    model.script("", call("misbehave", how=how), call("misbehave", how="well"), "Recovered.")
+
+    assert serve(shop).say("Go") == "Recovered."
+
+    failed, worked = model.requests[-1].results
+    assert cause in failed["error"]
+    assert worked == {"result": "behaved"}
+
+
+def test_a_function_that_cannot_load_spares_the_other_tools(shop, model, serve):
+    shop.write("functions/broken.py", "import not_installed\ndef broken(): pass\n")
+    documents = tool("broken"), tool("find"), agent("desk", tools=["broken", "find"])
+    deploy(shop, *documents, functions=["find"])
+    model.script("", call("broken") + call("find", query="q"), "Half done.")
+    server = serve(shop)
+
+    server.say("Go")
+
+    failed, worked = model.requests[-1].results
+    assert "not_installed" in failed["error"]
+    assert worked == {"result": "ok"}
+    (warning,) = server.warnings
+    assert warning.startswith("tool.broken cannot be used")
+
+
+def test_conflicting_pins_work_in_one_agent(shop, model, serve):
+    for name, version in (("old", "1.15.0"), ("new", "1.16.0")):
+        shop.write(f"functions/{name}/main.py", f"import six\ndef {name}(): return six.__version__")
+        shop.write(f"functions/{name}/requirements.txt", f"six=={version}\n")
+    deploy(shop, tool("old"), tool("new"), agent("desk", tools=["old", "new"]))
+    model.script("", call("old") + call("new"), "Both.")
+
+    serve(shop).say("Versions?")
+
+    assert model.requests[-1].results == [{"result": "1.15.0"}, {"result": "1.16.0"}]
+
+
+def test_a_function_gets_connectors_but_not_the_database(shop, model, serve, monkeypatch):
+    monkeypatch.setenv("MARKET_KEY", "k-123")
+    monkeypatch.setenv("SOME_DATABASE", shop.url)
+    source = "import os\ndef read(names: list[str]): return [os.getenv(n) for n in names]\n"
+    shop.write("functions/read.py", source)
+    prices = connector("prices", api_key="${env:MARKET_KEY}", region="${env:NO_SUCH_REGION}")
+    deploy(shop, prices, tool("read"), agent("desk", tools=["read"]))
+    model.script("", call("read", names=["MARKET_KEY", "PRICES_API_KEY", "SOME_DATABASE"]), "Read.")
+    server = serve(shop)
+
+    server.say("Go")
+
+    assert model.requests[-1].results == [{"result": ["k-123", "k-123", None]}]
+    (warning,) = server.warnings
+    assert "connector.prices needs NO_SUCH_REGION" in warning
+
+
+def test_the_model_sees_a_weni_tool_under_its_key(shop, model, serve, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "k1")
+    write_weni_tool(shop, "{**context.parameters, **context.credentials}")
+    shop.apply(".")
+    model.script("", call("quote", item="tea"), "Two coins.")
+
+    assert serve(shop, "shop").say("Tea?") == "Two coins."
+
+    assert model.requests[0].tools["quote"]["parameters"]["required"] == ["item"]
+    assert model.requests[1].results == [{"item": "tea", "api_key": "k1"}]
