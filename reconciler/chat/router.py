@@ -11,11 +11,11 @@ from reconciler.model.specs import Spec
 from reconciler.model.state import State
 
 _END_OF_MENTION = r"(?:[,:]?\s+|[,:]?$)"
-_UNKNOWN_MENTION = re.compile(rf"@([\w-]+){_END_OF_MENTION}")
-# Python that starts with a decorator: another one follows, or the definition.
-_DECORATED = re.compile(
-    r"@[\w.]+(?:[ \t]*\n\s*@|\s+(?:(?:async\s+)?def\s+\w+\s*[(\[]|class\s+\w+\s*[(\[:]))"
-)
+_DEFINITION = r"(?:(?:async\s+)?def\s+\w+\s*[(\[]|class\s+\w+\s*[(\[:])"
+# Python that starts with a decorator: on the next line comes another one, or the definition.
+_DECORATED = re.compile(rf"@[\w.]+[ \t\r]*\n\s*(?:@|{_DEFINITION})")
+# Where the code was joined into one line, only a name that no agent has can be a decorator.
+_UNKNOWN_MENTION = re.compile(rf"@([\w-]+)(?!\s+{_DEFINITION}){_END_OF_MENTION}")
 
 
 class Route(NamedTuple):
