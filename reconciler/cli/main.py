@@ -108,6 +108,9 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # A plan builds millions of objects and frees none, so frequent collections are wasted.
-    gc.set_threshold(200_000, 50, 100)
-    sys.exit(run(sys.argv[1:]))
+    # A plan builds millions of objects and keeps them to its end, so collecting is wasted on it.
+    if sys.argv[1:2] not in (["run"], ["chat"]):
+        gc.disable()
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -145,10 +145,10 @@ class _Builder:
         return found
 
     def value(self, event: Any, depth: int) -> Any:
-        if type(event) is yaml.AliasEvent:
-            return self.alias(event, depth)
         if event.anchor is None:
             return self.literal(event, depth)
+        if type(event) is yaml.AliasEvent:
+            return self.alias(event, depth)
         size, deepest, self.deepest = self.size, self.deepest, depth
         value = self.literal(event, depth)
         self.anchors[event.anchor] = _Anchored(value, self.size - size, self.deepest - depth)

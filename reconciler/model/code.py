@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from types import CodeType
 from typing import NamedTuple
 
 _WENI_METHODS = {"Tool": "execute", "Rule": "execute", "PreProcessor": "process"}
@@ -23,8 +24,8 @@ def outline(source: bytes, entry: str | None = None) -> Outline:
     """Check that the source is Python, and describe its entry point if it should have one."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(source)
-            compile(source, "function", "exec", dont_inherit=True)
+            compiled = compile(source, "function", "exec", dont_inherit=True)
+            body = _top_level(source, compiled) if entry else []
     except SyntaxError as error:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
         problem = f"does not parse as {python}: {error.msg}"
@@ -33,7 +34,7 @@ def outline(source: bytes, entry: str | None = None) -> Outline:
         return Outline(problem=f"does not parse: {error or 'it is nested too deeply'}")
     if entry is None:
         return Outline()
-    names = dict(_bindings(module.body))
+    names = dict(_bindings(body))
     match node := names.get(entry):
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             prefix = "async " if isinstance(node, ast.AsyncFunctionDef) else ""
@@ -47,6 +48,22 @@ def outline(source: bytes, entry: str | None = None) -> Outline:
             found = f" (it defines {', '.join(defined[:5])})" if defined else ""
             return Outline(problem=f'does not define its entry point "{entry}"{found}')
     return Outline()
+
+
+def _top_level(source: bytes, compiled: CodeType) -> list[ast.stmt]:
+    """The module's statements. Function bodies, most of a tree's cost, are left out if they can be.
+
+    The compiler has checked them already, and knows which lines they span.
+    """
+    lines = source.splitlines()
+    for first, last, *_ in set(compiled.co_positions()):
+        if first and last and last > first and lines[first - 1].startswith((b"def ", b"async ")):
+            if lines[first - 1].endswith(b":"):
+                lines[first:last] = [b" ...", *[b""] * (last - first - 1)]
+    try:
+        return ast.parse(b"\n".join(lines)).body
+    except SyntaxError:  # that line was not the whole of a header
+        return ast.parse(source).body
 
 
 _DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef

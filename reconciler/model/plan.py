@@ -18,8 +18,7 @@ Action = Literal["create", "update", "delete", "adopt", "rename", "forget", "acc
 ACTIONS: tuple[Action, ...] = ("create", "update", "delete", "adopt", "rename", "forget")
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """One resource's step. References in its specs use the names that hold after the plan."""
 
     address: Address

@@ -99,7 +99,7 @@ def block_deletes(diff: Diff, changes: list[Change]) -> list[Change]:
     for user, target in _uses_of(diff, set(map(diff.renamed, diff.deleted))):
         users[target].add(user)
     return [
-        replace(change, blocked=tuple(_reasons(change, users[diff.renamed(change.address)])))
+        change._replace(blocked=tuple(_reasons(change, users[diff.renamed(change.address)])))
         if change.action == "delete"
         else change
         for change in changes
@@ -120,7 +120,7 @@ def block_chatted(plan: Plan, ids: Collection[str]) -> Plan:
     def blocked(change: Change) -> Change:
         way = "Keep it with `status: INACTIVE`" if change.address.kind == "agent" else "Keep it"
         reason = f"Chat history refers to it. {way}, or list it under `forget`."
-        return replace(change, blocked=(*change.blocked, reason))
+        return change._replace(blocked=(*change.blocked, reason))
 
     changes = (blocked(c) if c.action == "delete" and c.id in ids else c for c in plan.changes)
     return replace(plan, changes=tuple(changes))

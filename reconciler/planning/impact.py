@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache
 
 from reconciler.model.address import Address, in_order
@@ -59,7 +58,7 @@ def with_impact(diff: Diff, changes: list[Change]) -> tuple[list[Change], list[G
         if gain := _gain(agent, has - had, after.secrets(has) - before.secrets(had), after):
             gains.append(gain)
     pairs = zip(changes, nodes, strict=True)
-    return [replace(change, affects=tuple(affects[node])) for change, node in pairs], gains
+    return [change._replace(affects=tuple(affects[node])) for change, node in pairs], gains
 
 
 def _gain(agent: Address, new: set[Address], secrets: set[str], after: _World) -> Gain | None:

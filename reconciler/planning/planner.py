@@ -1,6 +1,5 @@
 """The one planner. Every command that changes the database carries out what this returns."""
 
-from dataclasses import replace
 from itertools import chain
 
 from reconciler.model.address import Address
@@ -68,7 +67,7 @@ def _with_notes(diff: Diff, changes: list[Change]) -> list[Change]:
                 return "It was nobody's, so it is adopted too."
         return None
 
-    return [replace(change, note=text) if (text := note(change)) else change for change in changes]
+    return [change._replace(note=text) if (text := note(change)) else change for change in changes]
 
 
 def _likeness(address: Address, spec: Spec | None) -> str:

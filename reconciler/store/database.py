@@ -1,7 +1,8 @@
 """The two ways into the database: a read-only snapshot, and the one locked transaction."""
 
+import json
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from reconciler.store import tables, wowbits_tables
 from reconciler.store.location import Location
 
 LOCK_TIMEOUT = 60.0
+_BATCH_ROWS = 10_000
 _LOCK_KEY = int.from_bytes(b"wowbits")
 
 # Without row_security, a query that a policy would filter fails instead of returning fewer rows.
@@ -59,6 +61,21 @@ class Transaction:
         if not self.has(table):
             return []
         return list(self.connection.execute(sa.select(table) if query is None else query).all())
+
+    def insert(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Insert rows that have the same keys. PostgreSQL gets them as JSON, which is quickest."""
+        if rows and not self.is_postgres:
+            self.connection.execute(table.insert(), rows)
+        elif rows:
+            columns = ", ".join(rows[0])
+            statement = (
+                f"INSERT INTO {table.name} ({columns}) "
+                f"SELECT {columns} FROM json_populate_recordset(NULL::{table.name}, %s)"
+            )
+            for start in range(0, len(rows), _BATCH_ROWS):
+                batch = rows[start : start + _BATCH_ROWS]
+                text = json.dumps(batch, ensure_ascii=False, default=str)
+                self.connection.exec_driver_sql(statement, (text,))
 
     def among(self, column: sa.ColumnElement[Any], values: Collection[str]) -> Any:
         """`column IN values` with one parameter, so that no number of values needs batches."""

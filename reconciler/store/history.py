@@ -117,7 +117,7 @@ def save_members(
         transaction.connection.execute(table.delete().where(ours, among))
     if new := members - held:
         rows = [{"project_id": deployment.id, "member": member} for member in new]
-        transaction.connection.execute(table.insert(), rows)
+        transaction.insert(table, rows)
 
 
 def _encode(entry: Entry) -> dict[str, Any]:

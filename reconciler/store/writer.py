@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,7 +22,7 @@ class Writer:
     def __init__(self, transaction: Transaction, plan: Plan, progress: Progress) -> None:
         self.transaction, self.plan, self.progress = transaction, plan, progress
         self.changes = [
-            change if change.id else replace(change, id=new_id(transaction.is_postgres))
+            change if change.id else change._replace(id=new_id(transaction.is_postgres))
             for change in plan.changes
         ]
         self._by_kind: dict[str, list[Change]] = defaultdict(list)
@@ -73,7 +72,7 @@ class Writer:
                 updates.append({"row": change.id} | columns)
         self._update(TABLES[kind], [row for row in updates if "code" in row])
         self._update(TABLES[kind], [row for row in updates if "code" not in row])
-        self._insert(TABLES[kind], inserts)
+        self.transaction.insert(TABLES[kind], inserts)
 
     def _new_code(self, changes: list[Change]) -> dict[Address, str]:
         digests = {
@@ -94,7 +93,9 @@ class Writer:
         self._delete(
             link.table.c[link.child], [c for c in self._by_kind[link.child_kind] if not c.after]
         )
-        self._insert(link.table, [row for c in parents for row in self._link_rows(link, c)])
+        self.transaction.insert(
+            link.table, [row for c in parents for row in self._link_rows(link, c)]
+        )
 
     def _link_rows(self, link: Link, parent: Change) -> Iterator[dict[str, Any]]:
         spec = parent.after
@@ -126,11 +127,7 @@ class Writer:
         for kind in KINDS:
             of_kind = [change for change in changes if change.address.kind == kind]
             self._delete(table.c.id, of_kind, table.c.kind == kind)
-        self._insert(table, rows)
-
-    def _insert(self, table: sa.Table, rows: list[dict[str, Any]]) -> None:
-        if rows:
-            self.transaction.connection.execute(table.insert(), rows)
+        self.transaction.insert(table, rows)
 
     def _update(self, table: sa.Table, rows: list[dict[str, Any]]) -> None:
         if rows:

@@ -36,9 +36,8 @@ def test_the_number_of_statements_does_not_depend_on_the_size(workspace):
 
     counts(1)  # which also creates the tables
     small, large = counts(3), counts(80)
-    assert small[:3] == large[:3]
+    assert small == large
     assert max(large[:2]) <= 30
-    assert max(large) <= 70
     assert large[2] <= 60
 
 

@@ -9,8 +9,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from reconciler.store import tables
-from tests.support.documents import SEQUENTIAL, agent, mcp_tool, project, skill, tool
-from tests.support.workspace import fields_of
+from tests.support.documents import SEQUENTIAL, agent, code, mcp_tool, project, skill, tool
+from tests.support.postgres import scratch_database
+from tests.support.workspace import Workspace, fields_of
 
 NODE = (
     "default_model default_model_config temperature max_output_tokens safety_settings "
@@ -157,3 +158,12 @@ def test_a_database_from_a_newer_wowbits_is_refused_untouched(pipeline, command,
     before = pipeline.dump()
     assert "written by a newer wowbits" in pipeline.fails(*command.split())
     assert pipeline.dump() == before
+
+
+def test_accents_survive_a_database_without_an_encoding(postgres_server, tmp_path):
+    with scratch_database(postgres_server, "ENCODING 'SQL_ASCII' TEMPLATE template0") as url:
+        workspace = Workspace(tmp_path, url)
+        workspace.define(project(), agent("balcão", config={"model_config": {"stop": "até 🙂"}}))
+        workspace.write("functions/oi.py", code("oi", "olá"))
+        workspace.apply()
+        assert workspace.actions() == {}

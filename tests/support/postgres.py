@@ -80,9 +80,9 @@ def changed(url, **parts):
 
 
 @contextmanager
-def scratch_database(server):
+def scratch_database(server, options=""):
     name = f"wowbits_test_{secrets.token_hex(6)}"
-    administer(server, f"CREATE DATABASE {name}")
+    administer(server, f"CREATE DATABASE {name} {options}")
     try:
         yield changed(server, database=name)
     finally:

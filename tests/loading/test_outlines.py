@@ -1,0 +1,37 @@
+"""What is read from a Python file without running it."""
+
+import pytest
+
+from reconciler.model.code import outline
+
+
+@pytest.mark.parametrize(
+    ("source", "signature"),
+    [
+        ("def f(a: int = 1) -> str:\n    return a\n", "f(a: int=1) -> str"),
+        ("@wrap\nasync def f(*a):\n\tpass\n\n\tpass\n", "async f(*a)"),
+        ("def f(a:\n  int, b):\n    pass\n", "f(a: int, b)"),
+        ("def f(a,  # first:\n      b):\n    pass\n", "f(a, b)"),
+        ("def f(a):\n    pass\ndef f(b):\n    pass\n", "f(b)"),
+        ('def f(a):\n    return """\ndef f(b):\n    pass\n"""\n', "f(a)"),
+        ('def f(a):\n    pass\nTEXT = """\ndef f(b):\n    pass\n"""\n', "f(a)"),
+        ("x = 1\rdef f(a):\r    pass\r    pass\r", "f(a)"),
+        ("try:\n    def f(a):\n        pass\nfinally:\n    pass\n", "f(a)"),
+    ],
+)
+def test_the_signature_is_that_of_the_name_that_an_import_would_give(source, signature):
+    assert outline(source.encode(), "f").signature == signature
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        ("def f():\n    pass\n    x = (\n", 3),
+        ("def f():\n    pass\n    await x\n", 3),
+        ("def g():\n    pass\n    pass\nclass f(Tool):\n    pass\n", 4),
+        ("def g():\n    def f():\n        pass\n", 1),
+    ],
+)
+def test_a_fault_is_found_at_its_line(source, line):
+    found = outline(source.encode(), "f")
+    assert (bool(found.problem), found.line) == (True, line)
