@@ -81,7 +81,6 @@ def as_a_process(workspace, *arguments, name="desk", env=None):
             assert port, greeting
             with httpx.Client(base_url=f"http://127.0.0.1:{port[1]}", timeout=PATIENCE) as http:
                 client = Client(http.request, name, [])
-                client.greeting = greeting
                 yield client
         finally:
             process.send_signal(signal.SIGTERM)

@@ -1,5 +1,7 @@
 """Real MCP servers on all three transports."""
 
+import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -9,7 +11,7 @@ import pytest
 
 from reconciler.model.errors import WowbitsError
 from tests.functions.support import is_running
-from tests.runtime.remote import attributes, call
+from tests.runtime.remote import attributes, call, say
 from tests.runtime.servers import deploy, in_this_process
 from tests.support.documents import agent, mcp, mcp_tool
 from tests.support.postgres import free_port
@@ -89,6 +91,17 @@ def test_a_server_that_goes_down_is_an_error_until_it_is_back(shop, model, serve
     with stockroom(transport, port):
         server.say("Maps?")
     assert model.requests[-1].results[0]["structuredContent"] == {"result": 3}
+
+
+def test_a_server_that_dies_in_mid_turn_is_an_error_that_the_model_reads(shop, model, serve):
+    def kill():
+        os.kill(asker(model.requests[-1].results[0])[0], signal.SIGKILL)
+
+    model.script("", call("who_asks"), say(kill) + call("who_asks"), "It has gone.")
+    with stockroom("http") as settings:
+        deploy_with(shop, settings)
+        assert serve(shop).say("Who?") == "It has gone."
+    assert model.requests[-1].results[1]["error"].startswith("mcp.stock: ")
 
 
 def test_an_apply_replaces_a_stdio_server(shop, model, serve):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reconciler.model.errors import WowbitsError
-from tests.runtime.remote import API_KEY, LoopbackServer, refuse, respond, say
+from tests.runtime.remote import API_KEY, LoopbackServer, call, refuse, respond, say
 from tests.runtime.servers import deploy
 from tests.support.documents import agent, skill
 
@@ -176,3 +176,23 @@ def test_a_cut_or_blocked_reply_does_not_pass_for_a_whole_one(shop, model, serve
     assert server.say("A story") == "Once upon"
     assert server.warnings == ["The reply of agent.desk was cut off by max_output_tokens."]
     assert "SAFETY" in server.refusal()
+
+
+def test_an_empty_reply_is_reported(shop, model, serve):
+    deploy(shop, agent("desk"))
+    model.script("", say())
+    server = serve(shop)
+
+    server.post("Whole")
+    server.stream("In pieces")
+
+    assert server.warnings == ["The model gpt-4.1 of agent.desk gave an empty reply."] * 2
+
+
+def test_a_model_that_never_finishes_is_stopped(shop, model, serve, monkeypatch):
+    monkeypatch.setenv("ADK_MAX_LLM_CALLS", "3")
+    deploy(shop, skill("again"), agent("desk", skills=["again"]))
+    model.script("", call("again", request="Once more"))
+
+    assert "agent.desk was stopped" in serve(shop).refusal()
+    assert len(model.requests) == 3

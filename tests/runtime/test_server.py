@@ -84,7 +84,7 @@ def test_a_real_server_takes_a_token_and_contacts_only_what_is_configured(
     (worker,) = model.requests[-1].results
     assert worker["token"] is None
     assert not is_running(worker["pid"])
-    assert [line for line in server.warnings if not line.startswith("warning: skill.")] == []
+    assert server.warnings == []
 
 
 def test_every_path_but_health_needs_the_token(desk, model, serve):
@@ -129,11 +129,24 @@ def test_the_parts_of_adk_that_need_google_or_source_files_are_left_out(desk, se
     assert server.request("POST", "/dev/apps/desk/eval_sets/first").status_code == 501
 
 
-@pytest.mark.parametrize("parts", [[], [{"text": ""}]])
-def test_an_empty_message_is_refused(desk, model, serve, parts):
-    response = serve(desk).post("", newMessage={"role": "user", "parts": parts})
-    assert (response.status_code, response.json()) == (400, {"detail": "The message is empty."})
-    assert model.requests == []
+def test_a_message_is_text_and_files(desk, model, serve):
+    server = serve(desk)
+    for parts, cause in (
+        ([], "The message is empty."),
+        ([{"text": " "}], "The message is empty."),
+        ([{"text": "Hi"}, {"functionResponse": {"name": "find"}}], "Tools run on the server."),
+    ):
+        response = server.post("", newMessage={"parts": parts})
+        assert response.status_code == 400 and cause in response.json()["detail"]
+
+    picture = {"inlineData": {"mimeType": "image/png", "data": "aGk="}}
+    server.say("", newMessage={"parts": [{"text": "Look"}, picture]})
+
+    (request,) = model.requests
+    assert request.body["messages"][-1]["content"] == [
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,aGk="}},
+        {"type": "text", "text": "Look"},
+    ]
 
 
 def test_each_reason_not_to_start_is_named(desk, monkeypatch):

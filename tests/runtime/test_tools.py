@@ -3,6 +3,7 @@
 import pytest
 
 from tests.functions.projects import write_weni_tool
+from tests.functions.support import answering, weni_class
 from tests.runtime.remote import call
 from tests.runtime.servers import deploy
 from tests.support.documents import agent, connector, tool
@@ -144,3 +145,25 @@ def test_the_model_sees_a_weni_tool_under_its_key(shop, model, serve, monkeypatc
 
     assert model.requests[0].tools["quote"]["parameters"]["required"] == ["item"]
     assert model.requests[1].results == [{"item": "tea", "api_key": "k1"}]
+
+
+def test_weni_contact_fields_last_and_a_final_response_ends_the_turn(shop, model, serve):
+    def weni_tool(key, source, **keys):
+        shop.write(f"{key}/main.py", source)
+        where = {"path": key, "entrypoint": "main.Act"}
+        return {key: {"name": key, "description": "Acts.", "source": where, **keys}}
+
+    city = {"city": {"description": "Where.", "type": "string", "contact_field": True}}
+    tools = [
+        weni_tool("note", weni_class("return FinalResponse()"), parameters=[city]),
+        weni_tool("recall", answering("dict(context.contact['fields'])")),
+    ]
+    shop.define({"agents": {"desk": {"name": "Desk", "description": "Helps.", "tools": tools}}})
+    shop.apply()
+    model.script("", call("note", city="Recife"), call("recall"), "In Recife.")
+    server = serve(shop)
+
+    server.say("I live in Recife")
+    assert len(model.requests) == 1
+    server.say("Where do I live?")
+    assert model.requests[-1].results[-1] == {"city": "Recife"}

@@ -64,6 +64,8 @@ class Model(LiteLlm):
                 if usage := response.usage_metadata:
                     span.attributes["gen_ai.usage.input_tokens"] = usage.prompt_token_count
                     span.attributes["gen_ai.usage.output_tokens"] = usage.candidates_token_count
+        if not any(response.content and response.content.parts for response in whole):
+            self._warn(f"The model {self.model} of {self._settings.node} gave an empty reply.")
         for response in whole:
             yield response
 

@@ -18,8 +18,7 @@ class RequestRunner(Runner):
     warn: Callable[[str], None]  # tells the operator of each failure that a client is told of
 
     async def run_async(self, **kwargs: Any) -> AsyncGenerator[Event, None]:
-        if _is_empty(kwargs.get("new_message")):
-            raise BadRequest("The message is empty.")
+        _check(kwargs.get("new_message"))
         try:
             async with aclosing(super().run_async(**kwargs)) as events:
                 async for event in events:
@@ -35,6 +34,9 @@ class RequestRunner(Runner):
             return await super()._get_or_create_session(**kwargs)
 
 
-def _is_empty(message: types.Content | None) -> bool:
-    parts = message.parts if message else None
-    return not any((p.text or "").strip() or p.inline_data or p.file_data for p in parts or ())
+def _check(message: types.Content | None) -> None:
+    parts = (message.parts if message else None) or []
+    if any(part.function_call or part.function_response for part in parts):
+        raise BadRequest("A message holds text and files. Tools run on the server.")
+    if not any((part.text or "").strip() or part.inline_data or part.file_data for part in parts):
+        raise BadRequest("The message is empty.")
