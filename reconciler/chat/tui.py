@@ -3,20 +3,19 @@
 import asyncio
 import sys
 import tempfile
-from collections.abc import Callable
 from typing import ClassVar
 
-from textual import events, on
+from textual import on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.message import Message
-from textual.suggester import Suggester
 from textual.widgets import Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from reconciler.chat.conversation import HELP, Chat, is_goodbye
+from reconciler.chat.prompt import Mentions, Prompt
 from reconciler.chat.router import summary
 from reconciler.chat.text import harmless, using
 from reconciler.model.errors import WowbitsError
@@ -41,30 +40,11 @@ class Warned(Message):
         self.text = text
 
 
-class _Mentions(Suggester):
-    def __init__(self, complete: Callable[[str], str | None]) -> None:
-        super().__init__(use_cache=False, case_sensitive=True)
-        self._complete = complete
-
-    async def get_suggestion(self, value: str) -> str | None:
-        return self._complete(value)
-
-
-class _Prompt(Input):
-    """One line to type in. Its own paste would keep only the first line of several."""
-
-    LINE_BREAK = "\N{DOWNWARDS ARROW WITH CORNER LEFTWARDS}"
-
-    def _on_paste(self, event: events.Paste) -> None:
-        event.text = harmless(self.LINE_BREAK.join(event.text.splitlines()))  # Input's runs next
-
-
 class ChatApp(App[None]):
     CSS = _STYLE
     AUTO_FOCUS = "Input"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "complete", "Complete @name", priority=True),
         Binding("escape", "stop", "Stop the reply"),
         Binding("pageup", "page(-1)", "Scroll", key_display="PgUp/PgDn", priority=True),
         Binding("pagedown", "page(1)", show=False, priority=True),
@@ -76,9 +56,9 @@ class ChatApp(App[None]):
         self._chat = chat
         self._transcript = VerticalScroll(id="transcript", can_focus=False)
         self._agents = OptionList(id="agents")
-        self._prompt = _Prompt(
+        self._prompt = Prompt(
             placeholder=f"A message, @name and a message, or {HELP}",
-            suggester=_Mentions(self._completion),
+            suggester=Mentions(self._completion),
             select_on_focus=False,
         )
         self._one_at_a_time = asyncio.Lock()  # a message sent during a reply waits its turn
@@ -131,7 +111,7 @@ class ChatApp(App[None]):
 
     @on(Input.Submitted)
     def _submit(self, submitted: Input.Submitted) -> None:
-        message = submitted.value.replace(_Prompt.LINE_BREAK, "\n")
+        message = submitted.value.replace(Prompt.LINE_BREAK, "\n")
         self._prompt.clear()
         if is_goodbye(message):
             self.exit()

@@ -81,8 +81,10 @@ async def test_the_panel_lists_agents_and_a_click_mentions_one(user):
     assert user.prompt.value == "@docs hi"
 
 
-async def test_tab_completes_a_mention(user):
-    await user.press("@", "R", "tab", "x", "tab")
+async def test_tab_completes_a_mention_even_in_a_burst_of_keys(user):
+    for key, character in (("at", "@"), ("R", "R"), ("tab", "\t"), ("x", "x")):
+        user.app.post_message(events.Key(key, character))
+    await user.press("tab")
     assert user.prompt.value == "@review x"
 
 
