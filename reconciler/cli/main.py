@@ -94,6 +94,9 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
         output.report([Diagnostic(cause)])
+    except UnicodeEncodeError as error:  # as a path with accents gives in the C locale
+        cause = f"A name cannot be written in {error.encoding}. Use UTF-8 names and PYTHONUTF8=1."
+        output.report([Diagnostic(cause)])
     return 1
 
 
