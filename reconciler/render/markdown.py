@@ -1,13 +1,14 @@
 """A plan for a reviewer: counts and dangers first, then a graph, then a folded diff of each."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import inf
 
-from reconciler.model.address import Address
+from reconciler.model.address import Address, in_order
 from reconciler.model.plan import ACTIONS
 from reconciler.model.specs import references
 from reconciler.render import mermaid
+from reconciler.render.diffs import Line
 from reconciler.render.lines import counts, headline, item_lines, plain, plural, upload_size
 from reconciler.render.markup import (
     alert,
@@ -24,7 +25,8 @@ from reconciler.render.report import Item, Report
 from reconciler.render.text import diagnostic_text
 
 _FEW = 20  # more changes than this get a table of counts, and one fold around their diffs
-_SKIMMED = 1200  # bytes of a list that a reader takes in; the diffs below name the rest
+_SKIMMED = 600  # bytes of a list that a reader takes in
+_WIDE = 100  # characters of a line in which the changed words take some finding
 _STYLES = {
     "created": "fill:#dafbe1,stroke:#1a7f37,color:#1f2328",
     "changed": "fill:#fff8c5,stroke:#9a6700,color:#1f2328",
@@ -70,11 +72,10 @@ def _overview(report: Report, share: float) -> Iterator[str]:
         yield _table(items)
     if losses := blocks(*_losses(items, share)):
         yield alert("CAUTION", losses)
-    if risks := blocks(*_risks(report, min(share, _SKIMMED))):
+    if risks := blocks(*_risks(report, share)):
         yield alert("WARNING", risks)
     if agents := sorted({agent.name for item in items for agent in item.affects}):
-        names = listed(list(map(code, agents)), min(share, _SKIMMED))
-        yield f"**Affects {plural(len(agents), 'agent')}:** {names}"
+        yield _roll(f"**Affects {plural(len(agents), 'agent')}:** ", [*map(code, agents)], share)
     if len(report.drawn) > 1 and size(graph := _graph(report)) <= 2 * share:
         yield graph
 
@@ -90,30 +91,40 @@ def _table(items: Sequence[Item]) -> str:
 
 def _losses(items: Sequence[Item], share: float) -> Iterator[str]:
     if blocked := [_name(item) for item in items if item.blocked]:
-        yield f"**Blocked, so nothing can be applied:** {listed(blocked, min(share, _SKIMMED))}"
+        yield _roll("**Blocked, so nothing can be applied:** ", blocked, share)
     # Agents first: where the list is cut, they are the ones to have seen.
-    if deleted := [_name(item) for item in reversed(items) if item.action == "delete"]:
-        label = f"**Deletes {plural(len(deleted), 'resource')}:**"
-        names = listed(deleted, 6 * share)
-        if size(names) <= _SKIMMED:
-            yield f"{label} {names}"
-        else:
-            yield blocks(f"{label} {listed(deleted, _SKIMMED / 2)}", folded("Their names", names))
+    by_kind = sorted(items, key=lambda item: -in_order(item.address)[0])
+    if deleted := [_name(item) for item in by_kind if item.action == "delete"]:
+        yield _roll(f"**Deletes {plural(len(deleted), 'resource')}:** ", deleted, 6 * share)
 
 
 def _risks(report: Report, share: float) -> Iterator[str]:
     if drifted := [_name(item) for item in report.items if item.drifted]:
-        label = f"**Overwrites edits by hand in {plural(len(drifted), 'resource')}:**"
-        yield f"{label} {listed(drifted, share)}"
+        label = f"**Overwrites edits by hand in {plural(len(drifted), 'resource')}:** "
+        yield _roll(label, drifted, share)
     gains = []
-    for agent, resources, secrets in report.gains:
-        # Secrets first, for the same reason as agents above.
+    # Secrets first, for the same reason as agents above.
+    for agent, resources, secrets in sorted(report.gains, key=lambda gain: not gain.secrets):
         news = [*(f"the secret {code(s)}" for s in secrets), *(code(str(r)) for r in resources)]
-        gains.append(f"{code(str(agent))} **gains** {listed(news, share / 3)}")
+        gains.append(f"{code(str(agent))} **gains** {listed(news, share / 4)}")
     if len(gains) == 1:
         yield gains[0]
     elif gains:
-        yield f"**{len(gains):,} agents gain a tool or secret:**\n{bullets(gains, share)}"
+        label = f"**{len(gains):,} agents gain a tool or secret:**\n"
+        yield _roll(label, gains, 2 * share, bullets)
+
+
+def _roll(
+    label: str,
+    pieces: Sequence[str],
+    budget: float,
+    join: Callable[[Sequence[str], float], str] = listed,
+) -> str:
+    """A list, or if it is long its beginning, with as much of it as fits folded below."""
+    whole = join(pieces, budget)
+    if size(whole) <= _SKIMMED:
+        return label + whole
+    return blocks(label + join(pieces, _SKIMMED / 2), folded("The list", whole))
 
 
 def _name(item: Item) -> str:
@@ -141,12 +152,14 @@ def _removed_links(item: Item, report: Report) -> Iterator[tuple[Address, Addres
 def _section(item: Item, budget: float) -> str:
     words = html_code(headline(item)) if item.previous else headline(item)
     summary = f"{html_code(str(item.address))} {words}"
-    # A diff block has a colour for "!", and none for "~".
-    lines = [
-        f"{line.sign.replace('~', '!')}{'   ' * (line.depth - 1)} {plain(line)}"
-        for line in item_lines(item)
-    ]
+    lines = list(map(_diff_line, item_lines(item)))
     return folded(summary, fenced(lines or ["# no field changes"], "diff", budget))
+
+
+def _diff_line(line: Line) -> str:
+    sign = line.sign.replace("~", "!")  # a diff block has a colour for "!", and none for "~"
+    text = "".join(line.parts)
+    return f"{sign}{'   ' * (line.depth - 1)} {plain(line) if len(text) > _WIDE else text}"
 
 
 def _sections_within(items: Sequence[Item], room: float) -> list[str]:
