@@ -25,7 +25,7 @@ inputs:
     default: ${{ github.token }}
   python-version:
     description: The Python that runs wowbits, and the functions' test cases.
-    default: "3.12"
+    default: "3.11"
 
 outputs:
   has-changes:

@@ -2,14 +2,12 @@ name: wowbits plan
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, labeled, unlabeled, edited]
+    types: [opened, reopened, synchronize, labeled, unlabeled, edited] # an edit may change the base
 
 permissions: {}
 
 jobs:
   plan:
-    # Of the edits, only a new base branch changes the plan.
-    if: github.event.action != 'edited' || github.event.changes.base
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
