@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from reconciler.cli import options, output
 from reconciler.model.errors import WowbitsError
@@ -14,12 +14,16 @@ from reconciler.model.errors import WowbitsError
 if TYPE_CHECKING:
     from reconciler.github.job import Job
 
+_Folder = Annotated[
+    Path | None,
+    Argument(metavar="[PATH]", help="The project's folder. Default: ./project, else this folder."),
+]
 _Db = Annotated[
     str | None, Option("--db", metavar="URL", help="Default: WOWBITS_DB_CONNECTION_STRING.")
 ]
 
 
-def plan(path: options.ProjectPath = None, db: _Db = None, env: options.Env = None) -> None:
+def plan(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None:
     """Keep the plan of a pull request as one comment on it.
 
     Example: wowbits github plan --env prod
@@ -31,7 +35,7 @@ def plan(path: options.ProjectPath = None, db: _Db = None, env: options.Env = No
 
 
 def apply(
-    path: options.ProjectPath = None,
+    path: _Folder = None,
     db: _Db = None,
     env: options.Env = None,
     digest: Annotated[
@@ -54,7 +58,7 @@ def apply(
         apply_merged(job, Inputs(_digest(digest), apm, allow_mass_delete, lock_timeout))
 
 
-def drift(path: options.ProjectPath = None, db: _Db = None, env: options.Env = None) -> None:
+def drift(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None:
     """Keep one issue open for as long as the database holds edits by hand.
 
     Example: wowbits github drift --env prod

@@ -39,7 +39,7 @@ def commits_since(project: Project, deployed: Collection[str]) -> list[Commit]:
     footprint = _Footprint(project)
     span = ("--ignore-missing", "HEAD", *(f"^{commit}" for commit in deployed))
     commits = list(_log(footprint, "--diff-merges=first-parent", *span))
-    merges = [commit.id for commit in commits if commit.touches and commit.merged][:MOST_CHECKED]
+    merges = [c.id for c in commits if c.touches and len(c.merged) == 1][:MOST_CHECKED]
     redone = _log(footprint, "--diff-merges=remerge", "--no-walk", *merges) if merges else ()
     amended = {commit.id for commit in redone if commit.touches}
     return [commit._replace(amended=commit.id in amended) for commit in commits]

@@ -1,0 +1,125 @@
+"""The shell steps of action.yml, run as written. They install this project for real."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tests.github.fake import TOKEN
+from tests.github.hub import finished
+from tests.github.programs import ROOT, linter
+from tests.github.shop import edit, edit_by_hand, instructions, write
+from tests.support.documents import code
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+SCRIPTS = [step for step in ACTION["runs"]["steps"] if "run" in step]
+BRIEF = edit("desk", instructions="Be brief.")
+
+
+def evaluated(text, context):
+    """The few forms of expression that the action uses."""
+    expression = re.fullmatch(r"\$\{\{ (.*) \}\}", text)[1]
+    choice = re.fullmatch(r"(\S+) ([=!])= '(\w+)' && (\S+) \|\| (\S+)", expression)
+    if not choice:
+        return context[expression]
+    name, sign, word, *values = choice.groups()
+    then, otherwise = (v.strip("'") if v.startswith("'") else context[v] for v in values)
+    return ((context[name] == word) == (sign == "=") and then) or otherwise
+
+
+@pytest.fixture(scope="module")
+def use_action(tmp_path_factory):
+    temporary = tmp_path_factory.mktemp("runner temp")  # shared, as by several steps of one job
+
+    def use(start, **inputs):
+        checkout, variables = start
+        given = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
+        given |= {"token": TOKEN} | {name.replace("_", "-"): v for name, v in inputs.items()}
+        context = {f"inputs.{name}": value for name, value in given.items()}
+        context["steps.python.outputs.python-path"] = sys.executable
+        runner = os.environ | variables | {"RUNNER_TEMP": str(temporary)}
+        runner |= {"GITHUB_ACTION_PATH": str(ROOT), "WOWBITS_CACHE_DIR": str(temporary / "cache")}
+        del runner["GITHUB_TOKEN"]  # a runner sets it for no step
+        # Installing again is tried once, by the test that needs the extra.
+        installed = (temporary / "wowbits").exists() and inputs["command"] != "test"
+        for step in SCRIPTS[installed:]:
+            done = subprocess.run(
+                ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
+                env=runner | {name: evaluated(text, context) for name, text in step["env"].items()},
+                cwd=checkout.root,
+                capture_output=True,
+                text=True,
+            )
+            assert done.returncode == 0 or step is SCRIPTS[-1], done.stderr
+        assert done.stderr == ""
+        return finished(checkout, done.returncode, done.stdout)
+
+    return use
+
+
+def test_the_steps_plan_apply_and_watch_for_drift(hub, use_action):
+    database = hub.repo.url
+    pull = hub.open(BRIEF, write("venv.py", "raise SystemExit('The checkout was imported.')"))
+    plan = use_action(hub.on_pull_request(pull), command="plan", database=database)
+    assert "Be brief" in hub.comment(pull)
+
+    hub.merge(pull)
+    apply = use_action(hub.on_push(), command="apply", database=database, path="project")
+    assert instructions(hub, "desk") == "Be brief."
+
+    edit_by_hand(hub, "desk", "Patched at night.")
+    drift = use_action(hub.on_push(event="schedule"), command="drift", database=database)
+    assert len(hub.github.issues) == 1
+
+    manual = {"digest": drift.outputs["digest"], "apm": "use-apm", "allow_mass_delete": "true"}
+    use_action(hub.on_push(event="workflow_dispatch"), command="apply", database=database, **manual)
+    assert (instructions(hub, "desk"), hub.repo.specs()["tool.look"]["apm"]) == ("Be brief.", True)
+
+    assert (plan.outputs | apply.outputs | drift.outputs).keys() == ACTION["outputs"].keys()
+    for name, output in ACTION["outputs"].items():
+        assert output["value"] == f"${{{{ steps.wowbits.outputs.{name} }}}}"
+
+
+def test_the_steps_run_the_functions_cases_and_hand_them_no_secret(hub, use_action):
+    given = {"inputs.command": "test", "inputs.token": TOKEN, "inputs.database": hub.repo.url}
+    for name in ("GITHUB_TOKEN", "WOWBITS_DB_CONNECTION_STRING"):
+        assert evaluated(SCRIPTS[-1]["env"][name], given) == ""
+    cases = """
+        tests:
+          right: {parameters: {query: x}, expected_output: ok}
+          wrong: {parameters: {query: x}, expected_output: "##[error]no"}
+    """
+    pull = hub.open(
+        write("project/functions/peek/main.py", code("peek")),
+        write("project/functions/peek/test_definition.yaml", cases),
+    )
+    run = use_action(hub.on_pull_request(pull), command="test")
+    assert (run.code, run.commands) == (1, [])
+    assert "1 passed, 1 failed." in run.log
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ({"command": "destroy"}, "must be plan, apply, drift or test"),
+        ({"apm": "on"}, "must be keep, use-apm or remove-apm"),
+        ({"allow_mass_delete": "yes"}, "must be true or false"),
+        ({"path": "--help $(touch made)"}, "--help $(touch made) does not exist"),
+    ],
+)
+def test_a_wrong_input_is_named_and_stays_text(new_hub, use_action, inputs, message):
+    run = use_action(new_hub.on_push(), **{"command": "apply"} | inputs)
+    ((kind, _, text),) = run.commands
+    assert (run.code, kind) == (1, "error")
+    assert message in text
+
+
+@pytest.mark.parametrize("step", SCRIPTS, ids=lambda step: step["name"])
+def test_the_scripts_hold_no_expression_and_pass_shellcheck(step):
+    command = [linter("shellcheck"), "--shell=bash", "-"]
+    done = subprocess.run(command, input=f"set -e\n{step['run']}", capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
+    assert (step["shell"], "${{" in step["run"]) == ("bash", False)

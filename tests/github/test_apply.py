@@ -1,0 +1,283 @@
+"""`github apply`: what was reviewed is deployed."""
+
+import json
+import re
+
+import pytest
+
+from tests.github.fake import refusal
+from tests.github.programs import ROOT
+from tests.github.shop import add, edit, edit_by_hand, instructions, remove, start, write
+from tests.support import postgres
+from tests.support.documents import agent, project, tool
+
+BRIEF = edit("desk", instructions="Be brief.")
+WARM = edit("greeter", instructions="Be warm.")
+EVERYTHING = remove("desk.yaml", "greeter.yaml", "orders.yaml", "look.yaml", "functions")
+each_way_to_merge = pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
+
+
+def both_deployed(hub):
+    return (instructions(hub, "desk"), instructions(hub, "greeter")) == ("Be brief.", "Be warm.")
+
+
+def apm(hub):
+    return hub.repo.specs()["tool.look"]["apm"]
+
+
+@each_way_to_merge
+def test_a_merge_deploys_and_tells_the_pull_request(hub, how):
+    pull = hub.reviewed(BRIEF, WARM)
+    commit = hub.merge(pull, how)
+    run = hub.apply()
+    assert run.code == 0
+    assert both_deployed(hub)
+    assert (run.outputs["applied"], run.outputs["revision"]) == ("true", "2")
+    title, text = hub.comment(pull, "apply").split("\n\n")
+    assert title == "### Applied revision 2 for `shop`"
+    assert text.startswith(f"**0 created, 2 updated, 0 deleted**, from {commit[:7]} in [this run]")
+    assert "Be brief" in run.summary
+    assert "developer (github apply)" in hub.repo.ok("history").out
+
+
+@pytest.mark.parametrize("database", ["postgres"])
+def test_the_first_deploy_is_planned_with_the_read_only_role_of_the_docs(new_hub):
+    hub = new_hub
+    (sql,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/github.md").read_text(), re.DOTALL)
+    with postgres.scratch_role(hub.repo.url) as (role, read_only):
+        grants = [line for line in sql.splitlines() if "CREATE ROLE" not in line]
+        postgres.administer(hub.repo.url, "\n".join(grants).replace("wowbits_plan", role))
+        first = hub.open(start)
+        assert hub.plan(first, database=read_only).outputs["create"] == "5"
+        hub.merge(first)
+        assert hub.apply().outputs["revision"] == "1"
+        pulls = [hub.open(BRIEF), hub.open(WARM)]
+        assert [hub.plan(pull, database=read_only).code for pull in pulls] == [0, 0]
+        for pull in pulls:
+            hub.merge(pull)
+        assert hub.apply().outputs["revision"] == "2"
+        assert hub.drift(database=read_only).outputs["has-drift"] == "false"
+    assert both_deployed(hub)
+
+
+def test_a_first_deploy_of_an_old_repository_tells_only_the_pull_request_that_showed_it(new_hub):
+    hub = new_hub
+    hub.push(start)
+    hub.merge(old := hub.open(BRIEF))
+    pull = hub.deploy(write(".github/workflows/wowbits-apply.yml", "# the workflow\n"))
+    assert instructions(hub, "desk") == "Be brief."
+    assert "Applied revision 1" in hub.comment(pull, "apply")
+    assert old.number not in hub.github.comments
+
+
+def test_two_merges_deploy_one_after_the_other(hub):
+    first, second = hub.reviewed(BRIEF), hub.reviewed(WARM)
+    commits = hub.merge(first), hub.merge(second)
+    assert [hub.apply(commit=commit).outputs["revision"] for commit in commits] == ["2", "3"]
+    assert both_deployed(hub)
+    assert "revision 2" in hub.comment(first, "apply")
+    assert "revision 3" in hub.comment(second, "apply")
+
+
+@each_way_to_merge
+def test_two_merges_deploy_together_when_the_first_run_was_cancelled(hub, how):
+    pulls = hub.reviewed(BRIEF, add(agent("new"))), hub.reviewed(WARM)
+    hub.merge(pulls[0], how)
+    hub.push(write("project/README.md", "No plan depends on this."))
+    hub.push(write("website/index.html", "Nor on this."))
+    hub.merge(pulls[1], how)
+    assert hub.apply().code == 0
+    assert both_deployed(hub)
+    assert all("Applied revision 2" in hub.comment(pull, "apply") for pull in pulls)
+
+
+def test_two_merges_may_edit_different_lines_of_one_prompt(hub):
+    def prompt(first, last):
+        return edit("desk", instructions=f"{first}\ntwo\nthree\nfour\n{last}\n")
+
+    hub.deploy(prompt("one", "five"))
+    for pull in [hub.reviewed(prompt("ONE", "five")), hub.reviewed(prompt("one", "FIVE"))]:
+        hub.merge(pull)
+        assert hub.apply().code == 0
+    assert instructions(hub, "desk").split() == ["ONE", "two", "three", "four", "FIVE"]
+
+
+def test_an_edit_deploys_after_another_merge_has_renamed_its_resource(hub):
+    def greeter(name, text):
+        lines = f"name: {name}\nkind: agent\nstatus: ACTIVE\ninstructions: {text}\n"
+        return write("project/greeter.yaml", lines)
+
+    hub.deploy(greeter("greeter", "Hello."))
+    editing = hub.reviewed(greeter("greeter", "Be warm."))
+    hub.deploy(greeter("host\nrenamed_from: greeter", "Hello."))
+    hub.merge(editing)
+    assert hub.apply().code == 0
+    assert instructions(hub, "host") == "Be warm."
+
+
+def test_a_plan_too_long_to_list_in_the_comment_still_deploys_with_another(hub):
+    many = [agent(f"a{number}") for number in range(501)]
+    large = hub.reviewed(lambda repo: repo.define(*many, file="project/many.yaml"))
+    for pull in (hub.reviewed(BRIEF), large):
+        hub.merge(pull)
+    assert hub.apply().outputs["create"] == "501"
+
+
+def test_drift_that_both_pull_requests_showed_is_overwritten(hub):
+    edit_by_hand(hub, "desk", "Patched at night.")
+    for pull in [hub.reviewed(BRIEF), hub.reviewed(WARM)]:
+        hub.merge(pull)
+    assert hub.apply().code == 0
+    assert both_deployed(hub)
+
+
+def test_the_wording_and_layout_of_the_comment_do_not_matter(hub):
+    pull = hub.reviewed(BRIEF)
+    (comment,) = hub.github.comments[pull.number]
+    comment["body"] = comment["body"].replace("\n", "  \r\n").replace("update", "change")
+    hub.merge(pull)
+    laid_out_anew = {"skills": ["orders"], "instructions": "Be brief."}
+    hub.push(write("project/desk.yaml", json.dumps(agent("desk", **laid_out_anew))))
+    assert hub.apply().code == 0
+    assert instructions(hub, "desk") == "Be brief."
+
+
+def test_a_merge_that_changes_nothing_gets_no_second_comment(hub):
+    pull = hub.deploy(write("README.md", "Hello"))
+    assert hub.comments(pull, "apply") == []
+    assert len(hub.repo.ok("history", "--format", "json").json) == 1
+
+
+def test_a_re_run_deploys_nothing_and_keeps_what_the_pull_request_was_told(hub):
+    first = hub.deploy(BRIEF)
+    hub.deploy(edit("desk", instructions="Be kind."))
+    before, told = hub.repo.dump(), hub.comment(first, "apply")
+    old, same = hub.apply(commit=first.commits[0]), hub.apply()
+    assert (old.code, old.outputs) == (0, {"applied": "false"})
+    assert "is older than" in old.summary
+    assert (same.code, same.outputs["applied"]) == (0, "false")
+    assert hub.apply(commit=first.commits[0], database="").code == 1
+    assert (hub.repo.dump(), hub.comment(first, "apply")) == (before, told)
+
+
+def test_a_re_run_of_a_commit_that_a_forced_push_removed_deploys_nothing(hub):
+    commit = hub.merge(hub.reviewed(BRIEF))
+    hub.repo.git("branch", "removed")
+    hub.repo.git("reset", "--hard", "HEAD^")
+    assert "has left the branch" in hub.apply(commit=commit).summary
+    assert instructions(hub, "desk") == "Help the customer."
+
+
+def test_the_apm_labels_are_shown_and_honoured(hub):
+    pull = hub.reviewed(write("README.md", "Let us measure."), labels=["Use-APM"])
+    assert "The label `use-apm` turns APM on for every tool" in hub.comment(pull)
+    assert "apm: false -> true" in hub.comment(pull)
+    hub.merge(pull)
+    ((kind, _, message),) = hub.apply().commands
+    assert (kind, apm(hub)) == ("warning", True)
+    assert "overhead" in message
+    hub.deploy(BRIEF)
+    assert apm(hub)
+    hub.deploy(WARM, labels=["remove-apm"])
+    assert not apm(hub)
+
+
+def test_an_apm_label_covers_a_tool_that_another_merge_adds(hub):
+    labelled = hub.reviewed(BRIEF, labels=["use-apm"])
+    hub.deploy(add(tool("peek", python_function_name="look")))
+    hub.merge(labelled)
+    assert hub.apply().code == 0
+    assert hub.repo.specs()["tool.peek"]["apm"]
+
+
+@pytest.mark.parametrize(("planned", "merged"), [([], ["use-apm"]), (["use-apm"], [])])
+def test_an_apm_label_has_to_be_both_planned_and_kept(hub, planned, merged):
+    pull = hub.reviewed(BRIEF, labels=planned)
+    pull.labels = merged
+    hub.merge(pull)
+    run = hub.apply()
+    assert (instructions(hub, "desk"), apm(hub)) == ("Be brief.", False)
+    assert ("was not in its plan" in run.log) == bool(merged)
+
+
+def test_both_apm_labels_are_an_error(hub):
+    pull = hub.open(BRIEF, labels=["use-apm", "remove-apm"])
+    assert hub.plan(pull).code == 1
+    assert "contradict each other" in hub.comment(pull)
+
+
+def test_a_manual_run_toggles_apm_and_approves_nothing_else(hub):
+    assert (hub.apply("--use-apm").code, apm(hub)) == (0, True)
+    hub.push(BRIEF)
+    stopped = hub.apply("--remove-apm")
+    assert (stopped.code, apm(hub)) == (1, True)
+    assert hub.apply("--remove-apm", "--digest", stopped.outputs["digest"]).code == 0
+    assert (instructions(hub, "desk"), apm(hub)) == ("Be brief.", False)
+
+
+def test_a_mass_delete_goes_ahead_with_its_label(hub):
+    pull = hub.deploy(EVERYTHING, labels=["allow-mass-delete"])
+    assert "5 of the project's 5 resources, which the label" in hub.comment(pull)
+    assert hub.repo.specs() == {}
+
+
+def test_a_mass_delete_without_its_label_needs_consent_besides_the_digest(hub):
+    unrelated = hub.reviewed(write("README.md", "Hello"), labels=["allow-mass-delete"])
+    pull = hub.reviewed(EVERYTHING)
+    assert "so it needs the label `allow-mass-delete`" in hub.comment(pull)
+    hub.merge(unrelated)
+    hub.merge(pull)
+    digest = hub.apply().outputs["digest"]
+    assert "with this `digest` and `allow-mass-delete`" in hub.comment(pull, "apply")
+    assert (hub.apply("--digest", digest).code, len(hub.repo.specs())) == (1, 5)
+    assert hub.apply("--digest", digest, "--allow-mass-delete").code == 0
+    assert hub.repo.specs() == {}
+
+
+def test_the_remembered_environment_finds_the_plan_that_named_it(new_hub):
+    hub, prod = new_hub, {"prod": {"agent.desk": {"instructions": "Be formal."}}}
+    first = hub.open(start, add(project(environments=prod)))
+    hub.plan(first, "--env", "prod")
+    hub.merge(first)
+    assert hub.apply().code == 1
+    assert hub.apply("--env", "prod").code == 0
+    hub.plan(second := hub.open(WARM), "--env", "prod")
+    hub.merge(second)
+    assert hub.apply().code == 0
+    assert (instructions(hub, "desk"), instructions(hub, "greeter")) == ("Be formal.", "Be warm.")
+
+
+def test_a_deploy_succeeds_although_the_pull_request_cannot_be_told(hub):
+    hub.merge(hub.reviewed(BRIEF))
+    hub.github.next_time("issues/create-comment", refusal(403, "Resource not accessible"))
+    run = hub.apply()
+    assert (run.code, instructions(hub, "desk")) == (0, "Be brief.")
+    assert run.commands[0][0] == "warning"
+    assert "could not be put on the pull request" in run.commands[0][2]
+
+
+def test_merges_that_are_invalid_together_are_reported_on_the_last(hub):
+    hub.deploy(add(tool("spare", python_function_name="look")))
+    pulls = hub.reviewed(remove("spare.yaml")), hub.reviewed(edit("desk", tools=["spare"]))
+    for pull in pulls:
+        hub.merge(pull)
+    assert hub.apply().code == 1
+    assert "### Deploy failed" in hub.comment(pulls[1], "apply")
+    assert "project/desk.yaml" in hub.comment(pulls[1], "apply")
+
+
+@pytest.mark.parametrize(
+    ("depth", "arguments", "variables", "message"),
+    [
+        (1, [], {}, "`fetch-depth: 0`"),
+        (None, [], {"GITHUB_REF": "refs/heads/pull-1"}, "only on the default branch, main"),
+        (None, [], {"GITHUB_SHA": "0" * 40}, "not at GITHUB_SHA"),
+        (None, ["--digest", "abc123"], {}, "64 hexadecimal digits"),
+        (None, ["project/desk.yaml"], {}, "Name the project's folder"),
+    ],
+)
+def test_a_wrong_setup_is_named(hub, depth, arguments, variables, message):
+    hub.merge(hub.reviewed(BRIEF))
+    run = hub.run(*hub.on_push(depth=depth), "apply", *arguments, **variables)
+    assert (run.code, instructions(hub, "desk")) == (1, "Help the customer.")
+    assert message in run.log
