@@ -22,7 +22,7 @@ LAYERS = [
     "chat",
     "cli",
 ]
-RUN_EXTRA = {"google", "litellm", "mcp", "opentelemetry", "textual", "asyncpg", "uv"}
+RUN_EXTRA = {"google", "litellm", "mcp", "opentelemetry", "textual", "uv"}
 
 
 def imports_of(file):

@@ -48,6 +48,7 @@ def setup(
         output.warn("Your .gitignore does not list .env, which holds secrets. Add it.")
     output.write(
         f"\nThe tables are ready in {visible(str(database.location))}.\n"
+        "The workflows need the address of your copy of wowbits; see docs/github.md in it.\n"
         "To use this project from any folder, add this line to your shell's profile:\n\n"
         f"export WOWBITS_ROOT_DIR={shlex.quote(str(root))}\n\n"
         "Then run `wowbits plan`.\n"

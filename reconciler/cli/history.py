@@ -101,7 +101,7 @@ def gc(
     from reconciler.render.lines import plural
 
     root = find_root()
-    chosen = [project or (root and project_at(root))] if project or root else None
+    chosen = [project] if project else [project_at(root)] if root else None
     with open_database(db, root) as database:
         revisions, files, size = collect_garbage(database, chosen, keep, lock_timeout)
     dropped = f"{plural(revisions, 'revision')} and {plural(files, 'file')}"

@@ -1,6 +1,6 @@
 """Reading history, going back in it, and dropping the old part of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from reconciler.deploy.plan import shown_contents
@@ -66,7 +66,7 @@ def rollback_to(database: Database, project: str | None, number: int) -> tuple[D
 
 
 def collect_garbage(
-    database: Database, projects: list[str | None] | None, keep: int, lock_timeout: float
+    database: Database, projects: Sequence[str | None] | None, keep: int, lock_timeout: float
 ) -> Collected:
     """Keep the newest revisions of these projects or of all, and the contents still needed."""
     if not database.exists:

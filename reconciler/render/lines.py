@@ -41,7 +41,7 @@ def plain(line: Line) -> str:
 def counts(summary: Mapping[str, int], *, past: bool = False) -> str:
     """Such as "1 to create, 0 to update, 0 to delete". The rarer actions appear when they occur."""
     shown = [(a, n) for a, n in summary.items() if n or a in ("create", "update", "delete")]
-    return ", ".join(f"{n} {_PAST[a]}" if past else f"{n} to {a}" for a, n in shown)
+    return ", ".join(f"{n:,} {_PAST[a]}" if past else f"{n:,} to {a}" for a, n in shown)
 
 
 def plural(count: int, noun: str) -> str:

@@ -182,7 +182,7 @@ class Database:
             executemany_mode="values_plus_batch",
             executemany_batch_page_size=1000,
             use_native_hstore=False,
-            pool_recycle=30,
+            pool_pre_ping=True,
             hide_parameters=True,
         )
 

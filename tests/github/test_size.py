@@ -17,7 +17,7 @@ def test_five_thousand_changes_keep_their_counts_and_deletions_and_link_to_the_r
     run = hub.plan(pull)
     (body,) = hub.comments(pull, "plan")
     assert 50_000 < len(body.encode()) < 65_000
-    assert "4999 to create, 0 to update, 1 to delete" in body
+    assert "4,999 to create, 0 to update, 1 to delete" in body
     assert "**Deletes 1 resource:** `agent.greeter`" in body
     assert "The full plan is in the run's summary." in Rendered(body).prose
     assert len(run.summary.encode()) < 2**20
