@@ -5,6 +5,7 @@ import subprocess
 import pytest
 import typer
 
+from reconciler.cli import output
 from reconciler.cli.main import app
 
 
@@ -37,3 +38,11 @@ def test_a_name_that_the_locale_cannot_spell_is_explained(ws):
     process = ws.spawn("plan", env=ascii_only, stdout=subprocess.DEVNULL)
     assert process.communicate()[1].startswith("error: A name cannot be written in ascii")
     assert process.returncode == 1
+
+
+def test_a_long_run_reports_its_progress_apart_from_its_result(ws, monkeypatch):
+    monkeypatch.setattr(output, "_QUIET_SECONDS", -1)
+    ws.write("agents.yaml", "kind: agent\nname: desk\ninstructions: Help.\n")
+    result = ws.ok("apply", "--auto-approve", "--format", "json")
+    assert result.json["revision"] == 1
+    assert "Writing 1 agent...\n" in result.err

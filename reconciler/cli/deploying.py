@@ -59,10 +59,14 @@ def plan(
     """
     from reconciler.cli.flow import Flow
     from reconciler.cli.session import open_database
+    from reconciler.deploy import saved_plan
     from reconciler.deploy.plan import load_desired, make_plan
+    from reconciler.deploy.provenance import provenance_of
     from reconciler.deploy.refusals import Blocked
     from reconciler.loading.discovery import find_scope
 
+    if out:
+        saved_plan.make_way(out)
     apm, targets = apm_choice(use_apm, remove_apm), list(map(Address.parse, target or ()))
     scope = find_scope(path)
     with open_database(db, scope.root) as database:
@@ -75,9 +79,6 @@ def plan(
         if made.blocked:
             raise Blocked(made)
         if out:
-            from reconciler.deploy import saved_plan
-            from reconciler.deploy.provenance import provenance_of
-
             provenance = provenance_of(scope.root)
             saved_plan.save(out, made, database, scope.root, provenance, destroy=destroy)
             output.tell(f"Saved. Carry it out with: wowbits apply --plan {out}")

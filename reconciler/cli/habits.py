@@ -33,17 +33,20 @@ def setup(
     from reconciler.cli.session import open_database
     from reconciler.loading.discovery import exported_root
     from reconciler.render.lines import visible
-    from reconciler.scaffold.workspace import exposes_dotenv, scaffold
+    from reconciler.scaffold.workspace import exposes_dotenv, root_in, scaffold
+    from reconciler.store.location import VARIABLE, locate
     from reconciler.store.schema import upgrade
 
-    root = (root_dir or exported_root() or Path("~/wowbits")).expanduser().resolve()
+    folder = (root_dir or exported_root() or Path("~/wowbits")).expanduser().resolve()
+    root = root_in(folder)
     with open_database(db, root) as database, database.locked() as transaction:
         upgrade(transaction)
     url = f"sqlite:///{database.location.file}" if db and database.location.file else db
-    files = scaffold(root, name or root.name, url)
-    for path, is_new in files.items():
-        if not path.startswith(".wowbits/") or path.endswith("wowbits.schema.json"):
-            output.write(f"{'Wrote' if is_new else 'Kept '} {path}\n")
+    for file, is_new in scaffold(folder, name or folder.name, url).items():
+        if file.parent.name != "schemas" or file.name == "wowbits.schema.json":
+            output.write(f"{'Wrote' if is_new else 'Kept '} {file.relative_to(folder)}\n")
+    if db and (found := locate(None, root)) != database.location:
+        output.warn(f"Other commands will use {found}. To change that, set {VARIABLE} in .env.")
     if exposes_dotenv(root):
         output.warn("Your .gitignore does not list .env, which holds secrets. Add it.")
     output.write(

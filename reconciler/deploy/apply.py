@@ -11,7 +11,7 @@ from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Entry, Prior, Provenance
 from reconciler.model.plan import Change, Plan
-from reconciler.model.specs import same
+from reconciler.model.specs import same, without_flaws
 from reconciler.model.state import Deployment
 from reconciler.planning.review import Reviewed
 from reconciler.store import history, schema, tables
@@ -81,7 +81,7 @@ class Applier:
         revision = was.revision + records_revision
         now = replace(was, name=desired.project, environment=desired.environment, revision=revision)
         if desired.restores is not None:
-            return replace(now, rolled_back=commit != was.commit) if plan.changes else now
+            return replace(now, rolled_back=desired.undoes_commit) if plan.changes else now
         if commit is None:
             return now
         if commit != was.commit:
@@ -89,9 +89,12 @@ class Applier:
             if shallow and was.commit:
                 ancestors |= {was.commit}
             history.save_members(transaction, tables.ancestors, now, ancestors, keep_others=shallow)
+            time = self.provenance.time if shallow else None
+            now = replace(now, commit=commit, shallow_time=time, rolled_back=False)
         if desired.whole:
-            return replace(now, commit=commit, whole_commit=commit, rolled_back=False)
-        return replace(now, commit=commit, rolled_back=was.rolled_back and commit == was.commit)
+            still = now.rolled_back and self.provenance.dirty  # edited files are not that commit
+            now = replace(now, whole_commit=commit, rolled_back=still)
+        return now
 
 
 def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[Entry]:
@@ -103,10 +106,12 @@ def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[E
         address, row = rows.get(key, (change.address, None))
         record, prior = row.record if row else vanished.get(key), None
         if record and record.owner == owner:
-            prior = Prior(record.address.name, record.spec, owner is not None)
+            links = plan.state.links_outside(address.kind, record.spec, owner)
+            prior = Prior(record.address.name, record.spec, owner is not None, links)
         elif row:
-            found = {field: value for field, value in row.spec.items() if field != "stray_links"}
-            prior = Prior(address.name, found, False)
+            found = without_flaws(row.spec)
+            links = plan.state.links_outside(address.kind, found, owner)
+            prior = Prior(address.name, found, False, links)
         if change.action == "accept" and change.before and change.after and record:
             if same(change.before, change.after) and record.address == change.address:
                 continue  # only a file has moved, or something that it uses has a new name

@@ -12,7 +12,7 @@ from reconciler.loading.loader import load_project
 from reconciler.model.address import Address, in_order
 from reconciler.model.errors import Diagnostic, Invalid, WowbitsError, warning
 from reconciler.model.secrets import KEEP, hide
-from reconciler.model.specs import REQUIREMENTS, Spec, entry, files_of, references
+from reconciler.model.specs import REQUIREMENTS, Spec, entry, files_of, references, without_flaws
 from reconciler.model.state import State
 from reconciler.planning.planner import plan_changes
 from reconciler.render.documents import document, to_yaml
@@ -38,11 +38,13 @@ def export(
         environment = deployment.environment if deployment else None
         files |= {root / p: c for p, c in _files(name, environment, chosen, contents).items()}
     create_all(files)
-    return list(files), [problem for root in groups for problem in _mismatches(root, state)]
+    found = (_mismatches(root, chosen, state) for root, (_, chosen) in groups.items())
+    return list(files), [problem for problems in found for problem in problems]
 
 
 def create_all(files: Mapping[Path, bytes]) -> None:
-    if taken := sorted(str(path) for path in files if os.path.lexists(path)):
+    folders = {folder for path in files for folder in path.parents if not folder.is_dir()}
+    if taken := sorted(str(path) for path in (*files, *folders) if os.path.lexists(path)):
         raise WowbitsError(
             f"{taken[0]} exists, and export overwrites nothing. Choose an empty folder."
         )
@@ -91,7 +93,7 @@ def _files(
     for address in sorted(specs, key=in_order):
         if address.kind != "function":
             spec = hide(address.kind, specs[address], lambda *_: KEEP)
-            spec = {key: value for key, value in spec.items() if key not in ("apm", "stray_links")}
+            spec = {key: value for key, value in without_flaws(spec).items() if key != "apm"}
             own_file = address.kind in ("skill", "agent")
             file = f"{address.kind}s/{_slug(address.name)}" if own_file else f"{address.kind}s"
             documents[f"{file}.yaml"].append(document(address, spec))
@@ -152,7 +154,7 @@ def _slug(name: str) -> str:
     return re.sub(r"[^\w-]", "_", name.lower())[:60]
 
 
-def _mismatches(root: Path, state: State) -> Iterator[Diagnostic]:
+def _mismatches(root: Path, exported: Specs, state: State) -> Iterator[Diagnostic]:
     """Where the database holds what valid files cannot say, such as a cycle or a stray link."""
     try:
         project = load_project(Scope(root))
@@ -161,6 +163,8 @@ def _mismatches(root: Path, state: State) -> Iterator[Diagnostic]:
     except Invalid as invalid:
         yield from (warning(d.message, d.place) for d in invalid.diagnostics)
         return
+    for address in sorted(exported.keys() - desired.resources.keys()):
+        yield warning(f"{address} has a name that a project cannot define, so it is not read back.")
     for change in changes:
         if change.before != change.after:
             yield warning(f"{change.address} is not stored cleanly, so the plan will mend it.")

@@ -12,10 +12,11 @@ from reconciler.model.errors import Invalid, WowbitsError
 from reconciler.model.plan import Change, Plan, Uploads
 from reconciler.model.specs import entry_digest, files_of
 from reconciler.planning.completion import destroyed, targeted
-from reconciler.planning.guards import block_chatted
+from reconciler.planning.guards import block_referred_to
 from reconciler.planning.planner import plan_changes
 from reconciler.store import contents, reader
 from reconciler.store.database import Database, DatabaseError, Transaction
+from reconciler.store.foreign_keys import referring_tables
 
 LARGEST_SHOWN = 2**19  # bytes of a file whose diff is shown
 
@@ -30,6 +31,7 @@ def load_desired(
     destroy: bool = False,
 ) -> Desired:
     """Read and validate the files, in the environment that is named or else remembered."""
+    scope = replace(scope, database=database.location.file)
     try:
         with database.snapshot() as transaction:
             deployments = reader.read_deployments(transaction)
@@ -60,8 +62,8 @@ def plan_in(transaction: Transaction, desired: Desired) -> Plan:
     """Plan against what the transaction sees, and fetch what only the changes call for."""
     plan = plan_changes(desired, reader.read_state(transaction))
     deleted = [change.id for change in plan.changes if change.action == "delete" and change.id]
-    if chatted := reader.with_chats(transaction, deleted):
-        plan = block_chatted(plan, chatted)
+    if tables := referring_tables(transaction, deleted):
+        plan = block_referred_to(plan, tables)
     sizes = [len(desired.contents.get(d, b"")) for d in contents.lacking(transaction, plan)]
     shown = shown_contents(transaction, plan.changes, desired.contents)
     return replace(plan, uploads=Uploads(len(sizes), sum(sizes)), contents=shown)

@@ -32,23 +32,26 @@ def provenance_of(root: Path) -> Provenance:
     shallow, commit = head.stdout.split()
     ancestors = git(root, "rev-list", f"--max-count={_MOST_ANCESTORS}", commit).stdout.split()
     # A shallow clone lists no ancestors, but the commit itself still names its parents.
-    header = git(root, "cat-file", "commit", commit).stdout.partition("\n\n")[0].splitlines()
+    header = git(root, "cat-file", "commit", commit).stdout.partition("\n\n")[0].split("\n")
     ancestors += [line.split()[1] for line in header if line.startswith("parent ")]
+    (time,) = (int(line.split()[-2]) for line in header if line.startswith("committer "))
     return Provenance(
         actor=actor(),
         commit=commit,
         dirty=bool(git(root, "status", "--porcelain", "--untracked-files=no", "--", *_OURS).stdout),
         ancestors=frozenset(ancestors) - {commit},
         shallow=shallow == "true",
-        precedes=lambda other: _is_ancestor(root, commit, other),
+        time=time,
+        precedes=lambda other: _is_ancestor(root, commit, other, shallow=shallow == "true"),
     )
 
 
 _OURS = (".", ":(exclude)data")  # some workspaces keep their SQLite file in git
 
 
-def _is_ancestor(root: Path, commit: str, other: str) -> bool:
-    return git(root, "merge-base", "--is-ancestor", "--", commit, other).returncode == 0
+def _is_ancestor(root: Path, commit: str, other: str, *, shallow: bool) -> bool | None:
+    answer = git(root, "merge-base", "--is-ancestor", "--", commit, other).returncode
+    return True if answer == 0 else False if answer == 1 and not shallow else None
 
 
 def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:

@@ -74,16 +74,20 @@ def why_older(transaction: Transaction, plan: Plan, provenance: Provenance) -> s
     if not (deployment and deployment.commit and commit) or plan.desired.restores is not None:
         return None
     if commit == deployment.commit:
-        undone = deployment.rolled_back and not provenance.dirty
-        return f"The commit {commit[:10]} was rolled back." if undone else None
-    known = history.has_member(transaction, tables.ancestors, deployment, commit)
-    if (known and deployment.commit not in provenance.ancestors) or provenance.precedes(
-        deployment.commit
-    ):
-        return (
-            f"The commit {commit[:10]} is older than {deployment.commit[:10]}, which is deployed."
-        )
-    return None
+        return f"The commit {commit[:10]} was rolled back." if deployment.rolled_back else None
+    if deployment.commit in provenance.ancestors:
+        return None
+    is_older = history.has_member(transaction, tables.ancestors, deployment, commit) or (
+        provenance.precedes(deployment.commit)
+    )
+    if is_older is None and provenance.time and deployment.shallow_time:
+        is_older = provenance.time < deployment.shallow_time  # shallow clones leave no other clue
+    deployed = deployment.commit[:10]
+    return (
+        f"The commit {commit[:10]} is older than {deployed}, which is deployed."
+        if is_older
+        else None
+    )
 
 
 def _listed(names: list[str], most: int = 10) -> str:

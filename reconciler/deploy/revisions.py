@@ -1,6 +1,7 @@
 """Reading history, going back in it, and dropping the old part of it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from reconciler.deploy.plan import shown_contents
@@ -62,7 +63,13 @@ def rollback_to(database: Database, project: str | None, number: int) -> tuple[D
         past = read_history(transaction, project)
         deployment, revision = past.deployment, past.revision(number)
         later = history.read_entries(transaction, deployment, number + 1, deployment.revision)
-        return desired_at(number, deployment, read_state(transaction), later), revision
+        desired = desired_at(number, deployment, read_state(transaction), later)
+    undoes_commit = revision.commit != deployment.commit or any(
+        undone.commit == deployment.commit and undone.restores is None and not undone.dirty
+        for undone in past.revisions
+        if undone.number > number
+    )
+    return replace(desired, undoes_commit=undoes_commit), revision
 
 
 def collect_garbage(

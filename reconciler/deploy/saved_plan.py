@@ -14,6 +14,7 @@ from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance
 from reconciler.model.plan import Plan
+from reconciler.model.secrets import SAVED_PLAN_START
 from reconciler.model.specs import digest, files_of
 from reconciler.planning.review import Reviewed, fingerprints
 from reconciler.store.database import Database
@@ -46,6 +47,21 @@ class SavedPlan:
         raise WowbitsError(f"This plan was made for {made_for}. Nothing was changed.")
 
 
+def make_way(file: Path) -> None:
+    """Remove an earlier plan, so that it cannot pass for one that then fails. Spare other files."""
+    if not file.parent.is_dir():
+        raise WowbitsError(f"There is no folder {file.parent} to save the plan in.")
+    if file.exists():
+        if not file.is_file() or _start_of(file) not in (b"", SAVED_PLAN_START):
+            raise WowbitsError(f"{file} is not a saved plan, so --out will not replace it.")
+        file.unlink()
+
+
+def _start_of(file: Path) -> bytes:
+    with file.open("rb") as opened:
+        return opened.read(len(SAVED_PLAN_START))
+
+
 def save(
     file: Path, plan: Plan, database: Database, root: Path, provenance: Provenance, *, destroy: bool
 ) -> None:
@@ -58,7 +74,7 @@ def save(
         "root": str(root),
         "destroy": destroy,
         "fingerprints": fingerprints(plan),
-        "commit": [provenance.commit, provenance.dirty, provenance.shallow],
+        "commit": [provenance.commit, provenance.dirty, provenance.shallow, provenance.time],
         "ancestors": sorted(provenance.ancestors),
         "contents": {
             key: base64.b64encode(desired.contents[key]).decode()
@@ -69,13 +85,9 @@ def save(
         **{key: sorted(map(str, getattr(desired, key))) for key in _ADDRESSES},
     }
     text = json.dumps({"format_version": FORMAT_VERSION, "checksum": digest(body), "plan": body})
-    if file.exists() and not file.is_file():
-        raise WowbitsError(f"{file} is not a regular file, so a plan cannot be saved there.")
-    if not file.parent.is_dir():
-        raise WowbitsError(f"There is no folder {file.parent} to save the plan in.")
     descriptor, temporary = tempfile.mkstemp(dir=file.parent)  # has mode 600 from the start
-    with os.fdopen(descriptor, "w") as opened:
-        opened.write(text)
+    with os.fdopen(descriptor, "wb") as opened:
+        opened.write(SAVED_PLAN_START + text.removeprefix("{").encode())
     os.replace(temporary, file)
 
 
@@ -87,10 +99,10 @@ def load(file: Path) -> SavedPlan:
         **{key: frozenset(map(Address.parse, body[key])) for key in _ADDRESSES},
         "contents": {key: base64.b64decode(text) for key, text in body["contents"].items()},
     }
-    commit, dirty, shallow = body["commit"]
+    commit, dirty, shallow, time = body["commit"]
     return SavedPlan(
         Reviewed(Desired(**arguments), body["fingerprints"]),
-        Provenance(actor(), commit, dirty, frozenset(body["ancestors"]), shallow),
+        Provenance(actor(), commit, dirty, frozenset(body["ancestors"]), shallow, time),
         Path(body["root"]),
         body["database"],
         body["destroy"],

@@ -39,7 +39,8 @@ def unknown_references(
 
 
 def _how_to_define(target: Address) -> str:
-    define = f"Add functions/{target.name}.py" if target.kind == "function" else "Define it"
+    add = f"Add functions/{target.name}.py, see that no ignore file hides it"
+    define = add if target.kind == "function" else "Define it"
     return f" {define}, or list {target} under the project's `external`."
 
 

@@ -73,7 +73,8 @@ def merge_copies(
             | {"renamed_from": d.renamed_from}
             for d in (first, copy)
         ]
-        merged[copy.address] = replace(first, fields={**first.fields, **described})
+        file = copy.file if described and not first.fields.get("description") else first.file
+        merged[copy.address] = replace(first, fields={**first.fields, **described}, file=file)
         for path in differing(*specs):
             other = first.origin.at(*path)
             problems.append(

@@ -27,6 +27,7 @@ class Scope:
     project_file: Path | None = None  # where a partial run finds its name and environments
     functions: Path | None = None  # a folder of which a partial run takes every function
     adds_missing_functions: bool = True  # those that its tools name and the database lacks
+    database: Path | None = None  # the SQLite file in use, which is no part of any function
 
     @property
     def whole(self) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from reconciler.loading.definitions import Source
 from reconciler.loading.tree import Entry, Standing, Tree
 from reconciler.model.errors import Diagnostic, Place
+from reconciler.model.secrets import SAVED_PLAN_START
 from reconciler.model.specs import REQUIREMENTS, content_digest
 
 MAX_BYTES = 100 * 2**20
@@ -98,8 +99,10 @@ class FunctionReader:
         entries = self._entries(function)
         if entries is None:
             return False
-        function.files = {path: self._digest(e.path, path) for path, e in entries.items()}
-        function.entries = entries
+        for path, entry in entries.items():
+            digest = self._digest(entry.path, path)
+            if not self.contents[digest].startswith(SAVED_PLAN_START):
+                function.files[path], function.entries[path] = digest, entry
         return True
 
     def _entries(self, function: FunctionSource) -> dict[str, Entry] | None:

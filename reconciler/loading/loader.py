@@ -1,28 +1,32 @@
 """Reads what a scope covers: first the YAML, then the functions that it names or lies beside."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from reconciler.loading.checked import Checked
-from reconciler.loading.definitions import Header, merge_copies
-from reconciler.loading.discovery import Scope, is_ours, yaml_files
+from reconciler.loading.definitions import Definition, Header, merge_copies
+from reconciler.loading.discovery import STUDIO, Scope, enclosing_project, is_ours, yaml_files
 from reconciler.loading.documents import Reading, read_file
 from reconciler.loading.function_checks import check_function
 from reconciler.loading.function_set import FunctionSet
 from reconciler.loading.functions import source_folder
 from reconciler.loading.project import Project
 from reconciler.loading.tree import Tree
-from reconciler.loading.yaml_source import YamlFile
-from reconciler.model.errors import Diagnostic, WowbitsError, only_warnings
+from reconciler.loading.yaml_source import Spot, YamlFile
+from reconciler.model.errors import Diagnostic, WowbitsError, only_warnings, warning
 
 
 def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
     """`known_valid` holds digests that an earlier apply recorded; see `Checked`."""
-    tree, checked = Tree(scope.root), Checked(known_valid)
+    tree, checked = Tree(scope.root, scope.database), Checked(known_valid)
     readings, skipped = _read_yaml(scope, tree, checked)
     problems = [problem for reading in readings for problem in reading.problems]
     written = [definition for reading in readings for definition in reading.definitions]
     header = _one_header(readings, problems)
+    if scope.functions:
+        written += _said_of_functions(tree, scope.functions)
+    elif scope.whole and header.spot:
+        problems += _misplaced(header.spot, scope.root)
 
     functions = FunctionSet(scope, tree, written, problems)
     others = [definition for definition in written if definition.address.kind != "function"]
@@ -83,6 +87,34 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
             "with `kind:` or `agents:`. To remove a whole project, use --destroy."
         )
     return readings, skipped
+
+
+def _said_of_functions(tree: Tree, folder: Path) -> list[Definition]:
+    """What the project's YAML says of the functions in a folder. Its faults are not this run's."""
+    files = (file for file in map(YamlFile, yaml_files(tree)) if is_ours(file, tree.root))
+    written = (d for file in files for d in read_file(file, Checked()).definitions)
+    functions = [definition for definition in written if definition.address.kind == "function"]
+
+    def lies_inside(function: Definition) -> bool:
+        if function.source:
+            return folder in (source_folder(function.source) or folder).parents
+        return any((folder / f"{function.address.name}{end}").exists() for end in (".py", ""))
+
+    inside = {function.address for function in functions if lies_inside(function)}
+    return [function for function in functions if function.address in inside]
+
+
+def _misplaced(header: Spot, root: Path) -> Iterator[Diagnostic]:
+    """A `kind: project` from which other commands would take another folder for the root."""
+    folder = header.file.path.parent
+    if folder in (root, root / STUDIO):
+        return
+    if (folder / "functions").is_dir():
+        message = f"This project's functions lie beside this file. Give {folder} as the PATH."
+        yield Diagnostic(message, header.at())
+    elif enclosing_project(root)[1] is None:
+        message = f"A run of one file would not find this `kind: project`. Move it to {root}."
+        yield warning(message, header.at())
 
 
 def _one_header(readings: list[Reading], problems: list[Diagnostic]) -> Header:

@@ -12,7 +12,7 @@ from reconciler.loading.discovery import Scope
 from reconciler.loading.function_checks import Fault
 from reconciler.loading.functions import FunctionSource
 from reconciler.loading.tree import Tree
-from reconciler.loading.wowbits_format import with_references
+from reconciler.loading.wowbits_format import FIELDS, with_references
 from reconciler.model.address import Address
 from reconciler.model.desired import Checkout, Desired
 from reconciler.model.errors import Diagnostic, Invalid, Place, did_you_mean, only_warnings, warning
@@ -70,6 +70,8 @@ class Project:
                 left_out={a: tuple(f.left_out) for a, f in folders.items() if f.left_out},
                 broken={a: faults[0].diagnostic for a, faults in self.function_faults.items()},
                 if_missing=self.if_missing,
+                undescribed=frozenset(() if self.scope.whole else self._undescribed()),
+                hides=lambda path: self.tree.hides(self.root / path),
                 keeps_file=lambda a, path: self.tree.brings_back(folders[a].folder / path),
                 checked=frozenset(self.checked.passed),
             ),
@@ -124,6 +126,11 @@ class Project:
         yield from checks.unworkable(self.definitions, specs)
         yield from checks.routing_conflicts(self.definitions, specs)
 
+    def _undescribed(self) -> Iterator[Address]:
+        for address, definition in self.definitions.items():
+            if "description" in FIELDS[address.kind] and not definition.fields.get("description"):
+                yield address
+
     def _unread(self, name: str) -> bool:
         return any(name.rpartition(".")[2].encode() in content for content in self.unread)
 
@@ -146,9 +153,10 @@ class Project:
                     )
 
     def _listed(self) -> dict[Address, Any]:
-        """Where the project's document names each external resource."""
+        """Where the project's document names each external or forgotten resource."""
         spot = self.header.spot
-        return {a: spot.inside("external", str(a)) for a in self.header.external} if spot else {}
+        lists = {"external": self.header.external, "forget": self.header.forget}
+        return {a: spot.inside(key, str(a)) for key in lists for a in lists[key] if spot}
 
 
 def _merged(base: Fields, override: Fields) -> Fields:

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reconciler.model.errors import Diagnostic, Place
 
@@ -52,10 +53,14 @@ class _Folder(NamedTuple):
 
 
 class Tree:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, database: Path | None = None) -> None:
         self.root = root
         self.problems: list[Diagnostic] = []
-        self.top = repository_of(root) or (Path.cwd() if root.is_relative_to(Path.cwd()) else root)
+        repository = repository_of(root)
+        self.top = repository or (Path.cwd() if root.is_relative_to(Path.cwd()) else root)
+        # An unpacked archive has no .git, and its rules must not depend on the current folder.
+        self._ceiling = str(repository or root.anchor)
+        self._database = {f"{database}{suffix}" for suffix in ("", "-journal") if database}
         self._folders: dict[str, _Folder] = {}
 
     def relative(self, path: Path | str) -> str:
@@ -72,6 +77,7 @@ class Tree:
         return [
             Entry(path, name, is_dir, is_link, _standing(rules, path, name, is_dir))
             for path, name, is_dir, is_link in sorted(found)
+            if path not in self._database
         ]
 
     def walk(self, folder: str, wanted: Callable[[Entry], bool] = bool) -> Iterator[Entry]:
@@ -95,6 +101,11 @@ class Tree:
 
     def standing(self, path: Path) -> Standing:
         return _standing(self._rules(str(path.parent)), str(path), path.name, path.is_dir())
+
+    def hides(self, path: Path) -> bool:
+        """Whether a file is there, but it or a folder above it is ignored."""
+        steps = [step for step in (path, *path.parents) if self.root in step.parents]
+        return path.exists() and not all(self.standing(step).counts for step in steps)
 
     def git_ignores(self, path: Path) -> bool:
         return bool(_matches(self._rules(str(path.parent)).git, str(path)))
@@ -137,8 +148,10 @@ class Tree:
     def _rules(self, folder: str) -> _Folder:
         """The rules in force in a folder: its own, and those of the folders above it."""
         if (known := self._folders.get(folder)) is None:
-            below_top = folder.startswith(os.path.join(self.top, "")) and folder != str(self.top)
-            above = self._rules(os.path.dirname(folder)) if below_top else _Folder()
+            if folder.startswith(os.path.join(self._ceiling, "")) and folder != self._ceiling:
+                above = self._rules(os.path.dirname(folder))
+            else:
+                above = _Folder(_read_rules(folder, ".git/info/exclude"))
             ignored = above.git_ignored or bool(_matches(above.git, folder + os.sep))
             if ignored and folder == str(self.root):
                 above, ignored = _Folder(), False  # the project is no part of that repository
@@ -186,4 +199,8 @@ def _read_rules(folder: str, name: str) -> _Rules:
     from pathspec import GitIgnoreSpec
 
     lines = Path(file).read_text("utf-8-sig", "surrogateescape").splitlines()
-    return ((os.path.join(folder, ""), GitIgnoreSpec.from_lines(lines)),)
+    patterns: list[Any] = []
+    for line in lines:
+        with suppress(ValueError, re.error):  # as in git, a malformed pattern matches nothing
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return ((os.path.join(folder, ""), GitIgnoreSpec(patterns)),) if patterns else ()

@@ -52,6 +52,9 @@ class YamlFile:
             too_large = file.seek(0, 2) > MAX_BYTES
             file.seek(0)
             self.content = b"" if too_large else file.read()
+        if re.search("[\\ud800-\\udfff]", str(path)):
+            self._fail("This file's path is not UTF-8. Rename it.", Place(path))
+            return
         if too_large:
             self._fail(f"The file is over the limit of {MAX_BYTES >> 20} MiB.", Place(path))
             return
@@ -158,7 +161,9 @@ class _Builder:
     def literal(self, event: Any, depth: int) -> Any:
         self.size += _BYTES_PER_VALUE
         if event.tag and event.tag not in _TEXT_TAGS and event.tag not in _OTHER_TAGS:
-            self.refuse(event, f"The tag {event.tag} is not supported. Write a plain value.")
+            self.refuse(
+                event, "Tags are not supported. If this is text that starts with !, quote it."
+            )
         if type(event) is yaml.ScalarEvent:
             return self.scalar(event)
         self.reach(event, depth + 1)
@@ -171,7 +176,7 @@ class _Builder:
 
     def alias(self, event: Any, depth: int) -> Any:
         if (anchored := self.anchors.get(event.anchor)) is None:
-            raise _stop(event, f"no anchor &{event.anchor} ends before this, in this document")
+            raise _stop(event, "no anchor for this alias ends before it. If it is text, quote it")
         self.size += anchored.size
         self.expansion += anchored.size
         if self.expansion > MAX_EXPANSION:
@@ -189,8 +194,10 @@ class _Builder:
         merged: dict[str, Any] = {}
         while type(event := self.next()) is not yaml.MappingEndEvent:
             key = self.key(event, depth)
-            value = self.value(self.next(), depth)
-            if key == "<<" and not getattr(event, "style", None):
+            value = self.value(written := self.next(), depth)
+            if value is None and not getattr(written, "value", True) and re.search("[:=]", key):
+                self.refuse(event, "This key has no value. Write KEY: VALUE, with the space.")
+            elif key == "<<" and not getattr(event, "style", None):
                 for other in value if isinstance(value, list) else [value]:
                     if isinstance(other, dict):
                         merged = other | merged
@@ -235,6 +242,7 @@ class _Builder:
         return None
 
     def refuse(self, event: Any, message: str) -> None:
+        """Messages quote no value, since any may be a secret."""
         self.file.problems.append(Diagnostic(message, self.file.place(event.start_mark)))
 
 

@@ -38,16 +38,23 @@ def outline(source: bytes, entry: str | None = None) -> Outline:
     match node := names.get(entry):
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             prefix = "async " if isinstance(node, ast.AsyncFunctionDef) else ""
-            returns = f" -> {ast.unparse(node.returns)}" if node.returns else ""
-            return Outline(f"{prefix}{entry}({ast.unparse(node.args)}){returns}")
+            returns = f" -> {_text(node.returns)}" if node.returns else ""
+            return Outline(f"{prefix}{entry}({_text(node.args)}){returns}")
         case ast.ClassDef():
-            signature = f"class {entry}({', '.join(map(ast.unparse, node.bases))})"
+            signature = f"class {entry}({', '.join(map(_text, node.bases))})"
             return Outline(signature, True, _class_problem(node, names), node.lineno)
         case None if "*" not in names:
             defined = [n for n, s in names.items() if isinstance(s, _DEFINITIONS)]
             found = f" (it defines {', '.join(defined[:5])})" if defined else ""
             return Outline(problem=f'does not define its entry point "{entry}"{found}')
     return Outline()
+
+
+def _text(node: ast.AST) -> str:
+    try:
+        return ast.unparse(node)
+    except (RecursionError, ValueError):  # it is too deep, or holds a number too long, to print
+        return "..."
 
 
 def _top_level(source: bytes, compiled: CodeType) -> list[ast.stmt]:
@@ -98,7 +105,7 @@ def _class_problem(entry: ast.ClassDef, names: dict[str, ast.AST]) -> str | None
     lineage, needed = [entry], None
     for member in lineage:
         for base in member.bases:
-            name = ast.unparse(base).rpartition(".")[2]
+            name = _text(base).rpartition(".")[2]
             parent = names.get(name)
             if isinstance(parent, ast.ClassDef) and parent not in lineage:
                 lineage.append(parent)

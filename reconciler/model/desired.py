@@ -19,6 +19,8 @@ class Checkout:
     left_out: Mapping[Address, tuple[str, ...]] = field(default_factory=dict)  # of functions
     broken: Mapping[Address, Diagnostic] = field(default_factory=dict)  # functions unused here
     if_missing: frozenset[Address] = frozenset()  # wanted only if the database lacks them
+    undescribed: frozenset[Address] = frozenset()  # a file that is not read may describe these
+    hides: Callable[[str], bool] = lambda _path: False  # whether a file is there, but ignored
     # Whether a function keeps its stored copy of a git-ignored file that this checkout lacks.
     keeps_file: Callable[[Address, str], bool] = lambda _address, _path: False
     checked: frozenset[str] = frozenset()  # digests of what passed validation
@@ -42,6 +44,7 @@ class Desired:
     # A rollback alone sets these.
     restores: int | None = None
     undoes: int | None = None  # the newest revision when the rollback was worked out
+    undoes_commit: bool = False  # whether it takes back what the deployed commit brought
     ids: Mapping[Address, str] = field(default_factory=dict)
     released: frozenset[Address] = frozenset()  # put back as they were found, and then let go
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from reconciler.model.address import Address
 from reconciler.model.plan import Change
 from reconciler.model.specs import Spec
 
@@ -18,7 +19,9 @@ class Provenance:
     dirty: bool = False  # whether tracked files of the project differ from the commit
     ancestors: frozenset[str] = frozenset()  # the nearest ones, as far as the checkout knows them
     shallow: bool = False
-    precedes: Callable[[str], bool] = lambda _other: False  # whether it is that one's ancestor
+    time: int | None = None  # of the commit, in seconds since 1970
+    # Whether it is another commit's ancestor, or None if the checkout cannot tell.
+    precedes: Callable[[str], bool | None] = lambda _other: None
 
 
 class Prior(NamedTuple):
@@ -27,6 +30,7 @@ class Prior(NamedTuple):
     name: str
     spec: Spec
     owned: bool
+    links: Mapping[Address, str]  # the ids of the others' rows that it uses, whose names may change
 
 
 class Entry(NamedTuple):

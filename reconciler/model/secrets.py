@@ -11,11 +11,13 @@ from reconciler.model.specs import FieldPath, Spec, canonical
 
 MASK = "(sensitive)"
 KEEP = "${keep}"
+SAVED_PLAN_START = b'{"saved_by": "wowbits plan", '  # such a file holds secrets, whatever its name
 ENV_REFERENCE = re.compile(r"\$\{env:([^}\s]+)\}")
 
 _SECRET_KEY = re.compile(
     r"secret|passw|pwd|passphrase|credential|authori[sz]ation|cookie|bearer|signature"
-    r"|token(?!s|i[sz])|(api|access|private)[-_ ]?key|(?<![a-z])(keys?|auth|dsn|pass|pat)$"
+    r"|token(?!s|i[sz])|(api|access|auth|refresh)[-_ ]?tokens"
+    r"|(api|access|private)[-_ ]?key|(?<![a-z])(keys?|auth|dsn|pass|pat)$"
     r"|(?-i:[a-z]Key)$|headers$|^env$|^args$",
     re.IGNORECASE,
 )
@@ -23,7 +25,8 @@ _AROUND_REFERENCES = re.compile(r"(\$\{env:[^}\s]+\})")
 _HARMLESS = re.compile(r"\s*(bearer|basic|token|apikey)?[\s:]*", re.IGNORECASE)
 # After a scheme, or a value that has none, as when it starts with a host or with ${env:BASE}.
 _URL_START = r"(?<=[\w}]://)|^(?!\S*://)(?=[^\s?]*\?[^\s=]*=|[^\s:]*:[^\s@]*@)"
-_URL = re.compile(rf"(?:{_URL_START})(?:(?P<login>\S*)@)?(?P<place>[^\s?#]*)(?P<query>[?#]\S*)?")
+_LOGIN = r"(?P<login>\S*|[^\s/:]*:[^/\n]*)@"
+_URL = re.compile(rf"(?:{_URL_START})(?:{_LOGIN})?(?P<place>[^\s?#]*)(?P<query>[?#]\S*)?")
 
 # Called with a value that holds a secret, its masked form and its path; returns what to put there.
 Hider = Callable[[Any, str, FieldPath], Any]
@@ -39,7 +42,7 @@ def masked(kind: str, spec: Spec) -> Spec:
 def hide(kind: str, spec: Spec, hider: Hider) -> Spec:
     """The spec with each value that holds a literal secret replaced as `hider` says."""
     for path, value in settings(kind, spec):
-        hidden = _hide(value, path, kind == "connector" or _is_secret_constant(path), hider)
+        hidden = _hide(value, path, kind == "connector" or _is_weni_secret(path), hider)
         spec = replaced(spec, path, hidden)
     return spec
 
@@ -52,10 +55,10 @@ def settings(kind: str, spec: Spec) -> Iterator[tuple[FieldPath, Any]]:
         yield ("config",), spec["config"]
     if kind in ("skill", "agent") and spec["config"]["model_config"]:
         yield ("config", "model_config"), spec["config"]["model_config"]
-    if kind == "agent":
-        for name, constant in spec["weni"].get("constants", {}).items():
-            if "default" in constant:
-                yield ("weni", "constants", name, "default"), constant["default"]
+    if group := {"agent": "constants", "tool": "parameters"}.get(kind):
+        for name, setting in (spec["weni"].get(group) or {}).items():
+            for key in setting.keys() & {"default", "options"}:
+                yield ("weni", group, name, key), setting[key]
 
 
 def replaced(mapping: Spec, path: FieldPath, value: Any) -> Spec:
@@ -64,7 +67,7 @@ def replaced(mapping: Spec, path: FieldPath, value: Any) -> Spec:
     return mapping | {key: replaced(mapping[key], tuple(rest), value) if rest else value}
 
 
-def _is_secret_constant(path: FieldPath) -> bool:
+def _is_weni_secret(path: FieldPath) -> bool:
     return path[0] == "weni" and bool(_SECRET_KEY.search(path[2]))
 
 
@@ -80,6 +83,8 @@ def _hide(value: Any, path: FieldPath, secret: bool, hider: Hider) -> Any:
         # Settings that are no mapping at all come from a broken row, and could hold anything.
         broken = path in (("config",), ("config", "model_config"))
         shown = _mask_literals(value) if secret or broken else mask_urls(value)
+        if path[-1] == "command":  # arguments written into it are as secret as `args`
+            shown = re.sub(r"(?<=\s)-.*", lambda found: _mask_literals(found[0]), shown)
         return value if shown == value else hider(value, shown, path)
     return hider(value, MASK, path) if secret and value is not None else value
 
@@ -107,7 +112,7 @@ def _mask_url(url: re.Match[str]) -> str:
         user = re.match(r"[\w.%-]+:", login)
         name = user[0] if user else ""
         place = f"{name}{_mask_literals(login.removeprefix(name))}@{place}"
-    return place + re.sub(r"([?&#](?:[\w.%-]+=)?)([^&#]*)", _mask_parameter, query or "")
+    return place + re.sub(r"([?&#](?:[\w.%-]+=(?=[^=&#]))?)([^&#]*)", _mask_parameter, query or "")
 
 
 def _mask_parameter(parameter: re.Match[str]) -> str:

@@ -91,6 +91,7 @@ def _skill(name: str, fields: Fields) -> Spec:
     temperature = config.get("temperature")
     if isinstance(temperature, int | float):
         temperature += 0.0  # the column is a float, and has no negative zero on SQLite
+    most_tokens = config.get("max_output_tokens") or 32000
     skills = fields.get("skills") or ()
     return {
         "description": fields.get("description") or "",
@@ -102,7 +103,9 @@ def _skill(name: str, fields: Fields) -> Spec:
             "exec_mode": mode,
             "model": config.get("model") or "gpt-4.1",
             "temperature": 0.2 if temperature is None else temperature,
-            "max_output_tokens": config.get("max_output_tokens") or 32000,
+            "max_output_tokens": int(most_tokens)
+            if isinstance(most_tokens, float)
+            else most_tokens,
             "output_key": config.get("output_key") or None,
             "model_config": config.get("model_config") or {},
             "safety_settings": config.get("safety_settings") or [],
@@ -158,6 +161,13 @@ def same(one: Spec, other: Spec) -> bool:
 def _free_form(spec: Spec) -> tuple[Any, Any]:
     config: Any = spec.get("config")
     return config["model_config"] if "skills" in spec else config, spec.get("weni")
+
+
+def without_flaws(spec: Spec) -> Spec:
+    """A row's spec without the keys that tell how it is badly stored, which no file can say."""
+    return {
+        k: value for k, value in spec.items() if k not in ("stray_links", "malformed_exec_mode")
+    }
 
 
 def is_active_weni(spec: Spec) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reconciler.model.address import Address
-from reconciler.model.specs import Spec
+from reconciler.model.specs import Spec, references
 
 
 class Record(NamedTuple):
@@ -42,6 +42,7 @@ class Deployment:
     commit: str | None = None  # of the last apply, partial ones included
     whole_commit: str | None = None  # of the last apply of the whole project
     rolled_back: bool = False  # whether a rollback has undone `commit`
+    shallow_time: int | None = None  # the time of `commit`, if its ancestors are not all known
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class State:
     @property
     def records(self) -> list[Record]:
         return [*self.vanished, *(row.record for row in self.rows.values() if row.record)]
+
+    def links_outside(self, kind: str, spec: Spec, owner: str | None) -> dict[Address, str]:
+        """The ids of the rows that a spec uses and that are not the owner's."""
+        rows = ((target, self.rows.get(target)) for _, target in references(kind, spec))
+        return {target: row.id for target, row in rows if row and row.owner != owner}
 
     @cached_property
     def specs(self) -> dict[Address, Spec]:

@@ -1,4 +1,4 @@
-"""Fills in what the files leave to the database: `${keep}`, APM, and git-ignored files.
+"""Fills in what the files leave to the database: `${keep}`, APM, descriptions and ignored files.
 
 The result asks for the same when it is completed again, which is what a saved plan relies on.
 """
@@ -13,7 +13,7 @@ from reconciler.model.errors import Diagnostic, WowbitsError, did_you_mean, only
 from reconciler.model.fields import value_at
 from reconciler.model.graph import reachable, uses
 from reconciler.model.secrets import KEEP, replaced, settings
-from reconciler.model.specs import FieldPath, Spec, is_active_weni, same
+from reconciler.model.specs import FieldPath, Spec, is_active_weni, make_spec, same
 from reconciler.model.state import State
 from reconciler.planning.matching import Matching
 
@@ -60,20 +60,31 @@ def complete(desired: Desired, state: State) -> Desired:
     wanted = {a: spec for a, spec in desired.resources.items() if a not in present}
     matching = Matching(replace(desired, resources=wanted), state)
     exempt = _exempt_from_apm(desired, problems)
+    sources = {**desired.sources}
     for address, spec in wanted.items():
         row, record = matching.row(address), matching.vanished.get(address)
+        if row and address in checkout.undescribed and not _is_described(address, spec):
+            if not (row.record and row.record.source == sources[address]):
+                spec = spec | {"description": row.spec["description"]}
+                del sources[address]  # it stays the other file's
         stored = row.spec if row else record.spec if record else None
         if address.kind == "tool":
             kept = desired.apm is None or address in exempt
             apm = bool(stored and stored["apm"]) if kept else desired.apm
             spec = spec if spec["apm"] == apm else spec | {"apm": apm}
-        elif address.kind == "function":
+        if address.kind == "function":
             spec = _complete_function(desired, address, spec, stored)
         else:
             spec = _with_kept_secrets(desired, address, spec, stored, problems)
         wanted[address] = stored if stored and same(stored, spec) else spec
-    checkout = replace(checkout, if_missing=frozenset(), warnings=only_warnings(problems))
-    return replace(desired, resources=wanted, checkout=checkout)
+    checkout = replace(
+        checkout, if_missing=frozenset(), undescribed=frozenset(), warnings=only_warnings(problems)
+    )
+    return replace(desired, resources=wanted, sources=sources, checkout=checkout)
+
+
+def _is_described(address: Address, spec: Spec) -> bool:
+    return bool(spec["description"] != make_spec(address, {})["description"])
 
 
 def _exempt_from_apm(desired: Desired, problems: list[Diagnostic]) -> set[Address]:

@@ -16,7 +16,7 @@ class Diff:
         self.matching, self.desired, self.state = matching, matching.desired, matching.state
         self.rest = {a: row for a, row in self.state.rows.items() if a not in matching.taken}
         owned = {address for address, row in self.rest.items() if matching.is_owned(row)}
-        self.forgotten = owned & self.desired.forget
+        self.forgotten = {a for a in owned if not self.desired.forget.isdisjoint(self._names(a))}
         self.deleted = owned - self.forgotten if self.desired.whole else set()
         # References are compared under the names that hold afterwards, so that a rename changes
         # nothing that refers to it, and a link to a row that another replaces does change.
@@ -71,6 +71,11 @@ class Diff:
 
     def renamed(self, address: Address) -> Address:
         return Address(address.kind, self.names[address]) if address in self.names else address
+
+    def _names(self, address: Address) -> tuple[Address, Address]:
+        """A row's address, and the one that it was applied under, which a hand may have changed."""
+        record = self.state.rows[address].record
+        return address, record.address if record else address
 
     def _applied(self, record: Record) -> Spec:
         return with_renamed(record.address, record.spec, self.names)

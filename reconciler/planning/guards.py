@@ -1,7 +1,7 @@
 """What a plan may not do, judged by the state that it would leave."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
@@ -31,6 +31,27 @@ def project_problems(diff: Diff) -> Iterator[Diagnostic]:
         )
     if desired.undoes not in (None, deployment.revision):
         yield Diagnostic(f"Revision {deployment.revision} has landed meanwhile. Roll back again.")
+
+
+def name_problems(diff: Diff) -> Iterator[Diagnostic]:
+    """A name that a row cannot take, and a slip under `forget` that would delete a row."""
+    desired = diff.desired
+    for address in sorted((diff.rest.keys() & desired.resources.keys()) - diff.deleted):
+        owner = diff.rest[address].owner
+        whose = f'of the project "{owner}"' if owner else "that nobody owns"
+        yield Diagnostic(
+            f"{address} cannot have that name, because a row {whose} has it now. "
+            "Rename or delete that row first.",
+            desired.place(address, "name"),
+        )
+    for address in sorted(desired.forget - diff.state.rows.keys()):
+        doomed = (other.name for other in diff.deleted if other.kind == address.kind)
+        if advice := did_you_mean(address.name, doomed):
+            yield Diagnostic(
+                f"{address} is under `forget`, but the database does not have it, and the plan "
+                f"would delete a row of a like name.{advice} If not, remove the entry.",
+                desired.place(address),
+            )
 
 
 def missing_references(diff: Diff) -> Iterator[Diagnostic]:
@@ -114,13 +135,15 @@ def _reasons(change: Change, users: set[Address]) -> Iterator[str]:
         yield f"It is still used by {names}. Detach it, keep it, or list it under `forget`."
 
 
-def block_chatted(plan: Plan, ids: Collection[str]) -> Plan:
-    """Block the deletion of rows that WowBits' chat history refers to."""
+def block_referred_to(plan: Plan, tables: Mapping[str, str]) -> Plan:
+    """Block the deletion of rows that other tables refer to. `tables` names one for each id."""
 
     def blocked(change: Change) -> Change:
+        if change.action != "delete" or (table := tables.get(change.id or "")) is None:
+            return change
+        user = "Chat history" if table.startswith("chat_") else f'The table "{table}"'
         way = "Keep it with `status: INACTIVE`" if change.address.kind == "agent" else "Keep it"
-        reason = f"Chat history refers to it. {way}, or list it under `forget`."
+        reason = f"{user} refers to it. {way}, or list it under `forget`."
         return change._replace(blocked=(*change.blocked, reason))
 
-    changes = (blocked(c) if c.action == "delete" and c.id in ids else c for c in plan.changes)
-    return replace(plan, changes=tuple(changes))
+    return replace(plan, changes=tuple(map(blocked, plan.changes)))

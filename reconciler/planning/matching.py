@@ -35,9 +35,10 @@ class Matching:
     def problems(self) -> Iterator[Diagnostic]:
         for address, current in self.current.items():
             if (owner := self.state.rows[current].owner) not in (None, self.owner):
+                others = "Use another name, refer to it under `external`, or have"
                 yield Diagnostic(
-                    f'{current} belongs to the project "{owner}". Use another name, refer to it '
-                    "under `external`, or have that project `forget` it.",
+                    f'{current} belongs to the project "{owner}". '
+                    f"{'Have' if self.desired.restores else others} that project `forget` it.",
                     self.desired.place(address, "name"),
                 )
         for address, name in self.desired.renamed_from.items():

@@ -1,5 +1,6 @@
 """The one planner. Every command that changes the database carries out what this returns."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 from reconciler.model.address import Address
@@ -25,6 +26,7 @@ def plan_changes(desired: Desired, state: State) -> Plan:
             desired.checkout.warnings,
             guards.project_problems(diff),
             diff.matching.problems(),
+            guards.name_problems(diff),
             guards.missing_references(diff),
             guards.problems_with_other_rows(diff, changes),
             _lost_files(diff),
@@ -35,19 +37,24 @@ def plan_changes(desired: Desired, state: State) -> Plan:
     return Plan(desired, state, tuple(changes), accepted, tuple(gains), warnings)
 
 
-def _lost_files(diff: Diff) -> list[Diagnostic]:
-    """Deletions that come only from a file's no longer looking like one of ours."""
-    skipped = diff.desired.checkout.skipped
-    return [
-        Diagnostic(
-            f"{record.source} supplied {address} at the last apply, but is skipped now: it has no "
-            "`kind:` or `agents:`. Mend the file, or delete it to delete what it defined.",
-            skipped[record.source],
+def _lost_files(diff: Diff) -> Iterator[Diagnostic]:
+    """Deletions that come only from a file's no longer being read."""
+    checkout = diff.desired.checkout
+    for address in sorted(diff.deleted):
+        record = diff.state.rows[address].record
+        if not (record and (file := record.source)):
+            continue
+        if file in checkout.skipped:
+            cause = "is skipped now: it has no `kind:` or `agents:`. Mend the file"
+        elif checkout.hides(file):
+            cause = f"is ignored now. Stop ignoring the file, list {address} under `forget`"
+        else:
+            continue
+        yield Diagnostic(
+            f"{file} supplied {address} at the last apply, but {cause}, "
+            "or delete the file to delete what it defined.",
+            checkout.skipped.get(file),
         )
-        for address in sorted(diff.deleted)
-        if (record := diff.state.rows[address].record) and record.source in skipped
-        if record.source
-    ]
 
 
 def _with_notes(diff: Diff, changes: list[Change]) -> list[Change]:

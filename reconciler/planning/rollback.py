@@ -3,7 +3,7 @@
 It is found by undoing the later revisions, newest first, so history needs no snapshots.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
@@ -18,20 +18,17 @@ def desired_at(
     number: int, deployment: Deployment, state: State, later: Iterable[Sequence[Entry]]
 ) -> Desired:
     """`later` holds the entries of each revision after `number`, newest first."""
-    target: _Target = {
-        (record.address.kind, record.id): Prior(record.address.name, record.spec, True)
-        for record in state.records
-        if deployment.name is not None and record.owner == deployment.name
-    }
-    for entries in later:
-        target = _undone(target, entries)
+    target = _target(deployment.name, state, later)
+    names = {(address.kind, row.id): address.name for address, row in state.rows.items()}
+    names |= {key: prior.name for key, prior in target.items()}
     resources: dict[Address, Spec] = {}
     ids: dict[Address, str] = {}
     released: set[Address] = set()
     # Where a row was replaced by hand and then adopted, the old spec goes into the new row.
     for (kind, id_), prior in sorted(target.items(), key=lambda item: item[1].owned):
         address = Address(kind, prior.name)
-        resources[address] = prior.spec
+        now = {used: names.get((used.kind, i), used.name) for used, i in prior.links.items()}
+        resources[address] = with_renamed(address, prior.spec, now)
         ids.setdefault(address, id_)
         (released.discard if prior.owned else released.add)(address)
     return Desired(
@@ -45,24 +42,41 @@ def desired_at(
     )
 
 
+def _target(owner: str | None, state: State, later: Iterable[Sequence[Entry]]) -> _Target:
+    target: _Target = {
+        (kind, id_): Prior(name, spec, True, state.links_outside(kind, spec, owner))
+        for id_, (kind, name), spec, whose, _ in state.records
+        if owner is not None and whose == owner
+    }
+    let_go: dict[tuple[str, str], bool] = {}  # by the last thing that the project did to each
+    for entries in later:
+        target = _undone(target, entries)
+        for change, _ in entries:
+            is_left = owner is not None and change.after is not None and not change.owned
+            let_go.setdefault((change.address.kind, change.id or ""), is_left)
+    # A row that was not the project's then, and is not now, is none of its business.
+    return {key: prior for key, prior in target.items() if prior.owned or not let_go[key]}
+
+
 def _undone(target: _Target, entries: Sequence[Entry]) -> _Target:
     names = {
         change.address: prior.name
         for change, prior in entries
         if prior and change.after is not None and prior.name != change.address.name
     }
-    earlier = (
-        {
-            key: prior._replace(spec=with_renamed(Address(key[0], prior.name), prior.spec, names))
-            for key, prior in target.items()
-        }
-        if names
-        else target
-    )
+    if names:
+        target = {key: _renamed(key[0], prior, names) for key, prior in target.items()}
     for change, prior in entries:
         key = (change.address.kind, change.id or "")
         if prior:
-            earlier[key] = prior
+            target[key] = prior
         else:
-            earlier.pop(key, None)
-    return earlier
+            target.pop(key, None)
+    return target
+
+
+def _renamed(kind: str, prior: Prior, names: Mapping[Address, str]) -> Prior:
+    return prior._replace(
+        spec=with_renamed(Address(kind, prior.name), prior.spec, names),
+        links={Address(a.kind, names.get(a, a.name)): id_ for a, id_ in prior.links.items()},
+    )

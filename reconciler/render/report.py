@@ -137,7 +137,8 @@ def _fields(change: Change, contents: Contents) -> Iterator[Field]:
     for path in paths:
         drifted = bool(applied and before) and differs_at(applied, before, path)
         code = None
-        if path[0] == "files" and before and (after or drifted):
+        # A file that leaves is only named: it may be a secret that has just been git-ignored.
+        if path[0] == "files" and before and (drifted or value_at(after, path)):
             pair = (before, after) if after else (applied or {}, before)
             code = Code(withheld="git-ignored") if path[1] in private else None
             code = code or _code(path[1], *pair, contents)
@@ -164,11 +165,8 @@ def _set_paths(spec: Spec) -> Iterator[FieldPath]:
 def _code(path: str, before: Spec, after: Spec, contents: Contents) -> Code:
     digests = [spec["files"].get(path) for spec in (before, after)]
     (old_entry, _), (new_entry, _) = entry(before), entry(after)
-    if old_entry not in after["files"] and new_entry not in before["files"]:
-        if path == old_entry:
-            return Code(withheld=f"now {new_entry}")
-        if path == new_entry and old_entry not in before["private_files"]:
-            digests[0] = entry_digest(before)
+    if path == new_entry and old_entry not in after["files"] and new_entry not in before["files"]:
+        digests[0] = entry_digest(before)
     hidden = {spec["files"][path] for spec in (before, after) for path in spec["private_files"]}
     if hidden.intersection(digests):
         return Code(withheld="the same as a git-ignored file")

@@ -16,13 +16,18 @@ _GITIGNORE = ".env\n/data/\n*.plan\n__pycache__/\n.venv/\n"
 _SCHEMA_LINE = "# yaml-language-server: $schema=.wowbits/schemas/wowbits.schema.json\n"
 
 
-def scaffold(root: Path, name: str, database_url: str | None) -> dict[str, bool]:
+def root_in(folder: Path) -> Path:
+    """The root that commands will find when they are run in the folder."""
+    return folder / "project" if (folder / "project").is_dir() else folder
+
+
+def scaffold(folder: Path, name: str, database_url: str | None) -> dict[Path, bool]:
     """Returns each file's path, and whether it was written or was there already."""
-    root.mkdir(parents=True, exist_ok=True)
-    return {
-        path: _create(root / path, content, private=path == ".env")
-        for path, content in dict(_files(root, name, database_url)).items()
-    }
+    folder.mkdir(parents=True, exist_ok=True)
+    root = root_in(folder)
+    files = {root / path: content for path, content in _files(root, name, database_url)}
+    files |= {folder / p: text for p, text in _copies(_HERE / "workflows", ".github/workflows/")}
+    return {path: _create(path, text, private=path.name == ".env") for path, text in files.items()}
 
 
 def exposes_dotenv(root: Path) -> bool:
@@ -38,7 +43,6 @@ def _files(root: Path, name: str, database_url: str | None) -> Iterator[tuple[st
         yield "project.yaml", (_SCHEMA_LINE + to_yaml([{"kind": "project", "name": name}])).encode()
     yield ".gitignore", _GITIGNORE.encode()
     yield ".env", _dotenv(database_url).encode()
-    yield from _copies(_HERE / "workflows", ".github/workflows/")
     yield from _copies(schema.FOLDER, ".wowbits/schemas/")
 
 

@@ -83,7 +83,10 @@ def store(transaction: Transaction, plan: Plan, progress: Callable[[str], None])
     batch, size = [], 0
     for count, wanted in enumerate(uploads, 1):
         if wanted not in plan.desired.contents:
-            raise WowbitsError(f"The database has lost the file with the digest {wanted}.")
+            raise WowbitsError(
+                f"The database no longer has the file with the digest {wanted}, as after a `gc`. "
+                "Plan again. Nothing was changed."
+            )
         batch.append({"digest": wanted, "content": plan.desired.contents[wanted]})
         size += len(plan.desired.contents[wanted])
         if size >= _BATCH_BYTES or count == len(uploads):

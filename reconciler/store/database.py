@@ -140,7 +140,7 @@ class Database:
             file.parent.mkdir(parents=True, exist_ok=True)
             if not file.exists():
                 file.touch(0o600)
-        milliseconds = min(max(1, round(timeout * 1000)), 2**31 - 1)
+        milliseconds = round(min(max(1, timeout * 1000), 2**31 - 1))
         with self._explained(), self._engine.connect() as connection:
             yield (_lock_sqlite if file else _lock_postgres)(connection, milliseconds)
             try:

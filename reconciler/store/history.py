@@ -30,6 +30,7 @@ def save_deployment(transaction: Transaction, deployment: Deployment, *, is_new:
             commit_id=deployment.commit,
             whole_commit_id=deployment.whole_commit,
             rolled_back=deployment.rolled_back,
+            shallow_time=deployment.shallow_time,
         )
     )
 
@@ -135,6 +136,7 @@ def _encode(entry: Entry) -> dict[str, Any]:
         # A prior spec is most often the one that the change started from.
         "prior": prior
         and [prior.name, prior.owned, prior.spec is not change.before and prior.spec],
+        "links": {str(a): id_ for a, id_ in prior.links.items()} if prior and prior.links else None,
     }
     return {key: value for key, value in encoded.items() if value is not None}
 
@@ -155,4 +157,5 @@ def _decode(data: dict[str, Any]) -> Entry:
     if "prior" not in data:
         return Entry(change, None)
     name, owned, spec = data["prior"]
-    return Entry(change, Prior(name, spec or data["before"], owned))
+    links = {Address.parse(text): id_ for text, id_ in data.get("links", {}).items()}
+    return Entry(change, Prior(name, spec or data["before"], owned, links))

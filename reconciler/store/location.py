@@ -1,6 +1,7 @@
 """Which database to use, and how to speak of it without giving its password away."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,7 +79,7 @@ def _parse(text: str, base: Path) -> Location:
     if backend == "sqlite":
         if url.database in (None, "", ":memory:"):
             raise WowbitsError(f"The SQLite URL names no file. {_FORMS}")
-        file = (base / Path(url.database or "").expanduser()).resolve()
+        file = (base / os.path.expanduser(url.database or "")).resolve()
         return Location(URL.create("sqlite", database=str(file)))
     if backend not in ("postgres", "postgresql"):
         raise WowbitsError(f"Only PostgreSQL and SQLite are supported. {_FORMS}")
@@ -86,4 +87,6 @@ def _parse(text: str, base: Path) -> Location:
     after_login = text.partition("://")[2].partition(":")[2].partition("@")[2]
     if url.password is not None and "@" in after_login:
         raise WowbitsError("The database URL has more than one @. Write each @ in it as %40.")
+    if not all(re.fullmatch(r"[\d,]+", port) for port in url.normalized_query.get("port", ())):
+        raise WowbitsError(f"The database URL's port is not a number. {_FORMS}")
     return Location(url.set(drivername="postgresql+psycopg2"))

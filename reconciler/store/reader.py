@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,7 +10,6 @@ from reconciler.model.address import Address
 from reconciler.model.specs import Spec, entry, make_spec, same
 from reconciler.model.state import Deployment, Record, Row, State
 from reconciler.store import tables
-from reconciler.store import wowbits_tables as wowbits
 from reconciler.store.contents import code_digest
 from reconciler.store.database import Transaction
 from reconciler.store.mapping import LINKS, TABLES, Names, to_fields
@@ -52,17 +50,6 @@ def read_state(transaction: Transaction) -> State:
 def read_checked(transaction: Transaction) -> frozenset[str]:
     query = sa.select(tables.checked.c.member)
     return frozenset(member for (member,) in transaction.rows(tables.checked, query))
-
-
-def with_chats(transaction: Transaction, ids: Collection[str]) -> set[str]:
-    """Those of the ids that WowBits' chat history refers to."""
-    sessions, messages = wowbits.chat_sessions.c, wowbits.chat_messages.c
-    queries = [
-        sa.select(sa.cast(column, sa.Text)).where(transaction.among(column, ids))
-        for column in (sessions.agent_id, messages.agent_id, messages.skill_id, messages.tool_id)
-        if transaction.has(column.table)
-    ]
-    return set(transaction.connection.scalars(sa.union(*queries))) if ids and queries else set()
 
 
 def _read_table(transaction: Transaction, table: sa.Table) -> list[dict[str, Any]]:
@@ -122,6 +109,8 @@ def _live_spec(
     spec = make_spec(address, fields)
     if (order or members) and (stray := _stray_links(members, order, sequential)):
         spec["stray_links"] = stray  # no file can say this, so the plan always mends it
+    if (mode := columns["exec_mode"]) != spec["config"]["exec_mode"].upper():
+        spec["malformed_exec_mode"] = mode or "NULL"  # WowBits cannot load such a row
     return spec
 
 

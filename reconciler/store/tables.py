@@ -22,6 +22,7 @@ projects = sa.Table(
     sa.Column("commit_id", sa.Text),
     sa.Column("whole_commit_id", sa.Text),
     sa.Column("rolled_back", sa.Boolean, nullable=False),
+    sa.Column("shallow_time", sa.BigInteger),
 )
 resources = sa.Table(
     "reconciler_resources",

@@ -35,7 +35,7 @@ class Writer:
         contents.store(self.transaction, self.plan, self.progress)
         for kind in KINDS:
             if changes := self._by_kind[kind]:
-                self.progress(f"Writing {len(changes)} {kind}s")
+                self.progress(f"Writing {len(changes):,} {kind}{'s' * (len(changes) > 1)}")
                 self._free_names(kind, changes)
                 self._write_rows(kind, [change for change in changes if change.after])
         self.progress("Writing links")
@@ -145,7 +145,7 @@ def _columns_differ(change: Change) -> bool:
         canonical(to_columns(change.address.kind, spec or {}, str))
         for spec in (change.before, change.after)
     )
-    return before != after
+    return before != after or "malformed_exec_mode" in (change.before or {})
 
 
 def _links(spec: Spec | None) -> object:

@@ -97,3 +97,19 @@ def test_a_project_that_its_repository_ignores_is_still_read(ws):
 def test_there_is_one_project_document_at_most(ws):
     ws.define(project("one"), project("two"))
     assert "agents.yaml:4:1: error: There can be only one `kind: project`" in ws.fails("validate")
+
+
+def test_a_project_is_not_planned_from_above_without_its_functions(ws):
+    ws.define(project(), file="project/agents.yaml")
+    ws.write("project/functions/f.py", "def f(): pass\n")
+    assert f"Give {ws.root}/project as the PATH" in ws.fails("plan", ".")
+
+
+def test_a_project_document_that_partial_runs_would_miss_is_pointed_out(ws):
+    ws.define(project(), file="meta/project.yaml")
+    assert f"Move it to {ws.root}" in ws.ok("plan", ".").err
+
+
+def test_a_path_that_no_database_could_store_is_refused(ws):
+    ws.define(agent("desk"), file="caf\udce9.yaml")
+    assert "path is not UTF-8" in ws.fails("plan")

@@ -213,3 +213,44 @@ def test_a_function_past_the_size_limit_is_refused(deployed):
     with deployed.write("functions/quote/model.bin", "").open("wb") as file:
         file.truncate(functions.MAX_BYTES)
     assert "over the limit of 100 MiB" in deployed.fails("validate")
+
+
+@pytest.fixture
+def with_key(ws):
+    ws.define(project(), tool("f"))
+    ws.write("functions/f/main.py", code("f"))
+    ws.write("functions/f/key.json", "hunter2")
+    return ws
+
+
+@pytest.mark.parametrize("rules", [".gitignore", ".wowbitsignore", ".git/info/exclude"])
+def test_ignoring_a_file_that_was_uploaded_does_not_print_it(with_key, rules):
+    with_key.commit()
+    with_key.apply()
+    with_key.write(rules, "key.json\n")
+    shown = [with_key.ok("plan", "--format", form).out for form in ("text", "json", "markdown")]
+    with_key.apply()
+    for text in (*shown, with_key.ok("history", 2).out):
+        assert "key.json" in text
+        assert "hunter2" not in text
+
+
+def test_without_git_the_rules_above_count_from_any_folder(with_key):
+    with_key.write("../.gitignore", "build\\\n!\n[z-a]\nkey.json\n")
+    for cwd in (with_key.root, with_key.root.parent):
+        assert "+ file key.json" not in with_key.ok("plan", with_key.root, cwd=cwd).out
+
+
+def test_a_function_that_becomes_ignored_is_not_deleted(ws):
+    ws.define(project(), agent("desk"))
+    ws.write("functions/build/main.py", code("build"))
+    ws.apply()
+    ws.write(".gitignore", "build/\n")
+    assert "supplied function.build at the last apply, but is ignored now" in ws.fails("plan")
+
+
+def test_the_database_in_use_is_no_part_of_a_function(ws):
+    ws.define(tool("f", source={"path": ".", "entrypoint": "main.f"}))
+    ws.write("main.py", code("f"))
+    ws.apply("--db", "sqlite:///my.db")
+    assert ws.actions("--db", "sqlite:///my.db") == {}

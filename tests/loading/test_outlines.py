@@ -35,3 +35,8 @@ def test_the_signature_is_that_of_the_name_that_an_import_would_give(source, sig
 def test_a_fault_is_found_at_its_line(source, line):
     found = outline(source.encode(), "f")
     assert (bool(found.problem), found.line) == (True, line)
+
+
+@pytest.mark.parametrize("default", ["+".join("1" * 400), "0x" + "f" * 6000], ids=["deep", "long"])
+def test_a_default_that_cannot_be_printed_is_no_fault(default):
+    assert outline(f"def f(a={default}): pass".encode(), "f").signature == "f(...)"

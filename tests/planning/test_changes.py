@@ -212,3 +212,10 @@ def test_exit_statuses(sqlite_workspace):
     assert ws.dump() == {}
     ws.apply()
     assert ws.run("plan", "--detailed-exitcode").code == 0
+
+
+def test_a_whole_number_may_be_written_with_an_exponent(workspace):
+    workspace.write("agents.yaml", "kind: agent\nname: a\nconfig: {max_output_tokens: 8e3}\n")
+    workspace.apply()
+    assert workspace.sql("SELECT max_output_tokens FROM agents") == [(8000,)]
+    assert workspace.actions() == {}

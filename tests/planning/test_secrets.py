@@ -2,6 +2,7 @@ import pytest
 
 from reconciler.model.secrets import mask_urls
 from tests.support.documents import agent, connector, mcp, project
+from tests.support.weni import weni_tool, write
 from tests.support.workspace import fields_of
 
 
@@ -77,6 +78,8 @@ def test_an_error_does_not_quote_a_secret(sqlite_workspace, content):
         ("https://h/?to=me@x&key=1", "https://(sensitive)"),
         ("${env:BASE}/mcp?key=1", "${env:BASE}/mcp?key=(sensitive)"),
         ("localhost:8080/mcp?key=1", "localhost:8080/mcp?key=(sensitive)"),
+        ("https://h/?c2VjcmV0==", "https://h/?(sensitive)"),
+        ("https://me:two words@h/x", "https://me:(sensitive)@h/x"),
         ("me:pw@host/mcp", "me:(sensitive)@host/mcp"),
         ("${env:SCHEME}://me:pw@host", "${env:SCHEME}://me:(sensitive)@host"),
     ],
@@ -97,3 +100,43 @@ def test_keep_stands_for_the_stored_value(workspace):
     assert workspace.actions() == {}
     define("${keep}", "--new", "${keep}")
     assert "`config.args` of mcp.m has no stored value to keep" in workspace.fails("plan")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "password: *hunter2",
+        "password: !hunter2",
+        "env: {A=hunter2}",
+        "headers: {Authorization:Bearer hunter2}",
+        "api_key:hunter2, other: 1",
+    ],
+)
+def test_a_secret_that_is_badly_written_is_not_quoted_either(ws, setting):
+    ws.write("agents.yaml", f"kind: mcp\nname: m\nurl: http://h\nconfig: {{ {setting} }}\n")
+    error = ws.fails("plan")
+    assert error.startswith("agents.yaml:4:")
+    assert "hunter2" not in error
+
+
+def test_weni_defaults_with_secret_names_are_masked_and_survive_an_export(ws):
+    option = {"label": "Live", "value": "hunter2"}
+    constant = {"label": "K", "type": "select", "required": True, "options": [option]}
+    parameter = {"description": "K", "type": "string", "default": "hunter2"}
+    write(
+        ws,
+        tool=weni_tool(parameters=[{"api_key": parameter}]),
+        constants={"API_KEY": constant | {"default": "hunter2"}},
+        config={"model_config": {"access_tokens": ["hunter2"], "max_tokens": 5}},
+    )
+    shown = ws.ok("apply", "--auto-approve").out
+    assert "max_tokens: 5" in shown
+    copy = ws.beside("copy")
+    ws.ok("export", copy.root)
+    assert "hunter2" not in shown + "".join(f.read_text() for f in copy.root.rglob("*.yaml"))
+    assert not any(change["fields"] for change in copy.plan()["changes"])
+
+
+def test_options_written_into_a_command_are_masked(ws):
+    ws.define(mcp("m", url=None, config={"command": "npx server --token=hunter2"}))
+    assert 'config.command: "npx server (sensitive)"' in ws.ok("plan").out

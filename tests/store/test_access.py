@@ -57,6 +57,7 @@ def test_every_spelling_of_postgresql_works(postgres_workspace, scheme):
         ("postgresql://me@127.0.0.1:{port}/db?password=hunter2", "Connection refused"),
         ("postgresql://me:x@hunter2@127.0.0.1:{port}/db", "more than one @"),
         ("postgresql://me:hunter2@127.0.0.1:port/db", "cannot be read"),
+        ("postgresql://me:hunter2@127.0.0.1/db?port=abc", "port is not a number"),
         ("mysql://me:hunter2@127.0.0.1:{port}/db", "Only PostgreSQL and SQLite"),
     ],
 )

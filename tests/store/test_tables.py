@@ -167,3 +167,16 @@ def test_accents_survive_a_database_without_an_encoding(postgres_server, tmp_pat
         workspace.write("functions/oi.py", code("oi", "olá"))
         workspace.apply()
         assert workspace.actions() == {}
+
+
+def test_a_mode_that_wowbits_cannot_load_is_mended(pipeline):
+    pipeline.sql("UPDATE skills SET exec_mode = NULL WHERE name = 'first'")
+    assert fields_of(pipeline.apply(), "skill.first") == {"malformed_exec_mode": ("NULL", None)}
+    assert pipeline.sql("SELECT DISTINCT CAST(exec_mode AS text) FROM skills") == [("LLM",)]
+
+
+def test_a_delete_does_not_cascade_into_a_user_s_table(pipeline):
+    pipeline.sql('CREATE TABLE "Our Notes" ("On" uuid REFERENCES agents ON DELETE CASCADE)')
+    pipeline.sql('INSERT INTO "Our Notes" SELECT id FROM agents')
+    assert 'The table "Our Notes" refers to it' in pipeline.run("plan", "--destroy").out
+    assert "blocked at agent.line" in pipeline.fails("apply", "--auto-approve", "--destroy")

@@ -1,37 +1,14 @@
 """Weni projects as people really keep them."""
 
 import io
+import sys
 import zipfile
 
 import pytest
 
 from tests.support.documents import agent, project
+from tests.support.weni import LONG_ENOUGH, TOOL_CLASS, weni_tool, write
 from tests.support.workspace import fields_of
-
-LONG_ENOUGH = "Answer each question about a delivery, briefly and kindly."
-TOOL_CLASS = """\
-from weni import Tool
-
-class Track(Tool):
-    def execute(self, context):
-        return {result!r}
-"""
-
-
-def weni_tool(path="tools/track", **keys):
-    source = {"path": path, "entrypoint": "main.Track"}
-    return {"name": "Track Parcel", "description": "Finds a parcel.", "source": source, **keys}
-
-
-def write(ws, key="courier", folder=".", tool=None, result="ok", **keys):
-    fields = {
-        "name": "Courier",
-        "description": "Follows parcels.",
-        "instructions": [LONG_ENOUGH],
-        "tools": [{"track": tool or weni_tool()}],
-    }
-    ws.define({"agents": {key: fields | keys}}, file=f"{folder}/agent_definition.yaml")
-    ws.write(f"{folder}/tools/track/main.py", TOOL_CLASS.format(result=result))
 
 
 def test_a_definition_becomes_an_agent_with_tools_of_its_own(workspace):
@@ -227,3 +204,11 @@ def test_push_detaches_a_tool_that_left_the_file_and_deletes_nothing(ws):
     ws.ok("project", "push", "agent_definition.yaml")
     assert ws.specs()["agent.courier"]["tools"] == ["courier.track"]
     assert ws.actions() == {"function.courier.again": "delete", "tool.courier.again": "delete"}
+
+
+def test_syntax_is_judged_by_the_python_that_would_run_it(ws):
+    write(ws)
+    ws.write("tools/track/main.py", TOOL_CLASS.replace("{result!r}", 'f"{context["key"]}"'))
+    result = ws.run("validate")
+    assert result.code == (sys.version_info < (3, 12))
+    assert not result.code or "does not parse as Python 3.11" in result.err

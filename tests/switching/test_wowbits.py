@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from tests.support.documents import SEQUENTIAL, agent, code, mcp_tool, skill, tool
+from tests.support.documents import SEQUENTIAL, agent, code, mcp_tool, project, skill, tool
 from tests.support.workspace import Workspace
 
 
@@ -120,3 +120,61 @@ def test_a_loose_file_goes_to_the_exported_workspace_s_database(home, tmp_path, 
     )
     assert "agent.desk" in loose.ok("list", "agents").out
     assert list(files_in(loose.root)) == ["desk.yaml"]
+
+
+def test_create_functions_deploys_what_a_whole_apply_would(ws):
+    source = {"path": "functions/f", "entrypoint": "second.run"}
+    ws.define(project(), tool("f", source=source), functions=["old"])
+    ws.write("functions/f/main.py", code("f"))
+    ws.write("functions/f/second.py", code("run"))
+    ws.apply()
+    (ws.root / "functions/old.py").unlink()
+    renamed = {"kind": "function", "name": "new", "renamed_from": "old"}
+    ws.define(renamed, functions=["new"], file="more.yaml")
+    assert "function.f " not in ws.ok("create", "functions").out
+    assert ws.actions() == {}
+
+
+@pytest.mark.parametrize(("full", "bare"), ["ab", "ba"])
+def test_a_copy_that_omits_the_description_does_not_wipe_it(ws, full, bare):
+    def studio(name, **keys):
+        documents = tool("f", **keys), agent(name, tools=["f"])
+        ws.define(*documents, functions=["f"], file=f"agent_studio/{name}.yaml")
+
+    studio(full, description="Real")
+    studio(bare)
+    ws.apply()
+    for _ in range(2):
+        assert "No changes" in ws.ok("create", "agent", bare).out
+    studio(full)
+    assert "~ tool.f" in ws.ok("create", "agent", full).out
+
+
+def test_setup_completes_the_project_that_a_plan_will_find(tmp_path):
+    ws = Workspace(tmp_path, "")
+    ws.define(agent("mine"), file="project/agents.yaml")
+    ws.ok("setup", "--root-dir", ".", "--name", "ours")
+    assert ws.plan()["project"] == "ours"
+    assert (tmp_path / ".github/workflows").is_dir()
+    assert list(tmp_path.rglob("*.db")) == [tmp_path / "project/data/wowbits.db"]
+    assert "Other commands will use" in ws.ok("setup", "--root-dir=.", "--db=sqlite:///x.db").err
+
+
+def test_a_workspace_with_every_shape_of_agent_settles(workspace):
+    parallel = {"exec_mode": "parallel"}
+    studios = {
+        "simple": [tool("a"), skill("ask", tools=["a"]), agent("simple", skills=["ask"])],
+        "line": [
+            skill("fetch", tools=["a"], config={"output_key": "page"}),
+            skill("digest"),
+            agent("line", skills=["fetch", "digest"], config=SEQUENTIAL),
+        ],
+        "wide": [
+            skill("both", skills=["ask", "fetch"], config=parallel),
+            agent("wide", skills=["both", "digest"], config=SEQUENTIAL),
+        ],
+    }
+    for name, documents in studios.items():
+        workspace.define(*documents, functions=["a"], file=f"agent_studio/{name}.yaml")
+    assert workspace.apply()["summary"]["create"] == 9
+    assert workspace.actions() == {}

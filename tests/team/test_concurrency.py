@@ -1,6 +1,7 @@
 """Several people at one database, as real processes."""
 
 import json
+import signal
 import socket
 import subprocess
 import time
@@ -13,7 +14,7 @@ from sqlalchemy import make_url
 from tests.support import postgres
 from tests.support.documents import agent, code
 from tests.support.workspace import Workspace, change_of, fields_of
-from tests.team.processes import paused
+from tests.team.processes import interrupted, paused
 from tests.team.shop import define, edit_by_hand, revisions
 
 APPLY = ("apply", "--auto-approve", "--format", "json")
@@ -71,11 +72,18 @@ def test_a_plan_reads_one_snapshot_and_holds_no_apply_up(postgres_workspace):
         first.apply()
 
 
+def test_a_plan_that_is_killed_leaves_no_lock(shop):
+    define(shop, "new")
+    killed = interrupted(shop, "KILL", 12, "plan")
+    assert (killed.communicate()[0], killed.returncode) == ("", -signal.SIGKILL)
+    assert shop.apply("--lock-timeout", 0)["revision"] == 2
+
+
 def test_the_wait_for_another_apply_is_bounded(shop):
     define(shop, "new")
     with paused(shop, "COMMIT", *APPLY):
         assert "stayed locked by another apply" in shop.fails(*APPLY, "--lock-timeout", 0.1)
-    assert shop.apply("--lock-timeout", 0)["changes"] == []
+    assert shop.apply("--lock-timeout", "inf")["changes"] == []
 
 
 def test_a_hand_edit_during_an_apply_waits_and_then_shows_as_drift(shop):

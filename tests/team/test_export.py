@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.documents import agent, mcp, project
 from tests.team.shop import define
 
@@ -46,9 +48,33 @@ def test_each_of_several_projects_gets_a_folder(shop):
     assert copy.actions("shop") == copy.actions("other") == {}
 
 
-def test_nothing_is_written_if_one_file_would_be_overwritten(shop):
+def test_a_git_ignored_file_stays_in_the_database(shop):
+    shop.write("functions/rates/main.py", "def rates():\n    return 1\n")
+    shop.write("functions/rates/key.json", "hunter2")
+    shop.write(".gitignore", "key.json\n")
+    shop.write(".wowbitsignore", "!key.json\n")
+    shop.apply()
+    copy = exported(shop, "--project", "shop")
+    assert not (copy.root / "functions/rates/key.json").exists()
+    assert copy.actions() == {}
+
+
+@pytest.mark.parametrize(
+    ("edit", "warning"),
+    [
+        ("DELETE FROM agent_skills", "agent.desk is not stored cleanly"),
+        (f"INSERT INTO python_functions (id, name) VALUES ('{'a' * 32}', '__init__')", "read back"),
+    ],
+)
+def test_what_files_cannot_say_is_warned_of(shop, edit, warning):
+    shop.sql(edit)
+    assert warning in shop.ok("export", shop.root.parent / "copy").err
+
+
+@pytest.mark.parametrize("name", ["tools.yaml", "skills"])
+def test_nothing_is_written_if_one_file_is_in_the_way(shop, name):
     copy = shop.beside("copy")
-    mine = copy.write("tools.yaml", "mine")
+    mine = copy.write(name, "mine")
     assert "overwrites nothing" in shop.fails("export", copy.root)
     assert list(copy.root.iterdir()) == [mine]
     assert mine.read_text() == "mine"

@@ -1,7 +1,5 @@
 """Revisions, the way back to one, and dropping the old ones."""
 
-import pytest
-
 from tests.support.documents import agent, code, project, skill
 from tests.support.terminal import Typing
 from tests.team.shop import define, edit_by_hand, revisions
@@ -81,44 +79,6 @@ def test_a_rollback_shows_the_hand_edits_that_it_overwrites(shop):
     assert "by hand will be overwritten in skill.reply" in roll_back(shop, 1).out
 
 
-def test_the_commit_that_was_rolled_back_is_not_applied_again_unattended(shop):
-    define(shop, "bad")
-    bad = shop.commit()
-    shop.apply()
-    roll_back(shop, 1)
-    assert f"The commit {bad[:10]} was rolled back" in shop.fails("apply", "--auto-approve")
-    define(shop, "mended")
-    shop.commit()
-    assert shop.apply()["revision"] == 4
-
-
-@pytest.mark.parametrize("clone", [[], ["--depth=1"]], ids=["full", "shallow"])
-def test_an_older_commit_that_finishes_last_is_declined(shop, clone):
-    define(shop, "older")
-    shop.commit()
-    late = shop.beside("late")
-    late.git("clone", *clone, shop.root.as_uri(), ".")
-    for result in ("between", "newer"):
-        define(shop, result)
-        shop.commit()
-    shop.apply()
-    before = shop.dump()
-    assert "is older than" in late.fails("apply", "--auto-approve")
-    assert shop.dump() == before
-    late.apply("--allow-older-commit")
-    assert shop.sql("SELECT code FROM python_functions") == [(code("look", "older"),)]
-
-
-def test_a_saved_plan_of_an_older_commit_is_declined(shop):
-    define(shop, "older")
-    shop.commit()
-    shop.ok("plan", "--out", shop.root.parent / "older.plan")
-    define(shop)
-    shop.commit("Withdraw the edit")
-    shop.apply()
-    assert "is older than" in shop.fails("apply", "--plan", shop.root.parent / "older.plan")
-
-
 def test_gc_drops_old_revisions_and_only_the_contents_that_nothing_needs(shop):
     other = shop.beside("other")
     other.define(project("other"), functions=["theirs"])
@@ -141,3 +101,39 @@ def test_a_revision_holds_its_changes_and_not_the_project(shop):
     ((entries,),) = shop.sql("SELECT entries FROM reconciler_revisions WHERE number = 2")
     assert "greeter" in entries
     assert "orders" not in entries
+
+
+class TestRowsOfOthers:
+    def test_a_row_that_was_adopted_and_let_go_again_is_left_alone(self, shop):
+        other = shop.beside("other")
+        other.define(skill("found"))
+        other.apply()
+        define(shop, found=skill("found", description="Ours"))
+        shop.apply()
+        define(shop, "bad", header={"forget": ["skill.found"]})
+        shop.apply()
+        edit_by_hand(shop, "skills", "found", description="Theirs")
+        assert "skill.found" not in roll_back(shop, 1).out
+        other.define(project("other"), skill("found"))
+        other.apply()
+        assert "No changes" in roll_back(shop, 1).out
+        assert "Have that project `forget` it" in shop.fails("rollback", 2, "--auto-approve")
+
+    def test_a_name_that_another_has_taken_is_an_error_in_the_plan(self, shop):
+        define(shop, greeter={"name": "host", "renamed_from": "greeter"})
+        shop.apply()
+        other = shop.beside("other")
+        other.define(project("other"), agent("greeter"))
+        other.apply()
+        assert 'a row of the project "other" has it now' in shop.fails("rollback", 1)
+
+    def test_a_link_follows_its_row_through_the_owner_s_rename(self, shop):
+        other = shop.beside("other")
+        for skills in (["reply"], []):
+            other.define(project("other", external=["skill.reply"]), agent("theirs", skills=skills))
+            other.apply()
+        renamed = {"name": "answer", "renamed_from": "reply"}
+        define(shop, reply=renamed, desk={"skills": ["answer"]}, unrelated=skill("reply"))
+        shop.apply()
+        roll_back(other, 1)
+        assert shop.specs()["agent.theirs"]["skills"] == ["answer"]

@@ -59,6 +59,14 @@ def test_a_forgotten_row_stays_and_is_free_to_adopt(shop):
     assert shop.ids() == ids
 
 
+def test_neither_a_slip_nor_a_rename_by_hand_turns_a_forget_into_a_delete(shop):
+    define(shop, greeter=None, header={"forget": ["agent.greter"]})
+    assert 'Did you mean "greeter"' in shop.fails("plan")
+    define(shop, greeter=None, header={"forget": ["agent.greeter"]})
+    shop.sql("UPDATE agents SET name = 'host' WHERE name = 'greeter'")
+    assert shop.actions() == {"agent.host": "forget"}
+
+
 def test_protection_outlives_the_file_and_lifting_it_takes_an_apply(shop):
     define(shop, greeter={"protect": True})
     shop.apply()
@@ -77,20 +85,41 @@ def test_protection_outlives_the_file_and_lifting_it_takes_an_apply(shop):
     assert shop.apply()["summary"]["delete"] == 1
 
 
-def test_an_agent_with_chat_history_is_not_deleted(shop):
-    ids = {"user": uuid4().hex, "chat": uuid4().hex, "agent": shop.ids()["agent.greeter"]}
+def start_chat(shop, address):
+    ids = {"user": uuid4().hex, "chat": uuid4().hex, "agent": shop.ids()[address]}
     shop.sql(
         "INSERT INTO users (id, first_name, last_name, email) VALUES (:user, '', '', '')", **ids
     )
     shop.sql(
         "INSERT INTO chat_sessions (id, agent_id, user_id) VALUES (:chat, :agent, :user)", **ids
     )
+    return ids
+
+
+def test_an_agent_with_chat_history_is_not_deleted(shop):
+    start_chat(shop, "agent.greeter")
     define(shop, greeter=None)
     before = shop.dump()
     result = shop.run("apply", "--auto-approve")
     assert result.code == 1
     assert "Chat history refers to it. Keep it with `status: INACTIVE`" in result.out
     assert shop.dump() == before
+
+
+@pytest.mark.parametrize("kind", ["agent", "skill", "tool"])
+def test_what_a_chat_message_refers_to_is_not_deleted(shop, kind):
+    define(
+        shop, extra={"kind": kind, "name": "extra"} | ({"type": "API"} if kind == "tool" else {})
+    )
+    shop.apply()
+    ids = start_chat(shop, "agent.desk") | {"row": shop.ids()[f"{kind}.extra"]}
+    shop.sql(
+        f"INSERT INTO chat_messages (id, session_id, {kind}_id, content) "
+        "VALUES (:chat, :chat, :row, 'Hi')",
+        **ids,
+    )
+    define(shop)
+    assert f"blocked at {kind}.extra" in shop.fails("plan")
 
 
 def test_a_target_brings_what_it_needs_and_deletes_nothing(shop):

@@ -135,3 +135,23 @@ def test_no_lock_is_held_and_no_file_is_read_again_while_a_person_thinks(shop):
     define(shop, "shown")
     shop.ok("apply", stdin=Typing("yes", meanwhile))
     assert shop.sql("SELECT code FROM python_functions") == [(code("look", "shown"),)]
+
+
+def test_a_plan_that_fails_leaves_no_earlier_one_behind(shop, saved):
+    shop.write("agents.yaml", "kind: [broken")
+    shop.fails("plan", "--out", saved)
+    assert not saved.exists()
+
+
+def test_saving_a_plan_replaces_no_other_kind_of_file(ws):
+    define(ws)
+    before = (ws.root / "agents.yaml").read_text()
+    assert "will not replace it" in ws.fails("plan", "--out", "agents.yaml")
+    assert (ws.root / "agents.yaml").read_text() == before
+
+
+def test_a_saved_plan_is_never_uploaded(ws):
+    define(ws)
+    ws.write("functions/rates/main.py", code("rates"))
+    before = ws.plan("--out", "functions/rates/any name")
+    assert ws.plan() == before

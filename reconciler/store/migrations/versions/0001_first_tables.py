@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("commit_id", sa.Text),
         sa.Column("whole_commit_id", sa.Text),
         _required("rolled_back", sa.Boolean),
+        sa.Column("shallow_time", sa.BigInteger),
         sa.UniqueConstraint("name"),
     )
     op.create_table(

@@ -1,0 +1,94 @@
+"""An unattended apply never goes backwards by accident."""
+
+import pytest
+
+from tests.support.documents import code
+from tests.team.shop import define
+
+UNATTENDED = ("apply", "--auto-approve")
+
+
+def test_the_commit_that_was_rolled_back_is_not_applied_again_unattended(shop):
+    define(shop, "bad")
+    bad = shop.commit()
+    shop.apply()
+    shop.ok("rollback", 1, "--auto-approve")
+    assert f"The commit {bad[:10]} was rolled back" in shop.fails(*UNATTENDED)
+    define(shop, "mended")
+    shop.commit()
+    assert shop.apply()["revision"] == 4
+
+
+@pytest.mark.parametrize("clone", [[], ["--depth=1"]], ids=["full", "shallow"])
+def test_an_older_commit_that_finishes_last_is_declined(shop, clone):
+    define(shop, "older")
+    shop.commit()
+    late = shop.beside("late")
+    late.git("clone", *clone, shop.root.as_uri(), ".")
+    for result in ("between", "newer"):
+        define(shop, result)
+        shop.commit()
+    shop.apply()
+    before = shop.dump()
+    assert "is older than" in late.fails(*UNATTENDED)
+    assert shop.dump() == before
+    late.apply("--allow-older-commit")
+    assert shop.sql("SELECT code FROM python_functions") == [(code("look", "older"),)]
+
+
+def test_a_saved_plan_of_an_older_commit_is_declined(shop):
+    define(shop, "older")
+    shop.commit()
+    shop.ok("plan", "--out", shop.root.parent / "older.plan")
+    define(shop)
+    shop.commit("Withdraw the edit")
+    shop.apply()
+    assert "is older than" in shop.fails("apply", "--plan", shop.root.parent / "older.plan")
+
+
+def test_edited_files_do_not_clear_a_rolled_back_commit(shop):
+    define(shop, "bad")
+    shop.write("notes.txt", "Notes")
+    shop.commit()
+    shop.apply()
+    shop.ok("rollback", 1, "--auto-approve")
+    shop.write("notes.txt", "Edited")
+    assert "was rolled back" in shop.fails(*UNATTENDED)
+    for result in ("ok", "patched"):
+        define(shop, result)
+        shop.apply("--allow-older-commit")
+    shop.git("checkout", ".")
+    assert "was rolled back" in shop.fails(*UNATTENDED)
+
+
+def test_a_rollback_to_part_of_a_commit_declines_the_rest(shop):
+    define(shop, "bad", greeter={"description": "Good"})
+    shop.commit()
+    shop.apply("--target", "agent.greeter")
+    shop.apply()
+    shop.ok("rollback", 2, "--auto-approve")
+    assert "was rolled back" in shop.fails(*UNATTENDED)
+
+
+def test_rolling_back_an_uncommitted_edit_leaves_the_commit_in_good_standing(shop):
+    define(shop, "committed")
+    shop.commit()
+    shop.apply()
+    define(shop, "tried")
+    shop.apply()
+    shop.ok("rollback", 2, "--auto-approve")
+    define(shop, "tried again")
+    assert shop.apply()["revision"] == 5
+
+
+def test_between_shallow_clones_the_earlier_commit_is_the_older(shop, monkeypatch):
+    clones = []
+    for number in range(5):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"2026-01-01T00:0{number}:00Z")
+        define(shop, str(number))
+        shop.commit()
+        clones.append(shop.beside(f"clone{number}"))
+        clones[-1].git("clone", "--depth=1", shop.root.as_uri(), ".")
+    clones[0].apply()
+    clones[4].apply()
+    assert "is older than" in clones[2].fails(*UNATTENDED)
