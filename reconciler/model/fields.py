@@ -41,13 +41,13 @@ def _sealed(value: Any) -> Any:
     return canonical(value)
 
 
-def leaves(value: Spec, path: FieldPath = ()) -> Iterator[FieldPath]:
-    """The path of every value that is not a mapping with something in it."""
+def leaves(value: Spec, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Every value that is not a mapping with something in it, with its path."""
     for key, item in value.items():
         if isinstance(item, dict) and item:
             yield from leaves(item, (*path, key))
         else:
-            yield (*path, key)
+            yield (*path, key), item
 
 
 def value_at(spec: Spec | None, path: FieldPath) -> Any:

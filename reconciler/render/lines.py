@@ -118,14 +118,17 @@ def _remark(field: Field) -> str:
     return f"  (edited by hand and changed in Git{was})"
 
 
-def _is_text(field: Field, *values: Any) -> bool:
+def _is_text(field: Field, before: Any, after: Any) -> bool:
     """Whether values read better as a diff of lines than side by side."""
-    present = [value for value in values if value is not None]
-    if {type(value) for value in present} not in ({str}, {list}):
+    if before is None or after is None:
+        return _is_long(after or before)
+    if type(before) is not type(after) or not isinstance(before, str | list):
         return False
-    if len(present) == 2 and (field.path in _PROSE or isinstance(present[0], list)):
-        return True
-    return any("\n" in value or len(_encode(value)) > _ONE_LINE for value in present)
+    return field.path in _PROSE or isinstance(before, list) or _is_long(before) or _is_long(after)
+
+
+def _is_long(value: Any) -> bool:
+    return isinstance(value, (str, list)) and ("\n" in value or len(_encode(value)) > _ONE_LINE)
 
 
 def _as_text(value: str | Sequence[Any] | None) -> str:

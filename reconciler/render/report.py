@@ -155,10 +155,11 @@ def _fields(change: Change, contents: Contents) -> Iterator[Field]:
 
 def _set_paths(spec: Spec) -> Iterator[FieldPath]:
     """The fields that a whole resource has set. Our own switches count only when they are on."""
-    for path in leaves(spec):
-        value = value_at(spec, path)
-        is_switch = len(path) == 1 or path[0] == "routing"
-        if value not in (None, "", [], {}) and not (is_switch and value is False):
+    for path, value in leaves(spec):
+        if value is False:
+            if len(path) > 1 and path[0] != "routing":
+                yield path
+        elif value or value == 0:
             yield path
 
 

@@ -27,8 +27,10 @@ def new_id(is_postgres: bool) -> str:
     """A random id in the form that the database returns."""
     while True:
         drawn = uuid4()
-        if not set(drawn.hex) <= set("0123456789e"):  # SQLite would store that as a float
-            return str(drawn) if is_postgres else drawn.hex
+        if is_postgres:
+            return str(drawn)
+        if drawn.hex.strip("0123456789e"):  # or SQLite would store it as a float
+            return drawn.hex
 
 
 class _RandomId(FunctionElement[str]):
