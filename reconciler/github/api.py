@@ -28,7 +28,13 @@ class Unanswered(ApiError):
     """GitHub may or may not have done what was asked."""
 
 
+class Missing(ApiError):
+    """It is not there, or the token may not see it."""
+
+
 class Api:
+    """A `shape` is what the caller will read: a type, or a dict or one-item list of shapes."""
+
     def __init__(self, url: str, graphql_url: str, token: str, log: Callable[[str], None]) -> None:
         self.url, self.graphql_url, self._log = url.rstrip("/"), graphql_url, log
         # On a redirect to another host, httpx leaves the token behind.
@@ -42,33 +48,34 @@ class Api:
     def close(self) -> None:
         self._client.close()
 
-    def get(self, path: str, **query: str) -> Any:
-        return _data(self._insist("GET", str(httpx.URL(self.url + path, params=query))))
+    def get(self, path: str, shape: Any, **query: str) -> Any:
+        return _data(self._insist("GET", str(httpx.URL(self.url + path, params=query))), shape)
 
-    def pages(self, path: str, **query: str) -> Iterator[Any]:
+    def pages(self, path: str, shape: Any, **query: str) -> Iterator[Any]:
         """Every item of a list, from all of its pages."""
         url = str(httpx.URL(self.url + path, params={**query, "per_page": "100"}))
         while url:
             if not url.startswith(f"{self.url}/"):
                 raise ApiError(f"GitHub's next page of {path} is not under {self.url}.")
             response = self._insist("GET", url)
-            yield from _data(response)
+            yield from _data(response, [shape])
             url = response.links.get("next", {}).get("url", "")
 
-    def query(self, text: str) -> Any:
-        reply = _data(self._insist("POST", self.graphql_url, {"query": text}))
-        if errors := reply.get("errors"):
-            raise ApiError(f"GitHub refused a GraphQL query: {errors[0].get('message')}")
-        return reply["data"]
+    def query(self, text: str, shape: Any) -> Any:
+        response = self._insist("POST", self.graphql_url, {"query": text})
+        if _data(response, dict).get("errors"):
+            first, *_ = _data(response, {"errors": [{"message": str}]})["errors"]
+            raise ApiError(f"GitHub refused a GraphQL query: {first['message']}")
+        return _data(response, {"data": shape})["data"]
 
     def edit(self, path: str, **fields: str) -> Any:
         self._pace()
-        return _data(self._insist("PATCH", self.url + path, fields))
+        return _data(self._insist("PATCH", self.url + path, fields), dict)
 
     def create(self, path: str, **fields: str) -> Any:
         """Raises `Unanswered` rather than try again, as that could create a second one."""
         self._pace()
-        return _data(self._send("POST", self.url + path, fields))
+        return _data(self._send("POST", self.url + path, fields), dict)
 
     def retrying(self, attempt: Callable[[], _T]) -> _T:
         """Make the attempt again, after a pause, for as long as GitHub leaves it unanswered."""
@@ -76,11 +83,15 @@ class Api:
             try:
                 return attempt()
             except Unanswered as error:
-                self._wait(2**tried, str(error))
+                self.wait(2**tried, str(error))
         try:
             return attempt()
         except Unanswered as error:
             raise ApiError(f"{error} Gave up after {TRIES} tries; run the job again.") from None
+
+    def wait(self, seconds: float, reason: str) -> None:
+        self._log(f"{reason} Trying again in {seconds:.0f} s.")
+        sleep(seconds)
 
     def _insist(self, method: str, url: str, body: Any = None) -> httpx.Response:
         """For a request that does no harm when it is carried out twice."""
@@ -99,7 +110,7 @@ class Api:
                 raise _failure(request, response)
             if tried == TRIES or seconds > _LONGEST_WAIT:
                 break
-            self._wait(seconds, "GitHub's rate limit was reached.")
+            self.wait(seconds, "GitHub's rate limit was reached.")
         raise ApiError(
             f"GitHub's rate limit keeps refusing {request}. "
             f"Run the job again in {seconds:.0f} seconds or more."
@@ -109,10 +120,6 @@ class Api:
         if self._has_written:
             sleep(1)  # as GitHub asks between writes
         self._has_written = True
-
-    def _wait(self, seconds: float, reason: str) -> None:
-        self._log(f"{reason} Trying again in {seconds:.0f} s.")
-        sleep(seconds)
 
 
 def _limited_for(response: httpx.Response, tried: int) -> float | None:
@@ -143,14 +150,28 @@ def _failure(request: str, response: httpx.Response) -> ApiError:
     elif response.status_code in (403, 404):
         needed = "`pull-requests: write`, or for drift `issues: write`"
         message += f" The job's `permissions` need `contents: read` and {needed}."
-    return ApiError(message)
+    return Missing(message) if response.status_code == 404 else ApiError(message)
 
 
-def _data(response: httpx.Response) -> Any:
+def _data(response: httpx.Response, shape: Any) -> Any:
     try:
-        return response.json()
+        data = response.json()
     except ValueError:
         raise ApiError(
             f"The answer from {response.url.host} is not JSON. Check GITHUB_API_URL and "
             "GITHUB_GRAPHQL_URL."
         ) from None
+    if not _fits(data, shape):
+        raise ApiError(
+            f"The answer to {response.request.method} {response.url.path} is not what GitHub's API "
+            "describes. Run the job again, or check GITHUB_API_URL and GITHUB_GRAPHQL_URL."
+        )
+    return data
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(_fits(value.get(k), s) for k, s in shape.items())
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+    return isinstance(value, shape)

@@ -13,12 +13,13 @@ from reconciler.deploy.plan import load_desired, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import Consent, OlderCommit, Stale, why_older
 from reconciler.github import gate, labels
-from reconciler.github.commits import MOST_CHECKED, commits_since
+from reconciler.github.commits import MOST_CHECKED, Commit, commits_since
 from reconciler.github.job import Job, database_digest
 from reconciler.github.merges import Merges, find_merges
 from reconciler.github.outcome import Outcome, Stopped
 from reconciler.github.repository import Repository
 from reconciler.loading.loader import load_project
+from reconciler.loading.project import Project
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance, Revision
@@ -89,29 +90,41 @@ class _Deploy:
     def _attempt(self) -> None:
         inputs, commit = self.inputs, self.outcome.commit
         deployment, revisions = self._history()
-        merges = self._merges(deployment, revisions)
+        project = load_project(self.job.scope(), self.desired.checkout.checked)
+        pending = commits_since(project, _deployed(deployment, revisions))
+        merges = self._merges(pending)
+        self.outcome.pulls = merges.pulls
         with self.database.snapshot() as transaction:
+            plans = {
+                apm: plan_in(transaction, replace(self.desired, apm=apm))
+                for apm in {None, merges.apm, inputs.apm}
+            }
             # The choice of APM in a manual run needs no review, so `judged` is without it.
-            plan = judged = plan_in(transaction, replace(self.desired, apm=merges.apm))
-            if inputs.apm is not None:
-                plan = plan_in(transaction, replace(self.desired, apm=inputs.apm))
+            judged = plans[merges.apm]
+            plan = judged if inputs.apm is None else plans[inputs.apm]
             older = why_older(transaction, plan, self.checkout)
             identity = database_digest(self.database, transaction)
         if self.desired.deployment(plan.state.deployments) != deployment:
             raise Stale(plan, "Another apply has run.")
         if older and deployment and deployment.commit != commit:
             return self.outcome.skipped(plan, older)
-        if not self.repository.holds(commit):
-            return self.outcome.skipped(plan, f"The commit {commit[:10]} has left the branch.")
+        if outdated := self._why_outdated():
+            return self.outcome.skipped(plan, outdated)
 
+        newest = revisions[-1] if revisions else None
+        rolled_back = older or (newest and newest.restores is not None)
+        seen_whole, reasons = True, []
         if inputs.digest:
-            approved = inputs.digest in (judged.digest, plan.digest) or not judged.changes
-            reasons = [] if approved else ["The plan is not the one whose digest this run has."]
+            if rolled_back and plan.changes and self.job.runner.is_rerun:
+                reasons = ["A re-run does not undo a rollback. That takes a new run."]
+            elif judged.changes and all(inputs.digest != p.digest for p in plans.values()):
+                reasons = ["The plan is not the one whose digest this run has."]
         elif older and plan.changes:
             reasons = [older]  # it was rolled back
-        else:
-            newest = revisions[-1] if revisions else None
-            reasons = gate.objections(judged, merges, newest, identity, dirty=self.checkout.dirty)
+        elif not (seen_whole := gate.is_reviewed(judged, plans[None], merges)):
+            overtaking = self._merges(_overtaking(project, merges, pending))
+            dirty = self.checkout.dirty
+            reasons = gate.objections(judged, merges, overtaking, newest, identity, dirty=dirty)
         consent = Consent(
             mass_delete=inputs.allow_mass_delete or merges.allow_mass_delete,
             older_commit=older is not None,
@@ -122,23 +135,42 @@ class _Deploy:
         applier = Applier(self.database, self.checkout, consent, inputs.lock_timeout)
         applied = applier.apply(review(plan))
         self.job.announce(self.database, applied.plan)
-        return self.outcome.applied(applied)
+        return self.outcome.applied(applied, seen_whole=seen_whole)
 
     def _history(self) -> tuple[Deployment | None, list[Revision]]:
         with self.database.snapshot() as transaction:
             deployment = self.desired.deployment(read_deployments(transaction))
             return deployment, read_revisions(transaction, deployment) if deployment else []
 
-    def _merges(self, deployment: Deployment | None, revisions: Sequence[Revision]) -> Merges:
-        # A review is used up once it is deployed, even if an older commit was applied after it.
-        deployed = [r.commit for r in revisions if r.whole and r.restores is None][-MOST_CHECKED:]
-        deployed.append(deployment.whole_commit if deployment else None)
-        project = load_project(self.job.scope(), self.desired.checkout.checked)
-        commits = commits_since(project, set(filter(None, deployed)))
-        mark = self.job.mark("apply")
-        merges = find_merges(self.repository, commits, mark, self.desired.environment)
-        self.outcome.pulls = merges.pulls
-        return merges
+    def _merges(self, commits: Sequence[Commit]) -> Merges:
+        head, mark = self.outcome.commit, self.job.mark("apply")
+        return find_merges(self.repository, commits, head, mark, self.desired.environment)
+
+    def _why_outdated(self) -> str | None:
+        """A first run may be behind the branch, as when two merges come back to back."""
+        commit = self.outcome.commit
+        place = self.repository.place(commit, self.repository.default_branch)
+        if place is None:
+            return f"The commit {commit[:10]} has left the branch."
+        if place != "tip" and self.job.runner.is_rerun:
+            return (
+                f"This is a re-run of {commit[:10]}, and the branch has moved on. "
+                "To deploy its newest commit, run the workflow by hand."
+            )
+        return None
+
+
+def _deployed(deployment: Deployment | None, revisions: Sequence[Revision]) -> set[str]:
+    """A review is used up once it is deployed, even if an older commit was applied after it."""
+    commits = [r.commit for r in revisions if r.whole and r.restores is None][-MOST_CHECKED:]
+    commits.append(deployment.whole_commit if deployment else None)
+    return set(filter(None, commits))
+
+
+def _overtaking(project: Project, merges: Merges, pending: Sequence[Commit]) -> list[Commit]:
+    """The deployed changes to the project that the plan of one of `merges` did not take in."""
+    unseen = max((commits_since(project, [base]) for base in merges.bases), key=len, default=[])
+    return [commit for commit in unseen[len(pending) :] if commit.touches]
 
 
 def _dangers(plan: Plan, consent: Consent) -> list[str]:

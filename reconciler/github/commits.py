@@ -45,6 +45,12 @@ def commits_since(project: Project, deployed: Collection[str]) -> list[Commit]:
     return [commit._replace(amended=commit.id in amended) for commit in commits]
 
 
+def first_parent(top: Path) -> str:
+    """Read from the commit itself, as a shallow checkout has no parents to look up."""
+    header = _git(top, "cat-file", "commit", "HEAD").split("\n")
+    return header[1].removeprefix("parent ")
+
+
 def _log(footprint: "_Footprint", *arguments: str) -> Iterator[Commit]:
     options = ("--first-parent", "--root", "--format=%H %P", *_RAW)
     fields = iter(_git(footprint.top, "log", *options, *arguments, "--").split("\0"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reconciler.github.merges import Merges
-from reconciler.github.record import Record, unshown_overwrites, unshown_steps
+from reconciler.github.record import Record, unshown_gains, unshown_overwrites, unshown_steps
 from reconciler.model.history import Revision
 from reconciler.model.plan import Plan
 from reconciler.render.lines import plural
@@ -11,26 +11,55 @@ from reconciler.render.lines import plural
 # Follows the actor's name in the revisions that came through here, which tells them from the rest.
 SIGNATURE = " (github apply)"
 
+_UNNAMED = (
+    "Unnamed projects in one database share the record of which commits are deployed. If this is "
+    "not the only one, give each a name in a `kind: project` document."
+)
+
+
+def is_reviewed(plan: Plan, unlabelled: Plan, merges: Merges) -> bool:
+    """Whether one pull request showed the whole plan.
+
+    `unlabelled` is without the APM label of a merge that waits, which no later plan knows of.
+    """
+    return not plan.changes or any(
+        record.digest == plan.digest or (record.apm is None and record.digest == unlabelled.digest)
+        for merged in merges.pulls
+        if (record := merged.record)
+    )
+
 
 def objections(
-    plan: Plan, merges: Merges, newest: Revision | None, database: str, *, dirty: bool
+    plan: Plan,
+    merges: Merges,
+    overtaking: Merges,
+    newest: Revision | None,
+    database: str,
+    *,
+    dirty: bool,
 ) -> list[str]:
-    """Why the plan may not be applied. `newest` is the project's newest revision.
+    """Why a plan that nobody saw as a whole may not be applied.
 
-    A plan that nobody saw as a whole passes when all that it is made from was seen: the commits,
-    whatever has happened to the database apart from our own applies, and each field it changes.
+    It passes when all that it is made from was seen: the commits, whatever has happened to the
+    database apart from our own applies, each field it changes, and all that agents gain.
+
+    `merges` came since the last apply, and `newest` is the project's newest revision. `overtaking`
+    came before that apply, but after one of `merges` was planned. Having been applied does not
+    clear those, as a change can lie unused until a later one brings it into play.
     """
-    if not plan.changes or any(m.record and m.record.digest == plan.digest for m in merges.pulls):
-        return []
-    shown = [m.final for m in merges.pulls if m.final and m.final.database == database]
+    shown = merges.shown(database)
     causes = [
         *_unreviewed_commits(merges, database),
+        *_unreviewed_commits(overtaking, database),
         *_unshown_revision(newest, shown),
         *_unshown_overwrites(plan, shown),
     ]
     if dirty:
         causes.append("An earlier step of this job changed the project's files.")
-    return causes or list(_unshown_steps(plan, shown))
+    if causes:
+        return causes
+    effects = list(_unshown_effects(plan, [*shown, *overtaking.shown(database)]))
+    return [_UNNAMED, *effects] if effects and plan.desired.project is None else effects
 
 
 def _unreviewed_commits(merges: Merges, database: str) -> Iterator[str]:
@@ -70,8 +99,10 @@ def _unshown_overwrites(plan: Plan, shown: Sequence[Record]) -> Iterator[str]:
             yield f"{change.address} would take over a row that no pull request showed as it is."
 
 
-def _unshown_steps(plan: Plan, shown: Sequence[Record]) -> Iterator[str]:
+def _unshown_effects(plan: Plan, shown: Sequence[Record]) -> Iterator[str]:
     """Pull requests can add up to more than their plans, as when one undoes an undeployed one."""
     for change, name, _ in unshown_steps(plan, shown):
         step = name if name == change.action else f"a change to `{name}`"
         yield f"No merged pull request showed this for {change.address}: {step}."
+    for agent, name, _ in unshown_gains(plan, shown):
+        yield f"{agent} would gain {name}, which no merged pull request showed for any agent."

@@ -40,7 +40,7 @@ class Merged(NamedTuple):
 
 @dataclass(frozen=True)
 class Merges:
-    """All that has reached the branch since the last apply, newest first."""
+    """What a run of commits brought to the branch, newest first."""
 
     pulls: Sequence[Merged]
     pushed: Sequence[str]  # commits that touch the project, and that no pull request brought
@@ -54,11 +54,23 @@ class Merges:
     def allow_mass_delete(self) -> bool:
         return any(merged.allows_mass_delete for merged in self.pulls)
 
+    @property
+    def bases(self) -> set[str]:
+        """The commits on which the changes to the project were planned."""
+        return {merged.final.onto for merged in self.pulls if merged.final and merged.touches}
+
+    def shown(self, database: str) -> list[Record]:
+        return [m.final for m in self.pulls if m.final and m.final.database == database]
+
 
 def find_merges(
-    repository: Repository, commits: Sequence[Commit], outcome: Mark, environment: str | None
+    repository: Repository,
+    commits: Sequence[Commit],
+    head: str,
+    outcome: Mark,
+    environment: str | None,
 ) -> Merges:
-    """`outcome` is the mark of this apply's comments, and `environment` the one that it deploys."""
+    """`outcome` is the mark of this apply's comments. It deploys `head` in `environment`."""
 
     def merged(pull: Pull, *, latest: bool) -> Merged:
         marks = [post.mark for post in repository.comments(pull.number)]
@@ -72,9 +84,9 @@ def find_merges(
     pulls: dict[int, Merged] = {}
     pushed = []
     for commit in wanted[:MOST_CHECKED]:
-        found = repository.merged_pulls(commit.id)
+        found = repository.merged_pulls(commit.id, fresh=commit.id == head)
         for pull in found:
-            known = pulls.get(pull.number) or merged(pull, latest=commit is commits[0])
+            known = pulls.get(pull.number) or merged(pull, latest=commit.id == head)
             pulls[pull.number] = known._replace(touches=known.touches or commit.touches)
         if commit.touches and not any(commit.is_just(pull.head) for pull in found):
             pushed.append(commit.id)

@@ -39,7 +39,7 @@ class Outcome:
     commit: str
     pulls: Sequence[Merged] | None = None  # merged since the last apply, once that is known
 
-    def applied(self, applied: Applied) -> None:
+    def applied(self, applied: Applied, *, seen_whole: bool) -> None:
         runner, (plan, revision) = self.job.runner, applied
         runner.set_outputs({"applied": bool(plan.changes), "revision": revision or ""})
         runner.summarise(pages.applied(plan, revision))
@@ -53,7 +53,8 @@ class Outcome:
         for merged in self.pulls or ():
             if merged.apm is None and not merged.pull.labels.isdisjoint(labels.APM.values()):
                 self._warn(f"The APM label of #{merged.pull.number} was not in its plan: ignored.")
-        self._tell(pages.receipt(plan, revision, self.commit, runner.url), deployed=True)
+        receipt = pages.receipt(plan, revision, self.commit, runner.url, seen_whole=seen_whole)
+        self._tell(receipt, deployed=True)
 
     def skipped(self, plan: Plan, reason: str) -> None:
         runner = self.job.runner
@@ -85,7 +86,7 @@ class Outcome:
     def _audience(self, *, deployed: bool) -> list[int]:
         """Those who wait for news. A first deploy finds old pull requests too, which do not."""
         if self.pulls is None:
-            return [pull.number for pull in self.repository.merged_pulls(self.commit)]
+            return [pull.number for pull in self.repository.merged_pulls(self.commit, fresh=True)]
         return [
             merged.pull.number
             for merged in self.pulls

@@ -8,7 +8,7 @@ from reconciler.github.runner import Page
 from reconciler.model.errors import Diagnostic
 from reconciler.model.plan import Plan
 from reconciler.render.lines import counts, plural
-from reconciler.render.markdown import plan_markdown, title
+from reconciler.render.markdown import gains_markdown, plan_markdown, title
 from reconciler.render.markup import alert, blocks, code, fenced
 from reconciler.render.report import report_plan
 from reconciler.render.text import diagnostic_text
@@ -35,13 +35,17 @@ def applied(plan: Plan, revision: int | None) -> Page:
     return _around(plan, _title(subject, plan))
 
 
-def receipt(plan: Plan, revision: int | None, commit: str, run: str) -> Page:
-    """What a pull request is told of an apply. It has the plan already."""
+def receipt(plan: Plan, revision: int | None, commit: str, run: str, *, seen_whole: bool) -> Page:
+    """What a pull request is told of an apply. It has the plan already, or a part of it."""
     source = f"from {commit[:7]} in [this run]({run})"
-    if plan.changes:
-        subject, text = f"Applied revision {revision}", counts(plan.summary, past=True)
-        return _fixed(_title(subject, plan), f"**{text}**, {source}.")
-    return _fixed(_title("Nothing to apply", plan), f"The database matches the files {source}.")
+    if not plan.changes:
+        return _fixed(_title("Nothing to apply", plan), f"The database matches the files {source}.")
+    subject, text = f"Applied revision {revision}", counts(plan.summary, past=True)
+    parts = [_title(subject, plan), f"**{text}**, {source}."]
+    if not seen_whole:
+        parts.append("Pull requests overlapped, so only the run's summary shows this very plan.")
+    # Even under the reviewed digest: gains also depend on what other merges have deployed.
+    return _fixed(*parts, *gains_markdown(plan.gains, _REASON_BYTES))
 
 
 def stopped(plan: Plan, reasons: Sequence[str], run: str) -> Page:

@@ -3,13 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from reconciler.github.api import Api
 from reconciler.github.marks import Mark, read_mark
 
 BODY_BYTES = 65_000  # under either reading of GitHub's limit: 65,536 characters, or 256 KiB
+
+_LAGS = (2, 5)  # seconds to wait for GitHub to link a fresh merge to its pull request
+_PULL = {
+    "number": int,
+    "state": str,
+    "head": {"sha": str},
+    "base": {"ref": str},
+    "labels": [{"name": str}],
+}
+_POST = {"body": str | None, "user": dict | None}
 
 
 class Pull(NamedTuple):
@@ -34,25 +44,29 @@ class Repository:
 
     @cached_property
     def default_branch(self) -> str:
-        return str(self._api.get(self._path)["default_branch"])
+        return str(self._api.get(self._path, {"default_branch": str})["default_branch"])
 
-    def holds(self, commit: str) -> bool:
-        """Whether the commit is on the default branch still. A forced push may have removed it."""
-        span = f"{commit}...{quote(self.default_branch, safe='')}"
-        comparison = self._api.get(f"{self._path}/compare/{span}", per_page="1")
-        return comparison["status"] in ("identical", "ahead")
+    def place(self, commit: str, ref: str) -> Literal["tip", "earlier"] | None:
+        """Where a commit is in the history of a branch or of another commit, if it is there."""
+        path = f"{self._path}/compare/{commit}...{quote(ref, safe='')}"
+        status = self._api.get(path, {"status": str}, per_page="1")["status"]
+        return "tip" if status == "identical" else "earlier" if status == "ahead" else None
 
     def pull(self, number: int) -> Pull:
-        return _pull(self._api.get(f"{self._path}/pulls/{number}"))
+        return _pull(self._api.get(f"{self._path}/pulls/{number}", _PULL))
 
-    def merged_pulls(self, commit: str) -> list[Pull]:
+    def merged_pulls(self, commit: str, *, fresh: bool = False) -> list[Pull]:
         """The pull requests whose merge into the default branch brought the commit."""
-        found = self._api.pages(f"{self._path}/commits/{commit}/pulls")
-        merged = (_pull(data) for data in found if data["merged_at"])
+        for seconds in _LAGS if fresh else ():
+            if pulls := self.merged_pulls(commit):
+                return pulls
+            self._api.wait(seconds, f"GitHub names no merged pull request for {commit[:10]}.")
+        found = self._api.pages(f"{self._path}/commits/{commit}/pulls", _PULL)
+        merged = (_pull(data) for data in found if data.get("merged_at"))
         return [pull for pull in merged if pull.base == self.default_branch]
 
     def comments(self, number: int) -> Iterator[Post]:
-        for comment, mark in self._ours(f"{self._path}/issues/{number}/comments"):
+        for comment, mark in self._ours(f"{self._path}/issues/{number}/comments", "id"):
             yield Post(f"{self._path}/issues/comments/{comment['id']}", comment["body"], mark)
 
     def keep_comment(self, number: int, mark: Mark, body: str) -> None:
@@ -89,21 +103,23 @@ class Repository:
         return bool(found)
 
     def _open_issues(self) -> Iterator[Post]:
-        for issue, mark in self._ours(f"{self._path}/issues", state="open", creator=self._login):
+        path = f"{self._path}/issues"
+        for issue, mark in self._ours(path, "number", state="open", creator=self._login):
             if "pull_request" not in issue:
-                yield Post(f"{self._path}/issues/{issue['number']}", issue["body"], mark)
+                yield Post(f"{path}/{issue['number']}", issue["body"], mark)
 
-    def _ours(self, path: str, **query: str) -> Iterator[tuple[Any, Mark]]:
+    def _ours(self, path: str, key: str, **query: str) -> Iterator[tuple[Any, Mark]]:
         """Anyone can type a mark, so the author has to be us too."""
-        for item in self._api.pages(path, **query):
+        for item in self._api.pages(path, {key: int, **_POST}, **query):
             mark = read_mark(item.get("body") or "")
-            if mark and item["user"] and item["user"]["login"] == self._login:
+            if mark and (item.get("user") or {}).get("login") == self._login:
                 yield item, mark
 
     @cached_property
     def _login(self) -> str:
         # The REST API's /user refuses a workflow's token.
-        return str(self._api.query("query { viewer { login } }")["viewer"]["login"])
+        data = self._api.query("query { viewer { login } }", {"viewer": {"login": str}})
+        return str(data["viewer"]["login"])
 
 
 def _pull(data: Any) -> Pull:

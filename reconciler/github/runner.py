@@ -61,6 +61,10 @@ class Runner:
             raise WowbitsError(f"The event in GITHUB_EVENT_PATH, {file}, is not JSON.") from None
 
     @property
+    def is_rerun(self) -> bool:
+        return os.environ.get("GITHUB_RUN_ATTEMPT", "") not in ("", "1")
+
+    @property
     def url(self) -> str:
         server, name, run = map(self.variable, _PARTS_OF_URL)
         return f"{server}/{name}/actions/runs/{run}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from math import inf
 
 from reconciler.model.address import Address, in_order
-from reconciler.model.plan import ACTIONS
+from reconciler.model.plan import ACTIONS, Gain
 from reconciler.model.specs import references
 from reconciler.render import mermaid
 from reconciler.render.diffs import Line
@@ -102,9 +102,13 @@ def _risks(report: Report, share: float) -> Iterator[str]:
     if drifted := [_name(item) for item in report.items if item.drifted]:
         label = f"**Overwrites edits by hand in {plural(len(drifted), 'resource')}:** "
         yield _roll(label, drifted, share)
+    yield from gains_markdown(report.gains, share)
+
+
+def gains_markdown(gained: Sequence[Gain], share: float) -> Iterator[str]:
     gains = []
     # Secrets first, for the same reason as agents above.
-    for agent, resources, secrets in sorted(report.gains, key=lambda gain: not gain.secrets):
+    for agent, resources, secrets in sorted(gained, key=lambda gain: not gain.secrets):
         news = [*(f"the secret {code(s)}" for s in secrets), *(code(str(r)) for r in resources)]
         gains.append(f"{code(str(agent))} **gains** {listed(news, share / 4)}")
     if len(gains) == 1:

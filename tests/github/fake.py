@@ -118,6 +118,8 @@ class FakeGitHub:
             return Reply(422, {"message": "Body is too long (maximum is 65536 characters)"})
         handle = getattr(self, "_" + operation.id.replace("/", "_").replace("-", "_"))
         values, headers = handle(**operation.arguments, **query, **body or {}), ()
+        if values is None:
+            return Reply(404, {"message": "Not Found"})
         if isinstance(values, list):
             page, size = int(query.get("page", 1)), min(int(query.get("per_page", 30)), 100)
             if len(values) > page * size:
@@ -133,7 +135,10 @@ class FakeGitHub:
 
     def _repos_compare_commits_with_basehead(self, basehead, **_):
         count = ["git", "rev-list", "--left-right", "--count", basehead]
-        behind, ahead = map(int, subprocess.check_output(count, cwd=self._folder).split())
+        counted = subprocess.run(count, cwd=self._folder, capture_output=True, check=False)
+        if counted.returncode:
+            return None
+        behind, ahead = map(int, counted.stdout.split())
         statuses = [["identical", "ahead"], ["behind", "diverged"]]
         return {"status": statuses[behind > 0][ahead > 0]}
 

@@ -101,6 +101,25 @@ def test_an_answer_that_is_not_json_is_named(new_hub, pull):
     assert "is not JSON. Check GITHUB_API_URL" in new_hub.plan(pull).log
 
 
+@pytest.mark.parametrize(
+    ("operation", "body"),
+    [
+        ("graphql", {"data": None}),
+        ("graphql", {"errors": "Broken"}),
+        ("graphql", []),
+        ("pulls/get", {"message": "Hello"}),
+        (LIST, {"message": "Hello"}),
+        (LIST, [{"id": 1, "body": 2}]),
+    ],
+)
+def test_an_answer_of_the_wrong_shape_is_named(new_hub, pull, operation, body):
+    new_hub.plan(pull)
+    new_hub.github.next_time(operation, lambda _: Reply(200, body))
+    run = new_hub.plan(pull)
+    assert run.code == 1
+    assert "is not what GitHub's API describes" in run.log
+
+
 def test_the_description_rejects_what_github_would_not_take_or_send(description):
     path = "/repos/example/agents/issues/1/comments"
     with pytest.raises(ValidationError, match="'body' is a required property"):

@@ -2,14 +2,16 @@
 
 import json
 import re
+from itertools import product
 
 import pytest
 
-from tests.github.fake import refusal
+from tests.github.fake import Reply, refusal
 from tests.github.programs import ROOT
 from tests.github.shop import add, edit, edit_by_hand, instructions, remove, start, write
 from tests.support import postgres
 from tests.support.documents import agent, project, tool
+from tests.support.workspace import Workspace
 
 BRIEF = edit("desk", instructions="Be brief.")
 WARM = edit("greeter", instructions="Be warm.")
@@ -168,6 +170,51 @@ def test_a_re_run_of_a_commit_that_a_forced_push_removed_deploys_nothing(hub):
     assert instructions(hub, "desk") == "Help the customer."
 
 
+def test_a_re_run_deploys_only_the_newest_commit_of_the_branch(hub):
+    old = hub.merge(hub.reviewed(BRIEF))
+    hub.merge(hub.reviewed(WARM))
+    before = hub.repo.dump()
+    run = hub.apply(commit=old, GITHUB_RUN_ATTEMPT="2")
+    assert (run.code, hub.repo.dump()) == (0, before)
+    assert "the branch has moved on" in run.summary
+    assert hub.apply(GITHUB_RUN_ATTEMPT="2").code == 0
+    assert both_deployed(hub)
+
+
+def test_a_merge_that_github_is_slow_to_link_to_its_pull_request(hub, pauses):
+    hub.merge(hub.reviewed(BRIEF))
+    hub.github.next_time(
+        "repos/list-pull-requests-associated-with-commit", lambda _: Reply(200, [])
+    )
+    assert (hub.apply().code, instructions(hub, "desk")) == (0, "Be brief.")
+    assert pauses == [2]
+
+
+def test_two_environments_deploy_the_same_merges_each_with_its_own_values(new_hub, tmp_path):
+    hub, formal = new_hub, {"agent.greeter": {"instructions": "Be formal."}}
+    sites = {
+        env: Workspace(hub.repo.root, f"sqlite:///{tmp_path}/{env}.db") for env in ("test", "prod")
+    }
+
+    def deploy(*pulls):
+        for pull, (env, site) in product(pulls, sites.items()):
+            hub.plan(pull, "--env", env, database=site.url)
+        for pull in pulls:
+            hub.merge(pull)
+        return [hub.apply("--env", env, database=site.url).code for env, site in sites.items()]
+
+    assert deploy(hub.open(start, add(project(environments={"test": {}, "prod": formal})))) == [
+        0,
+        0,
+    ]
+    assert deploy(pull := hub.open(BRIEF), hub.open(WARM)) == [0, 0]
+    assert [
+        [site.specs()[name]["instructions"] for name in ("agent.desk", "agent.greeter")]
+        for site in sites.values()
+    ] == [["Be brief.", "Be warm."], ["Be brief.", "Be formal."]]
+    assert len(hub.comments(pull, "apply")) == 2
+
+
 def test_the_apm_labels_are_shown_and_honoured(hub):
     pull = hub.reviewed(write("README.md", "Let us measure."), labels=["Use-APM"])
     assert "The label `use-apm` turns APM on for every tool" in hub.comment(pull)
@@ -198,6 +245,21 @@ def test_an_apm_label_has_to_be_both_planned_and_kept(hub, planned, merged):
     run = hub.apply()
     assert (instructions(hub, "desk"), apm(hub)) == ("Be brief.", False)
     assert ("was not in its plan" in run.log) == bool(merged)
+
+
+@pytest.mark.parametrize("way_out", ["pull request", "drift issue"])
+def test_the_apm_label_of_a_stopped_merge_is_honoured_by_either_way_out(hub, way_out):
+    pull = hub.reviewed(BRIEF, labels=["use-apm"])
+    hub.push(WARM)
+    edit_by_hand(hub, "greeter", "Patched at night.")
+    hub.merge(pull)
+    assert hub.apply().code == 1
+    if way_out == "pull request":
+        hub.deploy(add(agent("new")))
+    else:
+        hub.apply("--digest", hub.drift().outputs["digest"])
+    assert both_deployed(hub)
+    assert apm(hub)
 
 
 def test_both_apm_labels_are_an_error(hub):

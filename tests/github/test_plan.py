@@ -6,6 +6,7 @@ import pytest
 
 from tests.github.fake import BOT
 from tests.github.shop import add, edit, edit_by_hand, remove, start, write
+from tests.github.test_stops import from_a_laptop
 from tests.support.documents import agent, mcp, mcp_tool, project
 
 BRIEF = edit("desk", instructions="Be brief.")
@@ -152,6 +153,48 @@ def test_a_slow_run_for_an_older_commit_leaves_the_newer_plan(hub):
     hub.plan(pull)
     assert "has a newer commit" in hub.plan(older).log
     assert "kind" in hub.comment(pull)
+
+
+def test_a_label_on_a_pull_request_that_was_squashed_ends_quietly(hub):
+    pull = hub.reviewed(BRIEF)
+    _, variables = hub.on_pull_request(pull)
+    hub.merge(pull, "squash")
+    checkout, _ = hub.on_push(depth=1)
+    run = hub.run(checkout, variables, "plan")
+    assert (run.code, run.commands, hub.github.writes) == (0, [], ["issues/create-comment"])
+    assert "is closed" in run.log
+
+
+def test_a_re_run_on_a_trial_merge_from_before_a_deploy_leaves_the_comment(hub):
+    pull = hub.reviewed(BRIEF)
+    old_run, comment = hub.on_pull_request(pull), hub.comments(pull, "plan")
+    hub.deploy(add(agent("new")))
+    run = hub.run(*old_run, "plan")
+    assert (run.code, run.outputs, hub.comments(pull, "plan")) == (1, {}, comment)
+    assert "update the pull request's branch" in run.summary
+    hub.push(write("README.md", "Hello"))
+    assert hub.plan(pull).outputs["delete"] == "0"
+
+
+def test_a_deployed_commit_that_was_never_pushed_does_not_hold_up_a_plan(hub):
+    from_a_laptop(hub, edit("desk", instructions="Hot fix."))
+    assert "Hot fix" in hub.comment(hub.reviewed(BRIEF))
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        'config: {headers: {Authorization: "Bearer hush}}',
+        'config: {headers: "Authorization: Bearer hush"}',
+        "config: {headers: {Authorization: hush, Authorization: hush}}",
+        "headers: {Authorization: hush}",
+    ],
+)
+def test_the_errors_of_an_invalid_file_do_not_quote_its_secret(hub, mistake):
+    server = f"kind: mcp\nname: crm\nurl: http://localhost:1/mcp\n{mistake}\n"
+    run = hub.plan(pull := hub.open(write("project/crm.yaml", server)))
+    assert (run.code, "project/crm.yaml:" in hub.comment(pull)) == (1, True)
+    assert "hush" not in "".join([*hub.comments(pull, "plan"), run.summary, run.log])
 
 
 @pytest.mark.parametrize(

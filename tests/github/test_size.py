@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tests.github.rendered import Rendered
-from tests.github.shop import edit, remove, write
+from tests.github.shop import add, edit, remove, write
 from tests.support.documents import agent, mcp, mcp_tool
 
 
@@ -25,6 +25,20 @@ def test_five_thousand_changes_keep_their_counts_and_deletions_and_link_to_the_r
     artifact = Path(run.outputs["overflow-file"]).read_text()
     assert artifact.count("<details><summary><code>") == 5000
     assert "hush" not in artifact
+
+
+def test_the_artifact_of_a_stopped_apply_holds_no_secret(hub, monkeypatch):
+    def server(secret):
+        url = f"http://me:{secret}@localhost:1/mcp?key={secret}"
+        return add(mcp("crm", url=url, config={"headers": {"Authorization": secret}}))
+
+    hub.deploy(server("hush-before"))
+    hub.push(server("hush-after"))
+    monkeypatch.setattr("reconciler.github.runner.SUMMARY_BYTES", 500)
+    run = hub.apply()
+    artifact = Path(run.outputs["overflow-file"]).read_text()
+    assert "config.headers.Authorization" in artifact
+    assert "hush" not in artifact + run.summary + run.log
 
 
 def test_one_huge_diff_leaves_room_for_the_others_and_is_not_posted_twice(hub):

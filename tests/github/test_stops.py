@@ -13,9 +13,9 @@ RUDE = edit("desk", instructions="Be rude.")
 WARM = edit("greeter", instructions="Be warm.")
 
 
-def stops(hub, reason, *arguments):
+def stops(hub, reason, *arguments, **variables):
     before = hub.repo.dump()
-    run = hub.apply(*arguments)
+    run = hub.apply(*arguments, **variables)
     assert run.code == 1, run.log
     assert reason in run.summary
     assert any(reason in text for _, _, text in run.commands)
@@ -288,6 +288,14 @@ def test_a_re_run_does_not_undo_a_rollback_but_a_digest_does(hub):
     hub.repo.ok("rollback", 1, "--auto-approve")
     digest = stops(hub, "was rolled back").outputs["digest"]
     assert (hub.apply("--digest", digest).code, instructions(hub, "desk")) == (0, "Be brief.")
+
+
+def test_nor_does_a_re_run_of_a_manual_run(hub):
+    hub.push(RUDE)
+    digest = hub.apply().outputs["digest"]
+    assert hub.apply("--digest", digest, GITHUB_RUN_ATTEMPT="2").outputs["revision"] == "2"
+    hub.repo.ok("rollback", 1, "--auto-approve")
+    stops(hub, "A re-run does not undo a rollback", "--digest", digest, GITHUB_RUN_ATTEMPT="3")
 
 
 def test_a_blocked_plan_stops_whatever_the_digest(hub):

@@ -9,6 +9,7 @@ permissions: {}
 
 jobs:
   plan:
+    if: github.event.pull_request.state == 'open' # a closed one can still be edited or labelled
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
