@@ -66,7 +66,8 @@ def trigger(
     with needing_extra("trigger"):
         from reconciler.runtime.functions import active, stored_contents
 
-    content = sys.stdin.read() if str(payload) == "-" else payload.read_bytes()
+    standard_input = getattr(sys.stdin, "buffer", sys.stdin)  # bytes, whatever the locale
+    content = standard_input.read() if str(payload) == "-" else payload.read_bytes()
     event = {
         "payload": _json_object(content, "The payload"),
         "params": _json_object(params, "--params"),

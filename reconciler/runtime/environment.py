@@ -5,6 +5,8 @@ from pathlib import Path
 
 from reconciler.store.location import read_dotenv
 
+TOKEN_VARIABLE = "WOWBITS_API_TOKEN"  # for the clients of `run agent`, and nothing that we start
+
 
 def load_dotenv(root: Path | None) -> None:
     """Add the root's `.env` to this process's environment. What is already set wins."""

@@ -65,6 +65,12 @@ def test_call_names_each_mistake(sqlite_workspace):
         assert cause in result.err
 
 
+def test_call_suggests_the_weni_tool_that_has_the_key(sqlite_workspace):
+    write_weni_tool(sqlite_workspace, "1")
+    sqlite_workspace.apply("shop")
+    assert 'Did you mean "shop.quote"?' in sqlite_workspace.fails("call", "quote")
+
+
 def test_an_interrupted_call_leaves_no_worker(sqlite_workspace):
     workspace = sqlite_workspace
     workspace.define(project(), tool("wait"))

@@ -125,6 +125,18 @@ def test_weni_cases_fill_the_context(workspace, path):
     assert workspace.ok("test", path).out.endswith("2 passed, 0 failed.\n")
 
 
+def test_a_result_is_shown_without_its_credentials(workspace, monkeypatch):
+    monkeypatch.setenv("API_KEY", 'of-the-"environment"')
+    write_weni_tool(workspace, "dict(context.credentials)")
+    cases = """
+        tests:
+          differs: {expected_output: 3}
+          passes: {credentials: {api_key: of-the-case}}
+    """
+    workspace.write("shop/tools/price/test_definition.yaml", cases)
+    assert workspace.run("test", ".", "-v").out.count('got:      {"api_key": "(sensitive)"}') == 2
+
+
 def test_a_named_test_file_must_exist(workspace):
     write_weni_tool(workspace, "1", path_test="cases.yaml")
     assert "named by `path_test`, is missing" in workspace.fails("test", ".")

@@ -77,3 +77,28 @@ async def test_errors_mask_the_secrets_they_quote(deployed, monkeypatch):
         "function.f raised OSError: (sensitive) (sensitive) refused by "
         "http://127.0.0.1/x?key=(sensitive) (f.py, line 6)."
     )
+
+
+@pytest.mark.parametrize("shown", ["key", "repr(key)", "key.encode()", "json.dumps(key)"])
+async def test_a_secret_of_several_lines_is_masked_however_it_is_quoted(
+    deployed, monkeypatch, shown
+):
+    monkeypatch.setenv("SIGNING_SECRET", "first-liné\\one\nend")
+    tool = deployed.tool(f"""
+        import json, os
+
+        def f():
+            key = os.environ["SIGNING_SECRET"]
+            raise ValueError({shown})
+    """)
+    async with deployed.runner() as runner:
+        with pytest.raises(ToolError, match=r"""ValueError: b?['"]?\(sensitive\)['"]? \(f\.py"""):
+            await runner.call(tool, {})
+
+
+async def test_no_worker_gets_the_api_token(deployed, monkeypatch):
+    monkeypatch.setenv("WOWBITS_API_TOKEN", "opens-the-whole-api")
+    deployed.add("connector", "own", provider="custom", config={"key": "${env:WOWBITS_API_TOKEN}"})
+    async with deployed.runner() as runner:
+        environ = await runner.call(deployed.tool(ENVIRON), {})
+    assert "PATH" in environ and "opens-the-whole-api" not in environ.values()

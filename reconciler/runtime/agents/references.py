@@ -9,6 +9,7 @@ from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
 from reconciler.model.secrets import ENV_REFERENCE, hide, replaced, settings
 from reconciler.model.specs import FieldPath, Spec
+from reconciler.runtime.environment import TOKEN_VARIABLE
 from reconciler.runtime.functions.variables import worker_variables
 
 
@@ -27,6 +28,11 @@ def resolve(address: Address, spec: Spec) -> Resolved:
     secrets: set[str] = set()
 
     def look_up(reference: re.Match[str]) -> str:
+        if reference[1] == TOKEN_VARIABLE:
+            raise WowbitsError(
+                f"{address} may not use {TOKEN_VARIABLE}, which opens the agents' API. "
+                "Give it a secret of its own."
+            )
         if not (value := os.environ.get(reference[1])):
             raise WowbitsError(
                 f"{address} needs the variable {reference[1]}, which is not set. "

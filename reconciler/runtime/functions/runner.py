@@ -20,7 +20,7 @@ from reconciler.runtime.functions.process import Channel, Output, guarded, spawn
 from reconciler.runtime.functions.sources import Contents, unpack, verified_files
 from reconciler.runtime.functions.tools import Function, FunctionTool
 from reconciler.runtime.functions.variables import Variables, worker_variables
-from reconciler.runtime.functions.weni import NO_ADDRESSES, WeniAgent
+from reconciler.runtime.functions.weni import NO_ADDRESSES, WeniAgent, secrets_of
 from reconciler.runtime.functions.worker import TIMEOUT_VARIABLE, Worker
 from reconciler.store.location import Location
 
@@ -128,6 +128,13 @@ class FunctionRunner:
     ) -> dict[str, Any]:
         return agent.context(self._variables_of(function).values, given)
 
+    def mask(
+        self, text: str, function: Function, agent: WeniAgent, given: Mapping[str, Any]
+    ) -> str:
+        """The text less the secrets that the function gets, in its environment and its context."""
+        secrets = secrets_of(self.context(function, agent, given))
+        return self._variables_of(function).mask(text, secrets)
+
     async def request(self, function: Function, message: dict[str, Any]) -> Any:
         """Put one request to the function's worker, which is started if need be."""
         worker = self._serving.get(function.identity)
@@ -137,11 +144,7 @@ class FunctionRunner:
         try:
             return await worker.request(message)
         except ToolError as error:
-            context = message.get("context", {})
-            secrets = [
-                *context.get("credentials", {}).values(),
-                context.get("project", {}).get("auth_token", ""),
-            ]
+            secrets = secrets_of(message.get("context", {}))
             explained = self._variables_of(function).explain(str(error), secrets)
             raise ToolError(explained, error.kind) from None
 

@@ -27,16 +27,16 @@ from reconciler.runtime.functions.working_tree import as_deployed
 
 class Verdict(NamedTuple):
     passed: bool
-    output: Any = None
+    got: str = ""  # the output as JSON, with secrets masked
     error: str | None = None  # if there is none and the case failed, the output is not as expected
 
     def details(self, case: Case) -> list[str]:
         if self.error:
             return [self.error]
-        got = f"got:      {json.dumps(self.output, ensure_ascii=False)}"
+        got = f"got:      {self.got}"
         if self.passed:
             return [got]
-        return [f"expected: {json.dumps(case.given[EXPECTED], ensure_ascii=False)}", got]
+        return [f"expected: {_json(case.given[EXPECTED])}", got]
 
 
 class Test(NamedTuple):
@@ -127,7 +127,8 @@ async def _test_tool(
         output = await runner.call_unchecked(tool, arguments, given)
     except ToolError as error:
         return Verdict(False, error=str(error))
-    return Verdict(EXPECTED not in given or _equal(given[EXPECTED], output), output)
+    got = runner.mask(_json(output), tool.function, tool.agent, given)
+    return Verdict(EXPECTED not in given or _equal(given[EXPECTED], output), got)
 
 
 async def _test_agent(
@@ -136,11 +137,16 @@ async def _test_agent(
     """Only the fields that the case expects are compared. A failure passes only if expected."""
     outcome = await trigger(runner, agent, given)
     output, expected = asdict(outcome), given.get(EXPECTED, {})
+    got = runner.mask(_json(output), agent.first_function, agent.settings, given)
     if not isinstance(expected, dict):
-        return Verdict(False, output)
+        return Verdict(False, got)
     if outcome.error and expected.get("status") != outcome.status:
-        return Verdict(False, output, outcome.error)
-    return Verdict(_equal(expected, {k: v for k, v in output.items() if k in expected}), output)
+        return Verdict(False, got, outcome.error)
+    return Verdict(_equal(expected, {k: v for k, v in output.items() if k in expected}), got)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _equal(one: Any, other: Any) -> bool:

@@ -107,9 +107,10 @@ def find_function(state: State, name: str, *, weni: bool = False) -> Function:
 
 def find(state: State, address: Address) -> Spec:
     if address not in state.rows:
-        known = (other.name for other in state.rows if other.kind == address.kind)
-        hint = (
-            did_you_mean(address.name, known) or " `wowbits apply` deploys what the files define."
-        )
+        known = sorted(other.name for other in state.rows if other.kind == address.kind)
+        # A Weni tool is named AGENT.KEY, and may be asked for by its key.
+        keyed = " or ".join(f'"{name}"' for name in known if name.endswith(f".{address.name}"))
+        near = f" Did you mean {keyed}?" if keyed else did_you_mean(address.name, known)
+        hint = near or " `wowbits apply` deploys what the files define."
         raise WowbitsError(f'No {address.kind} "{address.name}" is deployed.{hint}')
     return state.specs[address]

@@ -1,5 +1,6 @@
 """The environment variables that a worker gets, and the secrets among them."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,6 +12,7 @@ from urllib.parse import quote
 from reconciler.model.errors import WowbitsError
 from reconciler.model.secrets import ENV_REFERENCE, MASK, mask_urls, masked
 from reconciler.model.specs import Spec, canonical
+from reconciler.runtime.environment import TOKEN_VARIABLE
 from reconciler.runtime.functions.weni import NO_ADDRESSES, variable_name
 from reconciler.store.location import VARIABLE, Location, locate
 
@@ -25,13 +27,27 @@ class Variables:
     absent: Mapping[str, str]  # why a variable that a function may look for is not there
     secrets: frozenset[str]
 
+    def mask(self, text: str, secrets: Iterable[Any] = ()) -> str:
+        """The text less our secrets and those given."""
+        spellings = {s for secret in (*self.secrets, *secrets) for s in _spellings(str(secret))}
+        for spelling in sorted(spellings, key=len, reverse=True):
+            text = text.replace(spelling, MASK)
+        return text
+
     def explain(self, message: str, secrets: Iterable[Any] = ()) -> str:
         """An error on one line, with secrets masked, and why any variable it names is absent."""
-        texts = {s for s in (*self.secrets, *map(str, secrets)) if len(s) >= _SHORTEST_SECRET}
-        for secret in sorted(texts, key=len, reverse=True):
-            message = message.replace(secret, MASK).replace(quote(secret, safe=""), MASK)
+        message = self.mask(message, secrets)
         notes = [self.absent[word] for word in re.findall(r"\w+", message) if word in self.absent]
         return " ".join((*mask_urls(message).split(), *dict.fromkeys(notes)))
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    """A secret and each of its lines: as they are, and as a URL, Python or JSON quotes them."""
+    for text in {secret, *map(str.strip, secret.splitlines())}:
+        if len(text) >= _SHORTEST_SECRET:
+            raw = text.encode(errors="replace")
+            yield from (text, quote(raw, safe=""), repr(text)[1:-1], repr(raw)[2:-1])
+            yield from (json.dumps(text, ensure_ascii=only)[1:-1] for only in (True, False))
 
 
 def worker_variables(
@@ -40,8 +56,13 @@ def worker_variables(
     database: Location | None,
     warn: Callable[[str], None],
 ) -> Variables:
-    """The environment with the connectors' settings over it, less every way into the database."""
-    values, absent, secrets = dict(environ), {}, set()
+    """The environment under the connectors' settings, less the ways into the database and API."""
+    environ = dict(environ)
+    secrets = {environ.pop(TOKEN_VARIABLE, "")}
+    values = dict(environ)
+    absent = {
+        TOKEN_VARIABLE: f"Functions do not get {TOKEN_VARIABLE}, as it opens the agents' API."
+    }
     for connector, name, setting in _settings(connectors):
         if unset := [v for v in ENV_REFERENCE.findall(setting) if v not in environ]:
             values.pop(name, None)

@@ -52,6 +52,11 @@ class WeniAgent:
         return context | {"agent": self.name, "unset_credentials": unset}
 
 
+def secrets_of(context: Mapping[str, Any]) -> list[Any]:
+    token = context.get("project", {}).get("auth_token", "")
+    return [*context.get("credentials", {}).values(), token]
+
+
 def weni_agent(state: State, address: Address) -> WeniAgent:
     weni = state.specs[address]["weni"]
     # A bare variable would hand one agent's secret to every other that chose the same key.

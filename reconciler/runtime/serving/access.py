@@ -12,8 +12,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from reconciler.model.errors import WowbitsError
+from reconciler.runtime.environment import TOKEN_VARIABLE
 
-TOKEN_VARIABLE = "WOWBITS_API_TOKEN"
 _SHORTEST_TOKEN = 16
 _MAKE_ONE = "`openssl rand -hex 32` makes one"
 
