@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -93,6 +94,30 @@ def test_a_server_that_goes_down_is_an_error_until_it_is_back(shop, model, serve
     assert model.requests[-1].results[0]["structuredContent"] == {"result": 3}
 
 
+@pytest.mark.parametrize("transport", ["http", "sse"])
+def test_a_restart_between_two_messages_costs_none(shop, model, serve, transport):
+    port = free_port()
+    model.script("", "Here.")
+    with stockroom(transport, port) as settings:
+        deploy_with(shop, settings)
+        server = serve(shop)
+
+    with stockroom(transport, port), ThreadPoolExecutor() as pool:
+        assert list(pool.map(lambda user: server.say("Hi", user=user), "abc")) == ["Here."] * 3
+    assert all("count_stock" in request.tools for request in model.requests)
+
+
+def test_a_process_that_never_answers_is_named_and_ended(shop, serve, tmp_path):
+    pids = tmp_path / "pids"
+    mute = {"command": "sh", "args": ["-c", 'echo $$ >> "$0"; exec sleep 600', str(pids)]}
+    deploy_with(shop, {"url": None, "config": mute | {"timeout": 0.3}})
+
+    with pytest.raises(WowbitsError, match=r"mcp\.stock cannot be reached: it did not answer"):
+        serve(shop)
+
+    assert {is_running(int(pid)) for pid in pids.read_text().split()} == {False}
+
+
 def test_a_server_that_dies_in_mid_turn_is_an_error_that_the_model_reads(shop, model, serve):
     def kill():
         os.kill(asker(model.requests[-1].results[0])[0], signal.SIGKILL)
@@ -126,6 +151,7 @@ def test_an_apply_replaces_a_stdio_server(shop, model, serve):
         ({"command": "no-such-program"}, "mcp.stock cannot be reached.*no-such-program"),
         ({"command": "false"}, "mcp.stock cannot be reached"),
         ({"headers": {"X-Key": "${env:UNSET_KEY}"}}, "mcp.stock needs the variable UNSET_KEY"),
+        (STDIO | {"env": {"T": "${env:WOWBITS_API_TOKEN}"}}, "may not use WOWBITS_API_TOKEN"),
     ],
 )
 def test_a_server_that_cannot_be_used_stops_the_start(shop, serve, config, cause):

@@ -12,13 +12,14 @@ from google.adk.tools.mcp_tool.mcp_session_manager import (
     StreamableHTTPConnectionParams,
 )
 from google.adk.tools.mcp_tool.mcp_toolset import McpToolset
-from mcp import StdioServerParameters
+from mcp import MCPError, StdioServerParameters
 from pydantic import ValidationError
 
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
 from reconciler.model.specs import Spec, canonical
 from reconciler.model.state import State
+from reconciler.runtime.agents.mcp_processes import StdioSessions
 from reconciler.runtime.agents.references import resolve
 
 _Connection = StdioConnectionParams | SseConnectionParams | StreamableHTTPConnectionParams
@@ -33,19 +34,34 @@ class Server:
         self.users = 0
         resolved = resolve(address, spec)
         self.redact = resolved.redact
-        self._toolset = McpToolset(
-            connection_params=_connection(address, resolved.spec), errlog=output
-        )
+        connection = _connection(address, resolved.spec)
+        self._toolset = McpToolset(connection_params=connection)
+        if isinstance(connection, StdioConnectionParams):
+            self._toolset._mcp_session_manager = StdioSessions(connection, output)
+        self._reconnections = 0
 
     async def tools(self) -> list[BaseTool]:
         """Asked of the server now. ADK on its own would carry on without them if it is down."""
         try:
-            return list(await self._toolset.get_tools())
+            return await self._listed()
         except Exception as error:
             raise WowbitsError(
                 f"{self.address} cannot be reached: {self.redact(_root_cause(error))}. "
                 "Check that the server runs, and its address and credentials."
             ) from None
+
+    async def _listed(self) -> list[BaseTool]:
+        """A server that has restarted rejects the old session, which ADK would go on using."""
+        before = self._reconnections
+        try:
+            return list(await self._toolset.get_tools())
+        except ConnectionError as error:
+            if self._reconnections == before:  # else another message has just seen to it
+                if not isinstance(error.__cause__, MCPError):
+                    raise
+                self._reconnections += 1
+                await self.close()
+        return list(await self._toolset.get_tools())
 
     async def close(self) -> None:
         await self._toolset.close()
