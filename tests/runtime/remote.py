@@ -83,8 +83,8 @@ def _text(message: dict[str, Any]) -> str:
 @dataclass(frozen=True)
 class Reply:
     pieces: tuple[str | Callable[[], Any], ...] = ()  # a callable runs between two pieces
-    calls: tuple[tuple[str, dict[str, Any]], ...] = ()
-    finish: str = "stop"
+    calls: tuple[tuple[str, str], ...] = ()  # a name, and its arguments as JSON
+    finish: str | None = "stop"  # with none, a stream just ends
     status: int = 200
 
     def __add__(self, other: "Reply") -> "Reply":
@@ -98,13 +98,13 @@ class Reply:
                 yield piece
 
 
-def say(*pieces: str | Callable[[], Any], finish: str = "stop") -> Reply:
+def say(*pieces: str | Callable[[], Any], finish: str | None = "stop") -> Reply:
     return Reply(pieces, finish=finish)
 
 
 def call(tool: str, /, **arguments: Any) -> Reply:
     """Add several together for one reply with several calls."""
-    return Reply(calls=((tool, arguments),), finish="tool_calls")
+    return Reply(calls=((tool, json.dumps(arguments)),), finish="tool_calls")
 
 
 def refuse(status: int, message: str) -> Reply:
@@ -138,7 +138,7 @@ class ScriptedModel(LoopbackServer):
                 "index": index,
                 "id": f"call_{index}",
                 "type": "function",
-                "function": {"name": name, "arguments": json.dumps(arguments)},
+                "function": {"name": name, "arguments": arguments},
             }
             for index, (name, arguments) in enumerate(reply.calls)
         ]
@@ -151,8 +151,9 @@ class ScriptedModel(LoopbackServer):
                 _send_chunk(http, {"role": "assistant", "content": text})
             for one in calls:
                 _send_chunk(http, {"role": "assistant", "tool_calls": [one]})
-            _send_chunk(http, {}, reply.finish)
-            http.wfile.write(b"data: [DONE]\n\n")
+            if reply.finish:
+                _send_chunk(http, {}, reply.finish)
+                http.wfile.write(b"data: [DONE]\n\n")
         else:
             text = "".join(reply.texts()) or None
             message = {"role": "assistant", "content": text, "tool_calls": calls or None}

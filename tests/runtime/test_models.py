@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reconciler.model.errors import WowbitsError
-from tests.runtime.remote import API_KEY, LoopbackServer, call, refuse, respond, say
+from tests.runtime.remote import API_KEY, LoopbackServer, Reply, call, refuse, respond, say
 from tests.runtime.servers import deploy
 from tests.support.documents import agent, skill
 
@@ -13,7 +13,7 @@ SAFETY = [{"category": "HARM_CATEGORY_HARASSMENT", "threshold": "BLOCK_ONLY_HIGH
 
 
 class Provider(LoopbackServer):
-    """Gives one answer, in whichever protocol that is written."""
+    """Gives one answer, in whichever protocol that is written. A list is streamed."""
 
     def __init__(self, answer):
         super().__init__()
@@ -21,7 +21,11 @@ class Provider(LoopbackServer):
 
     def handle(self, http, body):
         self.bodies.append(json.loads(body))
-        respond(http, 200, "application/json", json.dumps(self.answer).encode())
+        if isinstance(self.answer, list):
+            events = "".join(f"data: {json.dumps(event)}\n\n" for event in self.answer)
+            respond(http, 200, "text/event-stream", events.encode())
+        else:
+            respond(http, 200, "application/json", json.dumps(self.answer).encode())
 
 
 def test_each_node_sends_its_own_settings(shop, model, serve, monkeypatch):
@@ -31,6 +35,8 @@ def test_each_node_sends_its_own_settings(shop, model, serve, monkeypatch):
         "seed": 7,
         "stop_sequences": ["END"],
         "repetition_penalty": 1.1,
+        "metadata": {"team": "books"},
+        "extra_body": {"priority": 1},
         "extra_headers": {"X-Team": "books"},
         "api_key": "${env:TEAM_KEY}",
     }
@@ -56,6 +62,8 @@ def test_each_node_sends_its_own_settings(shop, model, serve, monkeypatch):
         "seed": 7,
         "stop": ["END"],
         "repetition_penalty": 1.1,
+        "metadata": {"team": "books"},
+        "priority": 1,
     }
     assert default == {
         "model": "gpt-4.1",
@@ -78,6 +86,8 @@ def test_each_node_sends_its_own_settings(shop, model, serve, monkeypatch):
         ({"model_config": {"drop_params": True}}, "drop_params", None, "drop_params is not"),
         ({"model_config": {"temperature": 1}}, "temperature", 0.2, "overridden by config.temp"),
         ({"model_config": {"reasoning_effort": "low"}}, "reasoning_effort", None, "reasoning_eff"),
+        ({"model_config": {"tags": ["a"]}}, "tags", None, "tags is not supported"),
+        ({"model_config": {"api_version": "2"}}, "api_version", None, "api_version is not"),
     ],
 )
 def test_a_setting_that_is_not_sent_is_reported_once(shop, model, serve, config, key, sent, note):
@@ -100,6 +110,7 @@ def test_gemini_gets_its_safety_settings(shop, serve):
     }
     with Provider(answer) as gemini:
         further = {"api_base": gemini.url, "api_key": "key", "top_k": 5, "mirostat": 1}
+        further["metadata"] = {"team": "books"}
         config = {"safety_settings": SAFETY, "model_config": further}
         deploy(shop, agent("desk", config={"model": "gemini/gemini-2.5-flash", **config}))
         server = serve(shop)
@@ -108,8 +119,8 @@ def test_gemini_gets_its_safety_settings(shop, serve):
     (body,) = gemini.bodies
     assert body["safetySettings"] == SAFETY
     assert body["generationConfig"] == {"temperature": 0.2, "max_output_tokens": 32000, "top_k": 5}
-    (warning,) = server.warnings
-    assert "mirostat is not supported" in warning
+    metadata, mirostat = server.warnings
+    assert "metadata is not supported" in metadata and "mirostat is not supported" in mirostat
 
 
 def test_claude_reports_the_temperature_that_thinking_rules_out(shop, serve):
@@ -165,7 +176,7 @@ def test_a_providers_error_is_passed_on_without_the_key(shop, model, serve):
     assert detail.endswith("Wrong key (sensitive)")
     assert server.warnings == [detail]
     assert API_KEY not in str(shop.dump())
-    assert model.requests[-1].dialogue == [("user", "Second")]
+    assert model.requests[-1].dialogue == [("user", "First"), ("user", "Second")]
 
 
 def test_a_cut_or_blocked_reply_does_not_pass_for_a_whole_one(shop, model, serve):
@@ -176,6 +187,47 @@ def test_a_cut_or_blocked_reply_does_not_pass_for_a_whole_one(shop, model, serve
     assert server.say("A story") == "Once upon"
     assert server.warnings == ["The reply of agent.desk was cut off by max_output_tokens."]
     assert "SAFETY" in server.refusal()
+
+
+CLAUDE_STREAM = [
+    {"type": "message_start", "message": {"id": "m", "usage": {"input_tokens": 1}}},
+    {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+    {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "Once"}},
+    {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 1}},
+]
+OPENAI_STREAM = [
+    {"id": "m", "choices": [{"index": 0, "delta": {"content": "Once"}}]},
+    {"id": "m", "choices": [{"index": 0, "delta": {"content": "."}, "finish_reason": "stop"}]},
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "events"),
+    [("anthropic/claude-sonnet-4-5", CLAUDE_STREAM), ("openai/house", OPENAI_STREAM)],
+)
+def test_a_stream_is_whole_only_with_its_finish_reason(shop, serve, name, events):
+    with Provider(events) as provider:
+        further = {"api_base": provider.url, "api_key": "key"}
+        deploy(shop, agent("desk", config={"model": name, "model_config": further}))
+        server = serve(shop)
+        assert server.stream("A story")[-1]["finishReason"] == "STOP"
+
+        provider.answer = events[:-1]
+        assert "ended with no finish reason" in server.stream("Another")[-1]["error"]
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+def test_a_model_is_told_of_arguments_that_are_not_json(shop, model, serve, streaming):
+    deploy(shop, skill("find", instructions="<find>"), agent("desk", skills=["find"]))
+    broken = say("Looking.") + Reply(calls=(("find", '{"request": "ma'),), finish="tool_calls")
+    model.script("<find>", "Shelf 4.")
+    model.script("", broken, call("find", request="maps"), "We have one.", broken)
+    server = serve(shop)
+
+    assert "We have one." in server.post("Maps?", path="/run_sse", streaming=streaming).text
+    assert "not a valid JSON object" in model.requests[1].message
+    assert model.requests[-1].results == [{"result": "Shelf 4."}]
+    assert "not a valid JSON object" in server.refusal("And if it never learns?")
 
 
 def test_an_empty_reply_is_reported(shop, model, serve):

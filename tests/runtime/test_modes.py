@@ -47,6 +47,18 @@ def test_an_agent_with_a_skill_with_a_tool(workspace, model, serve):
     assert answered.results == [{"result": "ok"}]
 
 
+@pytest.mark.parametrize("arguments", [{"task": "x"}, {"request": 7}, {"request": "x", "n": 1}])
+def test_a_skill_called_with_wrong_arguments_does_not_run(shop, model, serve, arguments):
+    deploy(shop, step("librarian"), desk(skills=["librarian"]))
+    model.script("<desk>", call("librarian", **arguments), "Sorry.")
+
+    serve(shop).say("Any books on whales?")
+
+    (result,) = model.requests[-1].results
+    assert result["error"].startswith("Invalid arguments for librarian: ")
+    assert model.asked("<librarian>") == []
+
+
 def test_a_pipeline_hands_on_the_request_and_every_result(workspace, model, serve):
     deploy(
         workspace,

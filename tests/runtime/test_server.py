@@ -1,6 +1,7 @@
 """`wowbits run agent`: who gets in, what it contacts, and how it refuses to start."""
 
 import base64
+import json
 import os
 import re
 import socket
@@ -89,7 +90,7 @@ def test_a_real_server_takes_a_token_and_contacts_only_what_is_configured(
 
 def test_every_path_but_health_needs_the_token(desk, model, serve):
     server = serve(desk, web=True, token=TOKEN)
-    for path in ("/", "/dev-ui/", "/list-apps", "/docs", "/apps/desk/users/u1/sessions"):
+    for path in ("/", "/dev-ui/", "/list-apps", "/openapi.json", "/apps/desk/users/u1/sessions"):
         assert server.request("GET", path).status_code == 401
     for wrong in ("Bearer", f"Bearer {TOKEN[:-1]}", TOKEN, "Basic !", b"Bearer \xe9"):
         assert server.post("Hi", headers={"Authorization": wrong}).status_code == 401
@@ -127,6 +128,7 @@ def test_the_parts_of_adk_that_need_google_or_source_files_are_left_out(desk, se
     paths = server.request("GET", "/openapi.json").json()["paths"]
     assert [path for path in paths if re.search("deploy|identity|run_eval|tests/run", path)] == []
     assert server.request("POST", "/dev/apps/desk/eval_sets/first").status_code == 501
+    assert [server.request("GET", page).status_code for page in ("/docs", "/redoc")] == [404, 404]
 
 
 def test_a_message_is_text_and_files(desk, model, serve):
@@ -138,6 +140,11 @@ def test_a_message_is_text_and_files(desk, model, serve):
     ):
         response = server.post("", newMessage={"parts": parts})
         assert response.status_code == 400 and cause in response.json()["detail"]
+
+    halved = {"appName": "desk", "userId": "u1", "sessionId": "s1"}
+    halved["newMessage"] = {"parts": [{"text": "\ud83d"}]}
+    as_json = {"content": json.dumps(halved), "headers": {"Content-Type": "application/json"}}
+    assert server.request("POST", "/run", **as_json).status_code == 400
 
     picture = {"inlineData": {"mimeType": "image/png", "data": "aGk="}}
     server.say("", newMessage={"parts": [{"text": "Look"}, picture]})

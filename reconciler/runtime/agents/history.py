@@ -11,9 +11,12 @@ from google.adk.events import Event
 from google.adk.events._rewind_events import get_active_events
 from google.genai import types
 
-# The key in an event's `custom_metadata` that marks it as spoken to the user. Its value is the
-# id of the speaker's row, so that a rename changes nothing.
-SPEAKER = "wowbits_speaker"
+# Keys of an event's `custom_metadata`. Their value is the id of a node's row, so that a rename
+# changes nothing.
+AUTHOR = "wowbits_author"  # on all that a model wrote
+SPEAKER = "wowbits_speaker"  # on what was spoken to the user
+
+REFUSED = "REFUSED"  # the `error_code` of an event, if a provider would not take what it was sent
 
 
 def speaker_of(event: Event) -> str | None:
@@ -29,36 +32,50 @@ class History:
     def __init__(self, events: list[Event], invocation: str) -> None:
         turns: dict[str, list[Event]] = defaultdict(list)
         for event in get_active_events(events):
-            if event.invocation_id != invocation and event.content and event.content.parts:
+            if event.invocation_id != invocation:
                 turns[event.invocation_id].append(event)
-        # A message that nothing came of is left out: it may be why the model refused.
         self._turns = [
-            turn
-            for invocation, turn in turns.items()
-            if not invocation or any(event.author != "user" for event in turn)
+            [event for event in turn if event.content and event.content.parts]
+            for turn in _less_the_refused(list(turns.values()))
         ]
 
     def read_by(self, node_id: str, tools: Collection[str]) -> list[types.Content]:
-        """Messages and replies. A speaker also gets its own calls of the tools it still has."""
+        """Messages and replies. A speaker also gets its own calls of the tools it still has.
+
+        So does every node for a turn that ended with no reply, or it would do its work again.
+        """
         return [content for turn in self._turns for content in _turn(turn, node_id, tools)]
 
 
+def _less_the_refused(turns: list[list[Event]]) -> list[list[Event]]:
+    """One refusal may be chance. After two in a row, earlier refused messages may be the cause."""
+    refused = [
+        any(event.error_code == REFUSED for event in turn)
+        and not any(speaker_of(event) or event.get_function_responses() for event in turn)
+        for turn in turns
+    ]
+    repeated = max((n for n in range(1, len(turns)) if refused[n - 1] and refused[n]), default=0)
+    return [turn for n, turn in enumerate(turns) if n >= repeated or not refused[n]]
+
+
 def _turn(events: Sequence[Event], node_id: str, tools: Collection[str]) -> Iterator[types.Content]:
+    replied = any(speaker_of(event) and not event.get_function_calls() for event in events)
     for index, event in enumerate(events):
         assert event.content
         # Events that a client supplied when it created the session come from no node.
         spoken = speaker_of(event) or not event.node_info.path
+        own = (event.custom_metadata or {}).get(SPEAKER if replied else AUTHOR) == node_id
         calls = event.get_function_calls()
         if event.author == "user":
             yield event.content
         elif (
             calls
-            and speaker_of(event) == node_id
+            and own
             and all(call.name in tools for call in calls)
             and (results := _results(event, events[index + 1 :]))
         ):
             yield from (event.content, results)
-        elif spoken and (text := text_of(event.content)):
+        elif (spoken or own) and (text := text_of(event.content)):
             yield types.ModelContent(text)
 
 

@@ -26,8 +26,21 @@ _SPELLINGS = {
 _SHOWN = {"max_completion_tokens": "max_output_tokens"}
 # The conversation supplies these. `drop_params` would drop settings without a word.
 _RESERVED = {"model", "messages", "tools", "functions", "stream", "stream_options", "drop_params"}
-# These shape the HTTP request, whichever the provider.
-_TRANSPORT = {*all_litellm_params, "base_url", "timeout", "extra_headers", "extra_body"}
+# LiteLLM's own settings that decide how a request is made. It has many more, for its proxy, router
+# and loggers, which it would accept and ignore.
+_TRANSPORT = {
+    *("api_key", "api_base", "base_url", "custom_llm_provider", "base_model", "ssl_verify"),
+    *("headers", "extra_headers", "extra_body", "allowed_openai_params"),
+    *("timeout", "max_retries", "num_retries", "fallbacks", "context_window_fallback_dict"),
+    *("supports_system_message", "ensure_alternating_roles"),
+}
+# Those that only some providers read. Both sides are the beginnings of names.
+_ACCESS = {
+    ("vertex_",): ("vertex_ai",),
+    ("aws_",): ("bedrock", "sagemaker"),
+    ("azure_", "tenant_id", "client_id", "client_secret"): ("azure",),
+    ("api_version",): ("azure", "watsonx"),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +66,11 @@ def model_settings(node: Address, spec: Spec) -> ModelSettings:
             arguments[key] = value
         else:
             notes.append(unsupported(config["model"], key))
+    if provider.stores_metadata and "metadata" in arguments:  # LiteLLM would keep it for its logs
+        body = arguments.get("extra_body", {})
+        if not isinstance(body, dict):
+            raise WowbitsError(f"{node} has a model_config.extra_body that is not a mapping.")
+        arguments["extra_body"] = {"metadata": arguments.pop("metadata"), **body}
     asked = arguments.get("max_completion_tokens")
     if isinstance(asked, int) and provider.longest_reply and asked > provider.longest_reply:
         arguments["max_completion_tokens"] = provider.longest_reply
@@ -105,12 +123,19 @@ class _Provider:
         hosted = self._name in ("ollama", "ollama_chat", "hosted_vllm", "lm_studio")
         self.longest_reply: int | None = None if hosted else facts.get("max_output_tokens")
         self._is_gemini = self._name in ("gemini", "vertex_ai") and "gemini" in self._model
+        self.stores_metadata = self._name in ("openai", "azure", "litellm_proxy")
 
     def takes(self, key: str, value: Any, beside: dict[str, Any]) -> bool:
         if key == "safety_settings":
             return self._is_gemini or (self._name == "litellm_proxy" and "gemini" in self._model)
-        if key in _TRANSPORT or key.startswith(("vertex_", "aws_")):
-            return True
+        if key == "metadata":
+            names_user = isinstance(value, dict) and value.keys() == {"user_id"}
+            return self.stores_metadata or (self._name == "anthropic" and names_user)
+        for keys, providers in _ACCESS.items():
+            if key.startswith(keys):
+                return bool(self._name.startswith(providers))
+        if key in _TRANSPORT or key in all_litellm_params:
+            return key in _TRANSPORT
         if key not in DEFAULT_CHAT_COMPLETION_PARAM_VALUES:
             # LiteLLM hands a provider's own settings over as they are, but filters Gemini's.
             return not self._is_gemini or key in GenerationConfig.__annotations__
@@ -120,7 +145,7 @@ class _Provider:
             return False
 
     def _translated(self, arguments: dict[str, Any]) -> Any:
-        standard = DEFAULT_CHAT_COMPLETION_PARAM_VALUES.keys() - _TRANSPORT
+        standard = DEFAULT_CHAT_COMPLETION_PARAM_VALUES.keys() - {*_TRANSPORT, *all_litellm_params}
         return get_optional_params(
             self._model,
             custom_llm_provider=self._name,

@@ -23,14 +23,17 @@ from google.genai import types
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
-from reconciler.runtime.agents.history import SPEAKER, History, steps_so_far, text_of
+from reconciler.runtime.agents.history import AUTHOR, SPEAKER, History, steps_so_far, text_of
 from reconciler.runtime.agents.prompts import Brief, Result, opening, system_prompt
 from reconciler.runtime.agents.tools import Offer, adk_tools
+from reconciler.runtime.functions import ToolError
+from reconciler.runtime.functions.declarations import Declaration
 
 _REQUEST = {
     "type": "object",
     "properties": {"request": {"type": "string", "description": "What the skill should do."}},
     "required": ["request"],
+    "additionalProperties": False,
 }
 
 
@@ -101,8 +104,9 @@ class Turn:
             steps = steps_so_far(callback_context.session.events, branch)
             llm_request.contents = [content.model_copy(deep=True) for content in (*before, *steps)]
 
-        def mark_spoken(callback_context: Context, llm_response: LlmResponse) -> None:
-            llm_response.custom_metadata = {**(llm_response.custom_metadata or {}), SPEAKER: row}
+        def sign(callback_context: Context, llm_response: LlmResponse) -> None:
+            marks = {AUTHOR: row, SPEAKER: row} if brief.speaks else {AUTHOR: row}
+            llm_response.custom_metadata = {**(llm_response.custom_metadata or {}), **marks}
 
         agent = LlmAgent(
             name=name,
@@ -114,7 +118,7 @@ class Turn:
             ),
             tools=[*tools],
             before_model_callback=set_contents,
-            after_model_callback=mark_spoken if brief.speaks else None,
+            after_model_callback=sign,
         )
         try:
             await context.run_node(agent, self.message, override_branch=branch)
@@ -128,9 +132,14 @@ class Turn:
 
     def _skill(self, skill: Address, brief: Brief, saved: list[Result]) -> Offer:
         """A skill as a tool, so that its parent gets control back."""
+        description = self.plan[skill]["description"] or f"The {skill.name} skill."
+        declared = Declaration(skill.name, description, _REQUEST)
 
         async def call(arguments: dict[str, Any], context: Context) -> Any:
-            request = str(arguments.get("request") or "")
+            try:
+                request = declared.checked(arguments)["request"]
+            except ToolError as error:
+                return {"error": str(error)}
             try:
                 asked = replace(brief, request=request, speaks=False).after(saved)
                 outcome = await self.run(context, skill, asked)
@@ -140,5 +149,4 @@ class Turn:
             saved.extend(result for result in outcome.results if result.key)
             return {"result": outcome.text}
 
-        description = self.plan[skill]["description"] or f"The {skill.name} skill."
         return Offer(skill.name, "skill", description, _REQUEST, call)

@@ -2,6 +2,7 @@
 
 Deploying, signing in and scoring would call Google Cloud. Evaluation sets and recorded tests would
 be saved beside the agent's source files, and there are none. Live audio needs ADK's Gemini client.
+FastAPI's pages of documentation load their scripts from other hosts.
 """
 
 from fastapi import FastAPI, Request
@@ -19,7 +20,7 @@ def leave_out(app: FastAPI) -> None:
         path, methods = getattr(route, "path", ""), getattr(route, "methods", ())
         if path.startswith("/dev/"):
             return "GET" in methods and "/deploy/" not in path
-        return not path.startswith(("/agent-identity/", "/run_live"))
+        return not path.startswith(("/agent-identity/", "/run_live", "/docs", "/redoc"))
 
     app.router.routes[:] = filter(stays, app.router.routes)
     app.router.routes.append(Route("/dev/{rest:path}", refuse, methods=_CHANGES))

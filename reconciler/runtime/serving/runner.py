@@ -1,5 +1,6 @@
 """ADK's runner, for one request of a client."""
 
+import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
@@ -38,5 +39,7 @@ def _check(message: types.Content | None) -> None:
     parts = (message.parts if message else None) or []
     if any(part.function_call or part.function_response for part in parts):
         raise BadRequest("A message holds text and files. Tools run on the server.")
+    if any(re.search(r"[\ud800-\udfff]", part.text or "") for part in parts):
+        raise BadRequest("The message holds half of a surrogate pair, which is not text.")
     if not any((part.text or "").strip() or part.inline_data or part.file_data for part in parts):
         raise BadRequest("The message is empty.")
