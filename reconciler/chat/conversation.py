@@ -46,8 +46,7 @@ class Chat:
         """Show the answer as it comes. After a `WowbitsError` the chat can go on."""
         state = await self._host.read()
         self.router = Router.of(state)
-        first, *rest = message.lower().split() or [""]
-        if first == HELP and not (rest and "help" in self.router.agents):
+        if self.router.wants_help(message):
             screen.notice(f"{self.router.listing()}\n{_HOW}")
             return
         route = self.router.route(message, self._previous)

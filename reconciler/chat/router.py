@@ -10,7 +10,9 @@ from reconciler.model.routing import is_routable, words
 from reconciler.model.specs import Spec
 from reconciler.model.state import State
 
-_END_OF_MENTION = r"(?:[,:]?\s+|[,:]?$)"
+# A name ends unless code goes on from it, as in `@app.route`, `@cache(2)` or `@types/node`.
+_END_OF_MENTION = r"(?![\w(/-]|\.\w)[,:;.?!\u2026\u3001\u3002\uff01\uff0c\uff1a\uff1f]*\s*"
+_HELP = re.compile(rf"\s*@help{_END_OF_MENTION}", re.IGNORECASE)
 _DEFINITION = r"(?:(?:async\s+)?def\s+\w+\s*[(\[]|class\s+\w+\s*[(\[:])"
 # Python that starts with a decorator: on the next line comes another one, or the definition.
 _DECORATED = re.compile(rf"@[\w.]+[ \t\r]*\n\s*(?:@|{_DEFINITION})")
@@ -48,6 +50,11 @@ class Router:
             "No keyword matches, and no agent is the default. "
             f"Begin the message with one of: {', '.join(f'@{name}' for name in routable)}."
         )
+
+    def wants_help(self, message: str) -> bool:
+        """An agent that is named `help` gets whatever is written after its name."""
+        found = _HELP.match(message)
+        return found is not None and not (message[found.end() :] and "help" in self.agents)
 
     def listing(self) -> str:
         return "\n".join(line for name in self.routable for line in self._describe(name))

@@ -1,6 +1,7 @@
 """The chat as plain lines, for a terminal or a script."""
 
 import asyncio
+import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -87,6 +88,8 @@ def converse(database: Database, warn: Say, complain: Say) -> None:
 
 
 def _messages() -> Iterator[str]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     prompt = ""
     if sys.stdin.isatty():
         with suppress(ImportError):

@@ -7,14 +7,33 @@ from collections.abc import Iterator, Mapping
 from reconciler.model.address import Address
 from reconciler.model.specs import Spec, is_active_weni
 
+# The marks that writers may leave out: accents, Hebrew and Arabic vowels, and variation selectors.
+_OPTIONAL_MARKS = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe00-\ufe0f]")
+# Scripts in which no space sets a word off, by the beginnings of their letters' Unicode names.
+_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
+# Over the kinds of a text's characters: an unspaced letter, or a word such as `c++` or `.net`.
+_WORD = re.compile(r"um*|(?:(?<![wm.])\.)?w[wm]*(?:[+#]+(?!w))?")
+
 
 def words(text: str) -> tuple[str, ...]:
-    """The words of a keyword or a message, without case or accents. `c++` is not `c`."""
+    """The words of a keyword or a message, without case or accents.
+
+    `c++` is not `c`, nor `.net` `net`. In a script without spaces, each letter counts as a word.
+    """
     letters = unicodedata.normalize("NFKD", text.casefold())
-    plain = "".join(
-        letter for letter in letters if not unicodedata.category(letter).startswith("M")
-    )
-    return tuple(re.findall(r"\w+(?:[+#]+(?!\w))?", plain))
+    kept = (c for c in letters if not (_OPTIONAL_MARKS.match(c) and _kind(c) == "m"))
+    plain = unicodedata.normalize("NFC", "".join(kept))
+    kinds = "".join(map(_kind, plain))
+    return tuple(plain[word.start() : word.end()] for word in _WORD.finditer(kinds))
+
+
+def _kind(character: str) -> str:
+    """`m` for a mark, `u` for an unspaced letter, `w` for any other; else the character."""
+    if unicodedata.category(character).startswith("M"):
+        return "m"
+    if character.isalnum() or character == "_":
+        return "u" if unicodedata.name(character, "").startswith(_UNSPACED) else "w"
+    return character
 
 
 def is_routable(agent: Spec) -> bool:

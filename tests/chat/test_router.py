@@ -22,6 +22,10 @@ def router(*agents):
         ("@docs review this", "docs", "review this"),
         ("  @DOCS, please", "docs", "please"),
         ("@docs: one\ntwo", "docs", "one\ntwo"),
+        ("@docs. write it", "docs", "write it"),
+        ("@docs?! hello", "docs", "hello"),
+        ("@docs .env is missing", "docs", ".env is missing"),
+        ("@docs。你好", "docs", "你好"),
         ("@docs-v2 hello", "docs-v2", "hello"),
         ("@Front Desk hello", "Front Desk", "hello"),
         ("@review def add(a, b): return a - b", "review", "def add(a, b): return a - b"),
@@ -50,6 +54,7 @@ def test_of_names_that_differ_in_case_the_exact_one_wins():
         "@staticmethod def f(): ...",
         "@app.route('/') fails",
         "@cache(maxsize=2) is slow",
+        "@types/node is missing",
     ],
 )
 def test_an_address_or_a_decorator_is_not_a_mention(message):
@@ -60,6 +65,7 @@ def test_an_address_or_a_decorator_is_not_a_mention(message):
     ("message", "error"),
     [
         ("@reveiw this", 'There is no agent @reveiw. Did you mean "@review"?'),
+        ("@reviw. hi", 'There is no agent @reviw. Did you mean "@review"?'),
         ("@hlep", 'There is no agent @hlep. Did you mean "@help"?'),
         ("@zzz this", "There is no agent @zzz. @help lists them."),
         ("@review", "Write your message after @review."),
@@ -86,6 +92,25 @@ def test_a_mention_that_leads_nowhere_says_why(message, error):
 )
 def test_keywords_are_whole_words_in_any_case_or_accent(message, agent):
     assert router(*TEAM, specialist("translate", "tradução", "c++")).route(message).agent == agent
+
+
+@pytest.mark.parametrize(
+    ("keyword", "has_it", "lacks_it"),
+    [
+        (".net", "Is it .NET?", "net income"),
+        ("net", "Well...net income", "port it to .net"),
+        ("退款", "我要退款", "退出付款"),
+        ("vpn", "我的vpn坏了", "我的vpns"),
+        ("バス", "バスで行く", "ハスの花"),
+        ("환불", "환불을 원해요", "환영"),
+        ("ข้าว", "กินข้าวไหม", "อ่านข่าว"),
+        ("काम", "मेरा काम करो", "कम करो"),
+        ("كتب", "كَتَبَ", "مكتب"),
+    ],
+)
+def test_a_keyword_is_found_as_its_script_spells_words(keyword, has_it, lacks_it):
+    team = router(*TEAM, specialist("own", keyword))
+    assert [team.route(message).agent for message in (has_it, lacks_it)] == ["own", "general"]
 
 
 @pytest.mark.parametrize(

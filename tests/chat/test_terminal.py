@@ -78,8 +78,14 @@ def test_only_the_last_step_of_a_pipeline_is_shown(team, model):
     assert chat(team, "Go").out == "[using @general]\nThis is review.\n"
 
 
-def test_help_lists_agents_and_keywords(team, model):
-    assert chat(team, "", "@help", "exit", "never read").out == (
+def test_bytes_that_are_not_text_do_not_end_the_chat(team, model):
+    team.ok("chat", stdin=io.TextIOWrapper(io.BytesIO(b"caf\xe9\nHello\n"), "utf-8"))
+    assert [request.message for request in model.requests] == ["caf\ufffd", "Hello"]
+
+
+@pytest.mark.parametrize("typed", ["@help", " @Help? "])
+def test_help_lists_agents_and_keywords(team, model, typed):
+    assert chat(team, "", typed, "exit", "never read").out == (
         "  @docs\n"
         "      keywords: document, readme\n"
         "  @general (default)  Takes the rest.\n"
