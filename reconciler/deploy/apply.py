@@ -15,8 +15,9 @@ from reconciler.model.specs import same, without_flaws
 from reconciler.model.state import Deployment
 from reconciler.planning.review import Reviewed
 from reconciler.store import history, schema, tables
-from reconciler.store.database import LOCK_TIMEOUT, Database, Transaction
+from reconciler.store.database import LOCK_TIMEOUT, Database
 from reconciler.store.reader import read_state
+from reconciler.store.transaction import Transaction
 from reconciler.store.writer import Writer
 
 

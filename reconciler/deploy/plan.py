@@ -15,8 +15,9 @@ from reconciler.planning.completion import destroyed, targeted
 from reconciler.planning.guards import block_referred_to
 from reconciler.planning.planner import plan_changes
 from reconciler.store import contents, reader
-from reconciler.store.database import Database, DatabaseError, Transaction
+from reconciler.store.database import Database
 from reconciler.store.foreign_keys import referring_tables
+from reconciler.store.transaction import DatabaseError, Transaction
 
 LARGEST_SHOWN = 2**19  # bytes of a file whose diff is shown
 

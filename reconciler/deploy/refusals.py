@@ -7,7 +7,7 @@ from reconciler.model.history import Provenance
 from reconciler.model.plan import Plan
 from reconciler.planning.review import Reviewed
 from reconciler.store import history, tables
-from reconciler.store.database import Transaction
+from reconciler.store.transaction import Transaction
 
 
 @dataclass(frozen=True)

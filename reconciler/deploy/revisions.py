@@ -13,8 +13,9 @@ from reconciler.model.specs import files_of
 from reconciler.model.state import Deployment
 from reconciler.planning.rollback import desired_at
 from reconciler.store import contents, history, schema
-from reconciler.store.database import Database, Transaction
+from reconciler.store.database import Database
 from reconciler.store.reader import read_deployments, read_state
+from reconciler.store.transaction import Transaction
 
 
 class History(NamedTuple):

@@ -15,8 +15,9 @@ from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
 from reconciler.model.plan import Plan
 from reconciler.model.specs import digest
 from reconciler.render.markup import size
-from reconciler.store.database import Database, Transaction
+from reconciler.store.database import Database
 from reconciler.store.location import VARIABLE, locate
+from reconciler.store.transaction import Transaction
 
 _SPARE = 200  # bytes, for what is added to an issue when it is closed
 

@@ -17,9 +17,9 @@ from reconciler.loading.loader import load_project
 from reconciler.model.errors import WowbitsError
 from reconciler.model.plan import Plan
 from reconciler.render.lines import plural
-from reconciler.store.database import Transaction
 from reconciler.store.history import read_revisions
 from reconciler.store.location import VARIABLE
+from reconciler.store.transaction import Transaction
 
 _DEPENDABOT = "dependabot[bot]"
 _CLOSED = "The pull request is closed, so its comment stays as it was reviewed."

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from reconciler.loading.yaml_source import reads_as_text
+from reconciler.loading.yaml_values import reads_as_text
 from reconciler.model.address import Address
 from reconciler.model.specs import Spec, make_spec
 

@@ -13,7 +13,7 @@ from reconciler.model.errors import WowbitsError
 from reconciler.model.plan import Plan
 from reconciler.model.specs import entry_digest, files_of
 from reconciler.store import tables
-from reconciler.store.database import Transaction
+from reconciler.store.transaction import Transaction
 from reconciler.store.wowbits_tables import python_functions
 
 _BATCH_BYTES = 16 * 2**20

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from reconciler.store.database import Transaction
 from reconciler.store.mapping import TABLES
+from reconciler.store.transaction import Transaction
 from reconciler.store.wowbits_tables import MANAGED
 
 # Each foreign key to an id: its schema, table and column, and the table that it leads to.

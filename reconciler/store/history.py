@@ -13,7 +13,7 @@ from reconciler.model.plan import Change, Plan
 from reconciler.model.specs import canonical
 from reconciler.model.state import Deployment
 from reconciler.store import tables
-from reconciler.store.database import Transaction
+from reconciler.store.transaction import Transaction
 
 _revisions = tables.revisions.c
 

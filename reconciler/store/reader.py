@@ -11,8 +11,8 @@ from reconciler.model.specs import Spec, entry, make_spec, same
 from reconciler.model.state import Deployment, Record, Row, State
 from reconciler.store import tables
 from reconciler.store.contents import code_digest
-from reconciler.store.database import Transaction
 from reconciler.store.mapping import LINKS, TABLES, Names, to_fields
+from reconciler.store.transaction import Transaction
 
 # The parent's kind and id, then "tools", "skills" or "order", to the children's names.
 Children = dict[tuple[str, str], dict[str, list[str]]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from reconciler.store import tables, wowbits_tables
-from reconciler.store.database import Transaction
+from reconciler.store.transaction import Transaction
 
 _SUPABASE_API_ROLES = ("anon", "authenticated", "service_role")
 

@@ -11,8 +11,8 @@ from reconciler.model.address import KINDS, Address
 from reconciler.model.plan import Change, Plan
 from reconciler.model.specs import Spec, canonical, entry_digest
 from reconciler.store import contents, tables
-from reconciler.store.database import Transaction
 from reconciler.store.mapping import LINKS, TABLES, Link, to_columns
+from reconciler.store.transaction import Transaction
 from reconciler.store.wowbits_tables import new_id
 
 Progress = Callable[[str], None]

@@ -128,15 +128,15 @@ def test_a_direct_push_of_an_open_pull_requests_commit(hub):
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_direct_push_to_code_outside_the_projects_folder(hub, linked):
     def use_shared_code(repo):
-        repo.write("shared/peek/main.py", code("peek"))
+        repo.write("common/peek/main.py", code("peek"))
         if linked:
-            (repo.root / "project/functions/peek").symlink_to("../../shared/peek")
-        source = {"source": {"path": "../shared/peek", "entrypoint": "main.peek"}}
+            (repo.root / "project/functions/peek").symlink_to("../../common/peek")
+        source = {"source": {"path": "../common/peek", "entrypoint": "main.peek"}}
         add(tool("peek", **({} if linked else source)))(repo)
 
     hub.deploy(use_shared_code)
-    hub.merge(hub.reviewed(write("shared/peek/main.py", code("peek", "reviewed"))))
-    hub.push(write("shared/peek/main.py", code("peek", "pushed")))
+    hub.merge(hub.reviewed(write("common/peek/main.py", code("peek", "reviewed"))))
+    hub.push(write("common/peek/main.py", code("peek", "pushed")))
     stops(hub, "outside a pull request")
 
 

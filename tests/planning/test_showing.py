@@ -123,7 +123,7 @@ def test_every_stored_field_shows_in_every_format(workspace):
     plan = workspace.apply("--use-apm")
     for address in ("function.t", "mcp.m", "connector.c", "tool.t", "skill.s", "agent.a"):
         shown = list(fields_of(plan, address))
-        for path in map(".".join, leaves(make_spec(Address.parse(address), {}))):
+        for path in map(".".join, dict(leaves(make_spec(Address.parse(address), {})))):
             assert any(name.startswith(path) for name in shown), (address, path)
         for name in shown:
             assert all(name.removeprefix("files.") in text for text in texts), name
