@@ -2,6 +2,8 @@
 
 import io
 import random
+import statistics
+import sys
 from collections.abc import Iterator
 from contextlib import closing, redirect_stdout
 from pathlib import Path
@@ -22,12 +24,17 @@ def round_trips(root: Path, url: str, times: int) -> Figures:
     for command in (["plan"], ["apply", "--auto-approve"]):
         workload.change_one_line(root)
         with relay_to(url) as relay, statements() as sent, redirect_stdout(io.StringIO()):
-            assert run([*command, str(root), "--db", relay.url]) == 0
+            if run([*command, str(root), "--db", relay.url]):
+                sys.exit(1)
         yield f"{command[0]}, one change", f"{len(sent)} statements, {relay.round_trips} trips"
-    for delay in (0, 0.05):
+
+    def seconds(delay: float) -> float:
+        workload.change_one_line(root)
         with relay_to(url, delay=delay) as relay:
-            cost = median(lambda: workload.change_one_line(root) or apply(root, relay.url), times)
-        yield f"apply, one change, {delay * 1000:.0f} ms added to each trip", str(cost)
+            return apply(root, relay.url).seconds
+
+    extra = statistics.median(seconds(0.05) - seconds(0) for _ in range(2 * times + 1))
+    yield "apply, one change, 50 ms added to each trip", f"{extra:.2f} s longer"
 
 
 def many_applies(root: Path, url: str, times: int) -> Figures:

@@ -10,6 +10,8 @@ from sqlalchemy import make_url
 
 from tests.support.postgres import changed
 
+GOODBYE = b"X\0\0\0\4"  # has no reply, so it is no round trip
+
 
 @dataclass
 class Relay:
@@ -33,7 +35,7 @@ class Relay:
     def carry(self, source, sink, from_client, turn):
         with source, suppress(OSError):
             while data := source.recv(2**16):
-                if from_client and turn[0] is not source:
+                if from_client and turn[0] is not source and data != GOODBYE:
                     self.round_trips += 1
                     time.sleep(self.delay)
                 elif not from_client and self.round_trips == self.cut_at:

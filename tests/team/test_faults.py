@@ -69,16 +69,16 @@ def test_an_apply_that_is_cut_off_lands_whole_or_not_at_all(postgres_workspace, 
 
     def cut_at(point):
         with relay_to(workspace.url, cut_at=point) as relay:
-            process = workspace.spawn(*APPLY, "--db", relay.url)
+            process = workspace.spawn(*APPLY, "--db", f"{relay.url}?sslmode=disable")
             out, errors[point] = process.communicate()
         assert (process.returncode, out) == (1, "")
         assert "Traceback" not in errors[point]
 
     prepare(workspace, stage)
     with relay_to(workspace.url) as relay:
-        workspace.apply("--db", relay.url)
-    commit = relay.round_trips - 1  # the last one only says goodbye
-    points = [*random.Random(stage).sample(range(5, commit), POINTS), commit]
+        workspace.apply("--db", f"{relay.url}?sslmode=disable")
+    commit, inside_the_transaction = relay.round_trips, range(20, relay.round_trips)
+    points = [*random.Random(stage).sample(inside_the_transaction, POINTS), commit]
     assert survives(workspace, stage, points, cut_at) == [commit]
     assert "either all of it landed or none" in errors.pop(commit)
     assert all("Nothing was changed" in error for error in errors.values())
