@@ -1,5 +1,7 @@
 """What the commands of the `[run]` extra share."""
 
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -29,7 +31,8 @@ def needing_extra(command: str) -> Iterator[None]:
 
         yield
     except ModuleNotFoundError as error:
+        python = shlex.quote(sys.executable)  # which has this package, so only the extra is fetched
         raise WowbitsError(
             f"`wowbits {command}` needs the [run] extra ({error.name} is missing). "
-            "Install it with: pip install 'wowbits-reconciler[run]'"
+            f"Install it with: {python} -m pip install 'wowbits-reconciler[run]'"
         ) from None
