@@ -1,12 +1,14 @@
 """Prints each figure as it is measured. `python -m bench.run --help` lists the choices."""
 
 import argparse
+import compileall
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import reconciler
 from bench import peers, sizes, wire, workload
 from tests.support.postgres import running_server, scratch_database
 
@@ -39,6 +41,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     times = options.times
+    compileall.compile_dir(reconciler.__path__[0], quiet=1)  # as pip does when it installs
     with running_server(durable=True) as server, TemporaryDirectory() as scratch:
         databases = {"PostgreSQL": partial(scratch_database, server), "SQLite": new_sqlite}
         python = peers.install_wowbits_cli(Path(scratch)) if "peers" in options.parts else None

@@ -55,7 +55,7 @@ def plan(
 ) -> None:
     """Show how the database differs from the files. It writes nothing there.
 
-    Example: wowbits plan --env prod --out prod.plan
+    Example: wowbits plan --out reviewed.plan
     """
     from reconciler.cli.flow import Flow
     from reconciler.cli.session import open_database

@@ -43,7 +43,7 @@ class Flow:
             output.write(plan_markdown(report))
         else:
             facts = [
-                ("Folder", str(self.root or "(none)")),
+                *([("Folder", str(self.root))] if self.root else []),
                 ("Project", text.project_name(report.project, report.environment)),
                 ("Database", str(self.database.location)),
                 *(("Skipped", f"{file} (not a definition)") for file in report.skipped),

@@ -32,7 +32,7 @@ def call(
 ) -> None:
     """Run one deployed tool, and print its result as JSON.
 
-    Example: wowbits call find_order --args '{"number": 7}'
+    Example: wowbits call find_order --args '{"number": "A-1001"}'
     """
     with needing_extra("call"):
         from reconciler.runtime.functions import function_tool, stored_contents
@@ -102,7 +102,7 @@ def test(
 ) -> None:
     """Run the cases in test_definition.yaml files, from the working tree and without a database.
 
-    Example: wowbits test project/functions/find_order
+    Example: wowbits test project/functions/shipping_quote
     """
     with needing_extra("test"):
         from reconciler.runtime.functions.suite import Suite

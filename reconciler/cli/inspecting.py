@@ -102,7 +102,7 @@ def export(
 ) -> None:
     """Write the database as a project whose plan changes no field.
 
-    Example: wowbits export project --db sqlite:///data/wowbits.db
+    Example: wowbits export ../exported
     """
     from reconciler.cli.session import find_root, open_database
     from reconciler.deploy import export

@@ -9,7 +9,17 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from reconciler.cli import agents, deploying, functions, github, habits, history, inspecting, output
+from reconciler.cli import (
+    agents,
+    deploying,
+    functions,
+    github,
+    habits,
+    history,
+    inspecting,
+    output,
+    starting,
+)
 from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
 
 app = typer.Typer(
@@ -53,7 +63,7 @@ def _group(title: str, name: str, summary: str, **commands: Callable[..., None])
     app.add_typer(group, name=name, rich_help_panel=title)
 
 
-_panel("Deploy", habits.setup, deploying.validate, deploying.plan, deploying.apply)
+_panel("Deploy", starting.setup, deploying.validate, deploying.plan, deploying.apply)
 _group(
     "Deploy",
     "github",

@@ -47,8 +47,10 @@ ProjectName = Annotated[
     str | None,
     Option("--project", metavar="NAME", help="The project, where there is no checkout of it."),
 ]
-FormatOption = Annotated[Format, Option("--format", help="How to print the result.")]
-PlanFormatOption = Annotated[PlanFormat, Option("--format", help="How to print the plan.")]
+FormatOption = Annotated[Format, Option("--format", metavar="FORMAT", help="text or json.")]
+PlanFormatOption = Annotated[
+    PlanFormat, Option("--format", metavar="FORMAT", help="text, json or markdown.")
+]
 Strict = Annotated[bool, Option("--strict", help="Treat every warning as an error.")]
 Targets = Annotated[
     list[str] | None,

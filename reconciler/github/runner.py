@@ -16,6 +16,7 @@ from reconciler.github.api import Api
 from reconciler.github.repository import Repository
 from reconciler.loading.tree import repository_of
 from reconciler.model.errors import Diagnostic, WowbitsError
+from reconciler.model.fields import value_at
 from reconciler.render.lines import visible
 from reconciler.render.markup import size
 
@@ -47,10 +48,7 @@ class Runner:
 
     def event(self, path: str) -> Any:
         """The value at a dotted path in the event's payload, or None."""
-        value = self._payload
-        for key in path.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+        return value_at(self._payload, tuple(path.split(".")))
 
     @cached_property
     def _payload(self) -> Any:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from reconciler.loading.definitions import Definition, merge_copies
 from reconciler.loading.discovery import Scope
@@ -23,9 +24,13 @@ class FunctionSet:
         self.sources: dict[Address, FunctionSource] = {}
         self.if_missing: set[Address] = set()
         self._declared = [d for d in written if d.address.kind == "function"]
-        self._used = {
+        self._written = written
+
+    @cached_property
+    def _used(self) -> set[Address]:
+        return {
             target
-            for d in written
+            for d in self._written
             if d.address.kind in ("tool", "agent")
             for _, target in references(d.address.kind, with_references(d.address, d.fields))
         }

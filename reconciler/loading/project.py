@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +45,8 @@ class Project:
     def desired(self, environment: str | None = None) -> Desired:
         """Raises `Invalid` with every problem that can be found without a database."""
         specs = self._specs(environment)
-        used = {
-            target
-            for address, spec in specs.items()
-            for _, target in references(address.kind, spec)
-            if target.kind == "function"
-        }
-        warnings = only_warnings(self._problems(environment, specs, used))
+        warnings = only_warnings(self._problems(environment, specs))
+        relative = cache(self.tree.relative)
         folders = self.function_folders
         return Desired(
             project=self.header.name,
@@ -62,7 +58,7 @@ class Project:
             external=self.header.external if self.scope.whole else frozenset(),
             forget=self.header.forget if self.scope.whole else frozenset(),
             contents=self.contents,
-            sources={a: self.tree.relative(d.file) for a, d in self.definitions.items()},
+            sources={a: relative(d.file) for a, d in self.definitions.items()},
             checkout=Checkout(
                 origins={a: d.origin for a, d in self.definitions.items()} | self._listed(),
                 warnings=warnings,
@@ -106,9 +102,11 @@ class Project:
         return specs
 
     def _problems(
-        self, environment: str | None, specs: Mapping[Address, Spec], used: set[Address]
+        self, environment: str | None, specs: Mapping[Address, Spec]
     ) -> Iterator[Diagnostic]:
         yield from self.problems
+        users = specs.items() if self.function_faults else ()
+        used = {target for a, spec in users for _, target in references(a.kind, spec)}
         for address, faults in self.function_faults.items():
             for diagnostic, storable in faults:
                 if address in used or not storable:

@@ -61,6 +61,9 @@ class Builder:
 
     def value(self, event: Any, depth: int) -> Any:
         if event.anchor is None:
+            if type(event) is yaml.ScalarEvent and event.tag is None:  # most values are
+                self.size += _BYTES_PER_VALUE
+                return self.scalar(event)
             return self.literal(event, depth)
         if type(event) is yaml.AliasEvent:
             return self.alias(event, depth)

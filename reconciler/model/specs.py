@@ -185,7 +185,7 @@ def references(kind: str, spec: Fields) -> Iterator[tuple[tuple[str | int, ...],
         for key, target in (("tools", "tool"), ("skills", "skill")):
             for index, name in enumerate(spec.get(key) or ()):
                 yield (key, index), Address(target, name)
-        for step in _weni_steps(spec):
+        for step in _weni_steps(spec) if spec.get("weni") else ():
             yield ("weni",), Address("function", step["function"])
         for name in spec.get("stray_links", ()):
             yield ("stray_links", name), Address("skill", name)

@@ -27,11 +27,7 @@ def read_deployments(transaction: Transaction) -> dict[str | None, Deployment]:
 
 def read_state(transaction: Transaction) -> State:
     deployments = read_deployments(transaction)
-    owners = {deployment.id: deployment.name for deployment in deployments.values()}
-    records = {
-        (kind, id_): Record(id_, Address(kind, name), json.loads(spec), owners.get(owner), source)
-        for kind, id_, name, owner, source, spec in transaction.rows(tables.resources)
-    }
+    records = _read_records(transaction, {d.id: d.name for d in deployments.values()})
     found = {kind: _read_table(transaction, table) for kind, table in TABLES.items()}
     names = {kind: {row["id"]: row["name"] for row in rows} for kind, rows in found.items()}
     children = _read_links(transaction, names)
@@ -50,6 +46,18 @@ def read_state(transaction: Transaction) -> State:
 def read_checked(transaction: Transaction) -> frozenset[str]:
     query = sa.select(tables.checked.c.member)
     return frozenset(member for (member,) in transaction.rows(tables.checked, query))
+
+
+def _read_records(
+    transaction: Transaction, owners: dict[str, str | None]
+) -> dict[tuple[str, str], Record]:
+    rows = transaction.rows(tables.resources)
+    # Parsed as one document, the specs share their keys, which saves time and memory.
+    specs = json.loads(f"[{','.join([row[-1] for row in rows])}]")
+    return {
+        (kind, id_): Record(id_, Address(kind, name), spec, owners.get(owner), source)
+        for (kind, id_, name, owner, source, _), spec in zip(rows, specs, strict=True)
+    }
 
 
 def _read_table(transaction: Transaction, table: sa.Table) -> list[dict[str, Any]]:

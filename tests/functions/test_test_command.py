@@ -46,7 +46,7 @@ def test_a_mismatch_or_a_crash_fails_and_the_other_cases_still_run(workspace):
         "    expected: null",
         '    got:      {"half": 2.0, "even": true}',
         "FAIL function.halve text",
-        "    Invalid arguments for halve: n: 'four' is not of type 'integer'. It takes n.",
+        "    Invalid arguments for halve: n: 'four' is not of type 'integer'. Parameters: n.",
         "PASS function.halve unchecked",
         "PASS function.halve four",
         "2 passed, 4 failed.",

@@ -45,7 +45,7 @@ def test_a_merge_deploys_and_tells_the_pull_request(hub, how):
 @pytest.mark.parametrize("database", ["postgres"])
 def test_the_first_deploy_is_planned_with_the_read_only_role_of_the_docs(new_hub):
     hub = new_hub
-    (sql,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/github.md").read_text(), re.DOTALL)
+    (sql,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/database.md").read_text(), re.DOTALL)
     with postgres.scratch_role(hub.repo.url) as (role, read_only):
         grants = [line for line in sql.splitlines() if "CREATE ROLE" not in line]
         postgres.administer(hub.repo.url, "\n".join(grants).replace("wowbits_plan", role))

@@ -44,10 +44,10 @@ def test_nor_does_an_unplanned_pull_request(overridden):
 
 @pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
 def test_a_direct_push_to_unused_code_does_not_deploy_with_its_first_use(hub, how):
-    hub.deploy(write("shared/peek/main.py", code("peek")))
-    source = {"path": "../shared/peek", "entrypoint": "main.peek"}
+    hub.deploy(write("common/peek/main.py", code("peek")))
+    source = {"path": "../common/peek", "entrypoint": "main.peek"}
     pull = hub.reviewed(add(tool("peek", source=source)), WARM)
-    commit = hub.push(write("shared/peek/main.py", code("peek", "pushed")))
+    commit = hub.push(write("common/peek/main.py", code("peek", "pushed")))
     assert hub.apply().code == 0
     hub.deploy(BRIEF)
     hub.merge(pull, how)

@@ -37,9 +37,10 @@ class Declaration:
                 problem = _explain(error)[:_LONGEST_PROBLEM]
                 problems.append(f"{place}: {problem}" if place else problem)
         if problems:
-            takes = ", ".join(self.parameters["properties"]) or "no arguments"
+            takes = ", ".join(self.parameters["properties"]) or "none"
+            faults = "; ".join(problems[:10])
             raise ToolError(
-                f"Invalid arguments for {self.name}: {'; '.join(problems[:10])}. It takes {takes}.",
+                f"Invalid arguments for {self.name}: {faults}. Parameters: {takes}.",
                 "InvalidArguments",
             )
         return kept

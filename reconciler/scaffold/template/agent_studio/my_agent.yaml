@@ -16,4 +16,5 @@ instructions: |
   Help the user plan their time.
   Keep your answers short.
 skills: [calendar]
+routing: {default: true}
 config: {model: openai/gpt-4.1}
