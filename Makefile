@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PINNED := --quiet --constraint constraints.txt
 
 .PHONY: demo test lint programs bench
 
@@ -28,9 +28,10 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) .
+	$(BIN)/python -m pip install $(PINNED) --editable .
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[run,dev]'
+	$(BIN)/python -m pip install $(PINNED) uv
+	$(BIN)/uv pip install $(PINNED) --python $(BIN)/python --compile-bytecode --editable '.[run,dev]'
 	touch $@ .venv/installed
