@@ -74,8 +74,10 @@ def chat(
         raise WowbitsError("--tui needs a terminal. In a script, use --message.")
     with needing_extra("chat"):
         location = locate_and_load_dotenv(db)
-        from reconciler.chat.terminal import answer_once, converse
-        from reconciler.chat.tui import run_tui
+        if tui:
+            from reconciler.chat.tui import run_tui
+        else:
+            from reconciler.chat.terminal import answer_once, converse
 
     with Database(location) as database:
         if tui:
