@@ -153,12 +153,10 @@ def _run(
 @contextmanager
 def _deployed(db: str | None) -> Iterator[tuple["Database", "State"]]:
     from reconciler.store.database import Database
-    from reconciler.store.reader import read_state
+    from reconciler.store.reader import current_state
 
     with Database(locate_and_load_dotenv(db)) as database:
-        with database.snapshot() as transaction:
-            state = read_state(transaction)
-        yield database, state
+        yield database, current_state(database)
 
 
 @contextmanager

@@ -116,10 +116,10 @@ def export(
 
 def _read(db: str | None) -> "State":
     from reconciler.cli.session import find_root, open_database
-    from reconciler.store.reader import read_state
+    from reconciler.store.reader import current_state
 
-    with open_database(db, find_root()) as database, database.snapshot() as transaction:
-        return read_state(transaction)
+    with open_database(db, find_root()) as database:
+        return current_state(database)
 
 
 def _kind(word: str) -> str:

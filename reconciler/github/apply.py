@@ -162,7 +162,7 @@ class _Deploy:
 
 def _deployed(deployment: Deployment | None, revisions: Sequence[Revision]) -> set[str]:
     """A review is used up once it is deployed, even if an older commit was applied after it."""
-    commits = [r.commit for r in revisions if r.whole and r.restores is None][-MOST_CHECKED:]
+    commits = [r.commit for r in revisions if r.deploys_files][-MOST_CHECKED:]
     commits.append(deployment.whole_commit if deployment else None)
     return set(filter(None, commits))
 

@@ -48,11 +48,10 @@ def plan_pull_request(job: Job) -> None:
         try:
             plan, record = _plan(job, repository, pull, head)
         except _Behind as error:  # the fault is this run's, so the comment stays as it is
-            runner.summarise(pages.failure("No plan", job.folder, job.env, diagnostics_of(error)))
+            runner.summarise(_no_plan(job, error))
             raise
         except WowbitsError as error:  # an earlier plan must not stay up as if it still held
-            page = pages.failure("No plan", job.folder, job.env, diagnostics_of(error))
-            _publish(job, repository, number, head, page, None)
+            _publish(job, repository, number, head, _no_plan(job, error), None)
             raise
         page = pages.proposal(plan, head, allow_mass_delete=labels.MASS_DELETE in pull.labels)
         _publish(job, repository, number, head, page, record)
@@ -85,7 +84,7 @@ def _last_changed_by(transaction: Transaction, plan: Plan) -> str | None:
     """The commit of the newest apply of the whole project that changed anything."""
     deployment = plan.desired.deployment(plan.state.deployments)
     revisions = read_revisions(transaction, deployment) if deployment else []
-    return next((r.commit for r in reversed(revisions) if r.whole and r.restores is None), None)
+    return next((r.commit for r in reversed(revisions) if r.deploys_files), None)
 
 
 def _require_deployed(repository: Repository, deployed: str, base: str, onto: str) -> None:
@@ -97,6 +96,10 @@ def _require_deployed(repository: Repository, deployed: str, base: str, onto: st
                 "plan would be wrong. For a new plan, update the pull request's branch or push "
                 "a commit to it; a re-run gets the same checkout."
             )
+
+
+def _no_plan(job: Job, error: WowbitsError) -> Page:
+    return pages.failure("No plan", job.folder, job.env, diagnostics_of(error))
 
 
 def _publish(
@@ -132,7 +135,7 @@ def _validate(job: Job, why: str) -> None:
         project = load_project(job.scope())
         warnings = project.validate(job.env)
     except WowbitsError as error:
-        job.runner.summarise(pages.failure("No plan", job.folder, job.env, diagnostics_of(error)))
+        job.runner.summarise(_no_plan(job, error))
         raise
     resources = len(project.definitions)
     job.runner.annotate(warnings)

@@ -96,10 +96,9 @@ class Reading:
             return []
         findings = [found for found in violations(name, document) if found.path or not partial]
         findings += unknown_keys(schema(name), document)
-        for path, message, is_error in findings:
+        for finding in findings:
             self.flawless = False
-            severity: Any = "error" if is_error else "warning"
-            self.problems.append(Diagnostic(message, spot.at(*path), severity))
+            self.problems.append(finding.diagnostic(spot))
         return [finding for finding in findings if finding.is_error]
 
 

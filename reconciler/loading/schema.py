@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from reconciler.model.errors import did_you_mean
+from reconciler.model.errors import Diagnostic, Origin, did_you_mean, warning
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator, ValidationError
@@ -34,6 +34,9 @@ class Finding(NamedTuple):
     path: DataPath
     message: str
     is_error: bool = True
+
+    def diagnostic(self, origin: Origin) -> Diagnostic:
+        return (Diagnostic if self.is_error else warning)(self.message, origin.at(*self.path))
 
 
 @cache

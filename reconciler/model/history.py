@@ -49,3 +49,8 @@ class Revision:
     restores: int | None  # set on a rollback
     digest: str
     summary: Mapping[str, int]
+
+    @property
+    def deploys_files(self) -> bool:
+        """Whether it made the whole project match its files, unlike a partial run or a rollback."""
+        return self.whole and self.restores is None

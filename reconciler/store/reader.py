@@ -11,6 +11,7 @@ from reconciler.model.specs import Spec, entry, make_spec, same
 from reconciler.model.state import Deployment, Record, Row, State
 from reconciler.store import tables
 from reconciler.store.contents import code_digest
+from reconciler.store.database import Database
 from reconciler.store.mapping import LINKS, TABLES, Names, to_fields
 from reconciler.store.transaction import Transaction
 
@@ -23,6 +24,12 @@ def read_deployments(transaction: Transaction) -> dict[str | None, Deployment]:
         name or None: Deployment(id_, name or None, *rest)
         for id_, name, *rest in transaction.rows(tables.projects)
     }
+
+
+def current_state(database: Database) -> State:
+    """The state, from a snapshot of its own."""
+    with database.snapshot() as transaction:
+        return read_state(transaction)
 
 
 def read_state(transaction: Transaction) -> State:

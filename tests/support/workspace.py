@@ -17,7 +17,7 @@ from reconciler.cli.main import run
 from reconciler.render.documents import to_yaml
 from reconciler.store.database import Database
 from reconciler.store.location import VARIABLE, locate
-from reconciler.store.reader import read_state
+from reconciler.store.reader import current_state
 from tests.support.documents import code
 
 
@@ -101,8 +101,8 @@ class Workspace:
         return {change["address"]: change["action"] for change in self.plan(*arguments)["changes"]}
 
     def state(self):
-        with Database(locate(self.url, None)) as database, database.snapshot() as transaction:
-            return read_state(transaction)
+        with Database(locate(self.url, None)) as database:
+            return current_state(database)
 
     def specs(self):
         return {str(address): spec for address, spec in self.state().specs.items()}

@@ -32,7 +32,7 @@ from reconciler.runtime.agents.turn import Turn
 from reconciler.runtime.apm import Apm, revision_of
 from reconciler.runtime.functions import FunctionRunner, stored_contents
 from reconciler.store.database import Database
-from reconciler.store.reader import read_state
+from reconciler.store.reader import current_state
 
 
 class Host:
@@ -69,12 +69,7 @@ class Host:
 
     async def read(self) -> State:
         """The rows as they are now, whoever wrote them."""
-
-        def read() -> State:
-            with self.database.snapshot() as transaction:
-                return read_state(transaction)
-
-        return await asyncio.to_thread(read)
+        return await asyncio.to_thread(current_state, self.database)
 
     def agent(self, plan: Blueprint) -> BaseNode:
         """The root node for an ADK runner."""

@@ -76,8 +76,7 @@ def _faults(case: Case, keys: Keys) -> Iterator[Diagnostic]:
     given, at = case.given, case.spot.at
     # A slip in `expected_output` would make a case pass that checks nothing.
     for finding in unknown_keys({"properties": {key: {} for key in keys}}, given):
-        severity: Any = "error" if finding.is_error else "warning"
-        yield Diagnostic(finding.message, at(*finding.path), severity)
+        yield finding.diagnostic(case.spot)
     wrong = [key for key, value in given.items() if not isinstance(value, keys.get(key, object))]
     for key in wrong:
         yield Diagnostic(f"`{key}` must be {_TYPE_NAMES[keys[key]]}.", at(key))
