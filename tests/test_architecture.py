@@ -13,12 +13,14 @@ LAYERS = [
     "model",
     "loading",
     "planning",
+    "reporting",
     "render",
     "store",
     "deploy",
     "scaffold",
     "github",
     "runtime",
+    "testing",
     "chat",
     "cli",
 ]
@@ -38,8 +40,8 @@ def test_imports_point_one_way(layer):
     names = {name for file in (PACKAGE / layer).rglob("*.py") for name in imports_of(file)}
     used = {name.split(".")[1] for name in names if name.startswith("reconciler.")}
     assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
-    if layer in ("planning", "render"):
-        assert used <= {"model", "loading", layer}
+    if layer in ("planning", "reporting", "render"):
+        assert used <= {"model", "loading", "reporting", layer}
         assert not any(name.startswith("sqlalchemy") for name in names)
 
 

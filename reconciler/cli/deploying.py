@@ -1,6 +1,5 @@
 """`validate`, `plan` and `apply`."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +9,9 @@ from typer import Exit, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.options import PlanFormat, apm_choice
-from reconciler.model.address import Address
-from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
+from reconciler.model.errors import WowbitsError, raise_errors
+from reconciler.model.kinds import parse_address
+from reconciler.model.wording import plural
 
 if TYPE_CHECKING:
     from reconciler.deploy.apply import Applied
@@ -27,12 +27,10 @@ def validate(
     """
     from reconciler.loading.discovery import find_scope
     from reconciler.loading.loader import load_project
-    from reconciler.render.lines import plural, visible
+    from reconciler.render.lines import visible
 
     project = load_project(find_scope(path))
-    warnings = project.validate(env)
-    _heed(warnings, strict)
-    output.report(warnings)
+    output.report(raise_errors(project.validate(env), strict=strict))
     for file in project.skipped:
         output.write(f"Skipped {visible(file)} (not a definition).\n")
     output.write(f"Valid: {plural(len(project.definitions), 'resource')}.\n")
@@ -58,23 +56,23 @@ def plan(
     Example: wowbits plan --out reviewed.plan
     """
     from reconciler.cli.flow import Flow
-    from reconciler.cli.session import open_database
     from reconciler.deploy import saved_plan
+    from reconciler.deploy.locating import open_database
     from reconciler.deploy.plan import load_desired, make_plan
     from reconciler.deploy.provenance import provenance_of
     from reconciler.deploy.refusals import Blocked
     from reconciler.loading.discovery import find_scope
 
     if out:
-        saved_plan.make_way(out)
-    apm, targets = apm_choice(use_apm, remove_apm), list(map(Address.parse, target or ()))
+        saved_plan.remove_earlier(out)
+    apm, targets = apm_choice(use_apm, remove_apm), list(map(parse_address, target or ()))
     scope = find_scope(path)
     with open_database(db, scope.root) as database:
         desired = load_desired(
             database, scope, environment=env, apm=apm, targets=targets, destroy=destroy
         )
         made = make_plan(database, desired)
-        _heed(made.warnings, strict)
+        raise_errors(made.warnings, strict=strict)
         Flow(database, scope.root, format).show(made)
         if made.blocked:
             raise Blocked(made)
@@ -111,19 +109,20 @@ def apply(
     Example: wowbits apply --auto-approve
     """
     from reconciler.cli.flow import Flow
-    from reconciler.cli.session import open_database
+    from reconciler.deploy.locating import open_database
     from reconciler.deploy.plan import load_desired
     from reconciler.deploy.provenance import provenance_of
     from reconciler.deploy.refusals import Consent
     from reconciler.loading.discovery import find_scope
 
-    apm, targets = apm_choice(use_apm, remove_apm), list(map(Address.parse, target or ()))
-    consent = Consent(allow_mass_delete or destroy, allow_older_commit)
+    apm, targets = apm_choice(use_apm, remove_apm), list(map(parse_address, target or ()))
+    consent = Consent(allow_mass_delete or destroy, allow_older_commit, warnings=not strict)
     if plan_file:
         if targets or destroy or apm is not None:
             raise WowbitsError(
                 "A saved plan is carried out as it is. Give --target, --destroy and the APM "
-                "flags to `wowbits plan`."
+                "flags to `wowbits plan`.",
+                code="usage",
             )
         applied = _apply_saved(plan_file, path, db, env, format, consent, lock_timeout)
     else:
@@ -132,7 +131,6 @@ def apply(
             desired = load_desired(
                 database, scope, environment=env, apm=apm, targets=targets, destroy=destroy
             )
-            _heed(desired.checkout.warnings, strict)
             applied = Flow(database, scope.root, format).apply(
                 desired,
                 provenance_of(scope.root),
@@ -154,8 +152,8 @@ def _apply_saved(
     lock_timeout: float,
 ) -> "Applied":
     from reconciler.cli.flow import Flow
-    from reconciler.cli.session import find_root, open_database, project_at
     from reconciler.deploy import saved_plan
+    from reconciler.deploy.locating import find_root, open_database, project_at
 
     saved = saved_plan.load(file)
     root, project = saved.root, saved.reviewed.desired.project
@@ -169,8 +167,3 @@ def _apply_saved(
         return Flow(database, saved.root, format).apply(
             saved.reviewed, saved.provenance, consent, ask=False, lock_timeout=lock_timeout
         )
-
-
-def _heed(warnings: Collection[Diagnostic], strict: bool) -> None:
-    if strict and warnings:
-        raise Invalid(replace(warning, severity="error") for warning in warnings)

@@ -1,7 +1,7 @@
 """Showing a plan, asking, applying and reporting: what every command that writes has in common."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reconciler.cli import output
@@ -10,14 +10,14 @@ from reconciler.deploy.apply import Applied, Applier
 from reconciler.deploy.plan import plan_in
 from reconciler.deploy.refusals import Blocked, Consent, Refused, Stale, why_older
 from reconciler.model.desired import Desired
-from reconciler.model.errors import WowbitsError
+from reconciler.model.errors import WowbitsError, raise_errors
 from reconciler.model.history import Provenance
 from reconciler.model.plan import Plan
 from reconciler.planning.review import Reviewed, review
 from reconciler.render import text
 from reconciler.render.json_plan import plan_data, to_json
 from reconciler.render.lines import counts
-from reconciler.render.report import report_plan
+from reconciler.reporting.report import report_plan
 from reconciler.store.database import LOCK_TIMEOUT, Database
 
 APM_WARNING = (
@@ -61,7 +61,7 @@ class Flow:
         lock_timeout: float = LOCK_TIMEOUT,
     ) -> Applied:
         if ask and isinstance(wanted, Desired):
-            wanted, consent = self._ask(wanted, provenance)
+            wanted, consent = self._ask(wanted, provenance, consent)
         # The plan is printed once the lock is gone, so that a slow reader cannot hold it.
         try:
             with output.progress() as progress:
@@ -76,12 +76,15 @@ class Flow:
         self._conclude(applied)
         return applied
 
-    def _ask(self, desired: Desired, provenance: Provenance) -> tuple[Reviewed, Consent]:
+    def _ask(
+        self, desired: Desired, provenance: Provenance, consent: Consent
+    ) -> tuple[Reviewed, Consent]:
         """Show the plan and get a yes to it, holding no lock or connection meanwhile."""
         with self.database.snapshot() as transaction:
             plan = plan_in(transaction, desired)
             older = why_older(transaction, plan, provenance)
         self.database.close()
+        raise_errors(plan.warnings, strict=not consent.warnings)
         self.show(plan)
         if plan.blocked:
             raise Blocked(plan)
@@ -89,14 +92,17 @@ class Flow:
             if not sys.stdin.isatty():
                 raise WowbitsError(
                     "There is no terminal to ask for approval. Pass --auto-approve, or apply a "
-                    "saved plan. Nothing was changed."
+                    "saved plan. Nothing was changed.",
+                    code="not-approved",
                 )
             if older:
-                output.warn(older)
+                output.warn(older, "older-commit")
             output.write("\nApply these changes? Only yes is accepted: ", sys.stderr)
             if sys.stdin.readline().strip().lower() != "yes":
-                raise WowbitsError("The plan was not approved. Nothing was changed.")
-        return review(plan), Consent(mass_delete=True, older_commit=older is not None)
+                raise WowbitsError(
+                    "The plan was not approved. Nothing was changed.", code="not-approved"
+                )
+        return review(plan), replace(consent, mass_delete=True, older_commit=older is not None)
 
     def _conclude(self, applied: Applied) -> None:
         plan, revision = applied
@@ -105,9 +111,5 @@ class Flow:
             say(f"\nApplied revision {revision}: {counts(plan.summary, past=True)}.\n")
         elif revision:
             say(f"Revision {revision} records edits by hand that the files now agree with.\n")
-        if plan.turns_apm_on or (plan.desired.apm and _has_apm(plan)):
-            output.warn(APM_WARNING)
-
-
-def _has_apm(plan: Plan) -> bool:
-    return any(spec.get("apm") for spec in plan.desired.resources.values())
+        if plan.turns_apm_on or plan.keeps_apm_on:
+            output.warn(APM_WARNING, "apm-on")

@@ -72,7 +72,7 @@ def drift(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None
 @contextmanager
 def _job(path: Path | None, db: str | None, env: str | None) -> Iterator["Job"]:
     from reconciler.cli.flow import Flow
-    from reconciler.github.job import Job, diagnostics_of
+    from reconciler.github.job import Job
     from reconciler.github.runner import Runner
     from reconciler.loading.discovery import default_root
 
@@ -82,7 +82,7 @@ def _job(path: Path | None, db: str | None, env: str | None) -> Iterator["Job"]:
     try:
         yield Job(runner, root, db, env or None, lambda database, p: Flow(database, root).show(p))
     except WowbitsError as error:
-        runner.annotate(diagnostics_of(error))
+        runner.annotate(error.diagnostics)
         raise
 
 

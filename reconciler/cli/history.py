@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.options import Format, PlanFormat
+from reconciler.model.wording import plural
 
 if TYPE_CHECKING:
     from reconciler.model.history import Revision
@@ -23,11 +24,11 @@ def history(
 
     Example: wowbits history 3
     """
-    from reconciler.cli.session import choose_project, find_root, open_database
+    from reconciler.deploy.locating import choose_project, find_root, open_database
     from reconciler.deploy.revisions import read_changes, read_history
     from reconciler.render import text
     from reconciler.render.json_plan import plan_data, to_json
-    from reconciler.render.report import report_changes
+    from reconciler.reporting.report import report_changes
 
     root = find_root()
     with open_database(db, root) as database:
@@ -64,7 +65,7 @@ def rollback(
     Example: wowbits rollback 3 --project support
     """
     from reconciler.cli.flow import Flow
-    from reconciler.cli.session import choose_project, find_root, open_database
+    from reconciler.deploy.locating import choose_project, find_root, open_database
     from reconciler.deploy.provenance import actor
     from reconciler.deploy.refusals import Consent
     from reconciler.deploy.revisions import rollback_to
@@ -96,9 +97,8 @@ def gc(
 
     Example: wowbits gc --keep 20
     """
-    from reconciler.cli.session import find_root, open_database, project_at
+    from reconciler.deploy.locating import find_root, open_database, project_at
     from reconciler.deploy.revisions import collect_garbage
-    from reconciler.render.lines import plural
 
     root = find_root()
     chosen = [project] if project else [project_at(root)] if root else None

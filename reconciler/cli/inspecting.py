@@ -1,14 +1,16 @@
 """`list`, `show`, `graph` and `export`: the commands that only read the database."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.options import Format
-from reconciler.model.address import KINDS, Address, in_order
-from reconciler.model.errors import WowbitsError, did_you_mean
+from reconciler.model.address import Address
+from reconciler.model.errors import WowbitsError
+from reconciler.model.kinds import KINDS, in_order, parse_address
+from reconciler.model.wording import did_you_mean, plural
 
 if TYPE_CHECKING:
     from reconciler.model.state import Row, State
@@ -33,15 +35,15 @@ def list_resources(
     Example: wowbits list agents
     """
     from reconciler.render.json_plan import to_json
-    from reconciler.render.summaries import summary
+    from reconciler.reporting.resources import row_report, row_summary
 
     wanted = {_kind(word) for text in kinds or _PLURALS for word in text.split(",")}
     rows = _read(db).rows
     found = sorted((address for address in rows if address.kind in wanted), key=in_order)
     if format is Format.json:
-        output.write(to_json([_data(address, rows[address]) for address in found]))
+        output.write(to_json([row_report(address, rows[address]) for address in found]))
     elif found:
-        cells = [(str(a), rows[a].owner or "-", summary(a.kind, rows[a].spec)) for a in found]
+        cells = [(str(a), rows[a].owner or "-", row_summary(rows[a])) for a in found]
         output.table(("Address", "Project", "Summary"), cells)
     else:
         output.tell(f"The database holds no {' or '.join(kinds or ['resources'])}.")
@@ -58,9 +60,10 @@ def show(
     """
     from reconciler.render.documents import to_yaml
     from reconciler.render.json_plan import to_json
+    from reconciler.reporting.resources import row_report
 
-    wanted, state = Address.parse(address), _read(db)
-    data = _data(wanted, _row(state, wanted))
+    wanted, state = parse_address(address), _read(db)
+    data = row_report(wanted, _row(state, wanted))
     output.write(to_json(data) if format is Format.json else to_yaml([data]))
 
 
@@ -78,11 +81,12 @@ def graph(
     from reconciler.model.graph import reachable, uses
     from reconciler.render.json_plan import to_json
     from reconciler.render.mermaid import flowchart
+    from reconciler.reporting.drawing import draw
 
     state = _read(db)
     specs, edges = state.specs, uses(state.specs)
     if address:
-        start = Address.parse(address)
+        start = parse_address(address)
         _row(state, start)
         specs = {found: specs[found] for found in reachable([start], edges)}
     if format is Format.json:
@@ -90,7 +94,7 @@ def graph(
         links = [{"from": str(node), "to": str(used)} for node in nodes for used in edges(node)]
         output.write(to_json({"nodes": list(map(str, nodes)), "edges": links}))
     else:
-        output.write(flowchart(specs))
+        output.write(flowchart(draw(specs)))
 
 
 def export(
@@ -104,9 +108,9 @@ def export(
 
     Example: wowbits export ../exported
     """
-    from reconciler.cli.session import find_root, open_database
     from reconciler.deploy import export
-    from reconciler.render.lines import plural, visible
+    from reconciler.deploy.locating import find_root, open_database
+    from reconciler.render.lines import visible
 
     with open_database(db, find_root()) as database:
         files, warnings = export.export(database, folder.resolve(), project)
@@ -115,7 +119,7 @@ def export(
 
 
 def _read(db: str | None) -> "State":
-    from reconciler.cli.session import find_root, open_database
+    from reconciler.deploy.locating import find_root, open_database
     from reconciler.store.reader import current_state
 
     with open_database(db, find_root()) as database:
@@ -125,22 +129,12 @@ def _read(db: str | None) -> "State":
 def _kind(word: str) -> str:
     if (kind := word.lower().removesuffix("s")) not in KINDS:
         advice = did_you_mean(word, _PLURALS) or f" The kinds are {', '.join(_PLURALS)}."
-        raise WowbitsError(f'There is no kind "{word}".{advice}')
+        raise WowbitsError(f'There is no kind "{word}".{advice}', code="unknown-kind")
     return kind
 
 
 def _row(state: "State", address: Address) -> "Row":
     if address not in state.rows:
         advice = did_you_mean(str(address), map(str, state.rows))
-        raise WowbitsError(f"The database has no {address}.{advice}")
+        raise WowbitsError(f"The database has no {address}.{advice}", code="not-deployed")
     return state.rows[address]
-
-
-def _data(address: Address, row: "Row") -> dict[str, Any]:
-    from reconciler.model.secrets import masked
-    from reconciler.model.specs import function_digest, make_spec
-
-    data = {"address": str(address), **address._asdict(), "id": row.id, "project": row.owner}
-    if address.kind == "function":
-        data["digest"] = function_digest(row.spec)
-    return data | make_spec(address, {}) | masked(address.kind, row.spec)

@@ -11,16 +11,19 @@ import typer
 
 from reconciler.cli import (
     agents,
+    compatibility,
     deploying,
     functions,
     github,
-    habits,
     history,
     inspecting,
     output,
     starting,
 )
-from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
+from reconciler.model.errors import Diagnostic, WowbitsError
+
+# These build millions of objects and keep them to their end, so collecting garbage is wasted.
+_ENDING_SOON = {"validate", "plan", "apply", "rollback", "github", "create", "project", "export"}
 
 app = typer.Typer(
     name="wowbits",
@@ -81,20 +84,18 @@ _group(
     "As in WowBits and Weni",
     "create",
     "Deploy functions or one agent.",
-    functions=habits.create_functions,
-    agent=habits.create_agent,
+    functions=compatibility.create_functions,
+    agent=compatibility.create_agent,
 )
-_group("As in WowBits and Weni", "project", "Deploy one definition file.", push=habits.push)
+_group("As in WowBits and Weni", "project", "Deploy one definition file.", push=compatibility.push)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command and return its exit status: 2 means changes, so no error may use it."""
     try:
         return app(list(arguments), prog_name="wowbits", standalone_mode=False) or 0
-    except Invalid as invalid:
-        output.report(invalid.diagnostics)
     except WowbitsError as error:
-        output.report([Diagnostic(str(error))])
+        output.report(error.diagnostics)
     except typer.TyperException as error:
         _report_usage(error)
     except (typer.Abort, KeyboardInterrupt):
@@ -103,10 +104,10 @@ def run(arguments: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-        output.report([Diagnostic(cause)])
+        output.report([Diagnostic("file-system", cause)])
     except UnicodeEncodeError as error:  # as a path with accents gives in the C locale
         cause = f"A name cannot be written in {error.encoding}. Use UTF-8 names and PYTHONUTF8=1."
-        output.report([Diagnostic(cause)])
+        output.report([Diagnostic("not-utf8", cause)])
     return 1
 
 
@@ -114,15 +115,14 @@ def _report_usage(error: typer.TyperException) -> None:
     from reconciler.model.secrets import mask_urls
 
     if message := error.format_message():  # without one, the help has been printed instead
-        output.report([Diagnostic(f"{mask_urls(message)} See --help.")])
+        output.report([Diagnostic("usage", f"{mask_urls(message)} See --help.")])
 
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # A plan builds millions of objects and keeps them to its end, so collecting is wasted on it.
-    if sys.argv[1:2] not in (["run"], ["chat"]):
+    if _ENDING_SOON.intersection(sys.argv[1:2]):
         gc.disable()
     status = run(sys.argv[1:])
     gc.freeze()

@@ -78,5 +78,7 @@ LockTimeout = Annotated[
 
 def apm_choice(use: bool, remove: bool) -> bool | None:
     if use and remove:
-        raise WowbitsError("--use-apm and --remove-apm cannot be used together. Choose one.")
+        raise WowbitsError(
+            "--use-apm and --remove-apm cannot be used together. Choose one.", code="usage"
+        )
     return True if use else False if remove else None

@@ -47,8 +47,8 @@ def report(diagnostics: Iterable[Diagnostic]) -> None:
     write("".join(diagnostic_text(found, colour=colour) for found in ordered), sys.stderr)
 
 
-def warn(message: str) -> None:
-    report([warning(message)])
+def warn(message: str, code: str = "runtime") -> None:
+    report([warning(code, message)])
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -23,7 +23,7 @@ def setup(
 
     Example: wowbits setup --root-dir my-agents
     """
-    from reconciler.cli.session import open_database
+    from reconciler.deploy.locating import open_database
     from reconciler.loading.discovery import exported_root
     from reconciler.render.lines import visible
     from reconciler.scaffold.workspace import exposes_dotenv, root_in, scaffold
@@ -39,9 +39,14 @@ def setup(
         if file.parent.name != "schemas" or file.name == "wowbits.schema.json":
             output.write(f"{'Wrote' if is_new else 'Kept '} {file.relative_to(folder)}\n")
     if db and (found := locate(None, root)) != database.location:
-        output.warn(f"Other commands will use {found}. To change that, set {VARIABLE} in .env.")
+        output.warn(
+            f"Other commands will use {found}. To change that, set {VARIABLE} in .env.",
+            "other-database",
+        )
     if exposes_dotenv(root):
-        output.warn("Your .gitignore does not list .env, which holds secrets. Add it.")
+        output.warn(
+            "Your .gitignore does not list .env, which holds secrets. Add it.", "dotenv-not-ignored"
+        )
     output.write(
         f"\nThe tables are ready in {visible(str(database.location))}.\n"
         "The workflows need the address of your copy of wowbits; see docs/github.md in it.\n"

@@ -10,8 +10,8 @@ from reconciler.deploy.refusals import Consent, refuse_older, refuse_unsafe
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Entry, Prior, Provenance
+from reconciler.model.kinds.spec import same
 from reconciler.model.plan import Change, Plan
-from reconciler.model.specs import same, without_flaws
 from reconciler.model.state import Deployment
 from reconciler.planning.review import Reviewed
 from reconciler.store import history, schema, tables
@@ -62,7 +62,7 @@ class Applier:
         writer = Writer(transaction, plan, self.progress)
         writer.write(was.id)
         entries = list(_entries(plan, writer.changes, was.name))
-        now = self._advanced(transaction, was, plan, records_revision=bool(entries))
+        now = self._deployment_after(transaction, was, plan, records_revision=bool(entries))
         if now != known:
             history.save_deployment(transaction, now, is_new=known is None)
         if entries:
@@ -75,14 +75,14 @@ class Applier:
             _confirm(transaction, plan)
         return now.revision if entries else None
 
-    def _advanced(
+    def _deployment_after(
         self, transaction: Transaction, was: Deployment, plan: Plan, *, records_revision: bool
     ) -> Deployment:
         desired, commit = plan.desired, self.provenance.commit
         revision = was.revision + records_revision
         now = replace(was, name=desired.project, environment=desired.environment, revision=revision)
-        if desired.restores is not None:
-            return replace(now, rolled_back=desired.undoes_commit) if plan.changes else now
+        if desired.rollback:
+            return replace(now, rolled_back=desired.rollback.undoes_commit) if plan.changes else now
         if commit is None:
             return now
         if commit != was.commit:
@@ -107,12 +107,10 @@ def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[E
         address, row = rows.get(key, (change.address, None))
         record, prior = row.record if row else vanished.get(key), None
         if record and record.owner == owner:
-            links = plan.state.links_outside(address.kind, record.spec, owner)
+            links = plan.state.links_outside(record.spec, owner)
             prior = Prior(record.address.name, record.spec, owner is not None, links)
         elif row:
-            found = without_flaws(row.spec)
-            links = plan.state.links_outside(address.kind, found, owner)
-            prior = Prior(address.name, found, False, links)
+            prior = Prior(address.name, row.spec, False, plan.state.links_outside(row.spec, owner))
         if change.action == "accept" and change.before and change.after and record:
             if same(change.before, change.after) and record.address == change.address:
                 continue  # only a file has moved, or something that it uses has a new name
@@ -120,13 +118,15 @@ def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[E
 
 
 def _confirm(transaction: Transaction, plan: Plan) -> None:
-    """Read back what was written. A trigger or a rule in the database may have bent it."""
-    live = read_state(transaction).specs
+    """Read back what was written. A trigger or a rule in the database may have changed it."""
+    live = read_state(transaction).rows
     expected = {c.address: c.after for c in plan.changes if c.action == "delete"}
     for address, spec in (expected | {**plan.desired.resources}).items():
-        found = live.get(address)
-        if not (same(found, spec) if found and spec else found is spec):
+        row = live.get(address)
+        stored = same(row.spec, spec) and not row.damage if row and spec else not (row or spec)
+        if not stored:
             raise WowbitsError(
                 f"The database did not store {address} as it was written. Look for a trigger "
-                "or a rule on its table. Nothing was changed."
+                "or a rule on its table. Nothing was changed.",
+                code="not-stored",
             )

@@ -9,18 +9,20 @@ from typing import Any
 
 from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
-from reconciler.model.address import Address, in_order
+from reconciler.loading.missing_files import find_missing_files
+from reconciler.loading.wowbits_format import field_keys
+from reconciler.model.address import Address
+from reconciler.model.data import to_data
 from reconciler.model.errors import Diagnostic, Invalid, WowbitsError, warning
+from reconciler.model.kinds import Function, Node, Spec, Specs, files_of, in_order, of_type
+from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.model.secrets import KEEP, hide
-from reconciler.model.specs import REQUIREMENTS, Spec, entry, files_of, references, without_flaws
 from reconciler.model.state import State
 from reconciler.planning.planner import plan_changes
 from reconciler.render.documents import document, to_yaml
 from reconciler.store.contents import read_contents
 from reconciler.store.database import Database
 from reconciler.store.reader import read_state
-
-Specs = Mapping[Address, Spec]
 
 
 def export(
@@ -46,7 +48,8 @@ def create_all(files: Mapping[Path, bytes]) -> None:
     folders = {folder for path in files for folder in path.parents if not folder.is_dir()}
     if taken := sorted(str(path) for path in (*files, *folders) if os.path.lexists(path)):
         raise WowbitsError(
-            f"{taken[0]} exists, and export overwrites nothing. Choose an empty folder."
+            f"{taken[0]} exists, and export overwrites nothing. Choose an empty folder.",
+            code="file-exists",
         )
     for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,7 +64,10 @@ def _projects(state: State, folder: Path, only: str | None) -> dict[Path, tuple[
         owned[row.owner][address] = row.spec
     if not state.rows or (only and only not in owned):
         whose = f' of the project "{only}"' if only else ""
-        raise WowbitsError(f"The database holds no resource{whose}, so there is nothing to export.")
+        raise WowbitsError(
+            f"The database holds no resource{whose}, so there is nothing to export.",
+            code="nothing-owned",
+        )
     if only:
         return {folder: (only, owned[only])}
     names = sorted(filter(None, owned))
@@ -83,7 +89,7 @@ def _projects(state: State, folder: Path, only: str | None) -> dict[Path, tuple[
 def _files(
     name: str, environment: str | None, specs: Specs, contents: Mapping[str, bytes]
 ) -> dict[str, bytes]:
-    used = {target for a, spec in specs.items() for _, target in references(a.kind, spec)}
+    used = {target for spec in specs.values() for _, target in spec.references()}
     header: dict[str, Any] = {"kind": "project", "name": name}
     if external := sorted(used - specs.keys(), key=in_order):
         header["external"] = list(map(str, external))
@@ -91,13 +97,13 @@ def _files(
         header["environments"] = {environment: {}}
     documents = defaultdict(list, {"project.yaml": [header]})
     for address in sorted(specs, key=in_order):
-        if address.kind != "function":
-            spec = hide(address.kind, specs[address], lambda *_: KEEP)
-            spec = {key: value for key, value in without_flaws(spec).items() if key != "apm"}
-            own_file = address.kind in ("skill", "agent")
+        if not isinstance(spec := specs[address], Function):
+            data = hide(spec, lambda *_: KEEP)
+            data.pop("apm", None)  # a flag sets it, and no file can
+            own_file = isinstance(spec, Node)
             file = f"{address.kind}s/{_slug(address.name)}" if own_file else f"{address.kind}s"
-            documents[f"{file}.yaml"].append(document(address, spec))
-    code = _FunctionFiles({a: s for a, s in specs.items() if a.kind == "function"}, contents)
+            documents[f"{file}.yaml"].append(document(address, data))
+    code = _FunctionFiles(dict(of_type(Function, specs)), contents)
     if code.documents:
         documents["functions.yaml"] = code.documents
     return {path: to_yaml(docs).encode() for path, docs in documents.items()} | code.files
@@ -106,21 +112,21 @@ def _files(
 class _FunctionFiles:
     """Lays functions out under functions/, with a document only where the layout cannot say all."""
 
-    def __init__(self, specs: Specs, contents: Mapping[str, bytes]) -> None:
+    def __init__(self, specs: Mapping[Address, Function], contents: Mapping[str, bytes]) -> None:
         self.files: dict[str, bytes] = {}
         self.documents: list[dict[str, Any]] = []
-        requirements = {spec["files"].get(REQUIREMENTS) for spec in specs.values()}
-        private = any(REQUIREMENTS in spec["private_files"] for spec in specs.values())
+        requirements = {spec.files.get(REQUIREMENTS) for spec in specs.values()}
+        private = any(REQUIREMENTS in spec.private_files for spec in specs.values())
         shared = requirements.pop() if len(requirements) == 1 and not private else None
         if shared:
             self.files[f"functions/{REQUIREMENTS}"] = contents[shared]
         withheld = []
         for address in sorted(specs):
             spec = specs[address]
-            own = {p: d for p, d in spec["files"].items() if not (shared and p == REQUIREMENTS)}
+            own = {p: d for p, d in spec.files.items() if not (shared and p == REQUIREMENTS)}
             folder = self._place(address, spec, list(own))
             for path, digest in own.items():
-                if path in spec["private_files"]:
+                if path in spec.private_files:
                     withheld.append(re.sub(r"([*?\[\\ ])", r"\\\1", f"/{folder}/{path}"))
                 else:
                     self.files[_inside(address, f"{folder}/{path}")] = contents[digest]
@@ -128,9 +134,13 @@ class _FunctionFiles:
             self.files[".gitignore"] = "".join(f"{path}\n" for path in withheld).encode()
             self.files[".wowbitsignore"] = "".join(f"!{path}\n" for path in withheld).encode()
 
-    def _place(self, address: Address, spec: Spec, paths: list[str]) -> str:
-        (file, name), folder = entry(spec), f"functions/{address.name}"
-        settings: dict[str, Any] = {"protect": True} if spec["protect"] else {}
+    def _place(self, address: Address, spec: Function, paths: list[str]) -> str:
+        file, name, folder = spec.entry_file, spec.entry_name, f"functions/{address.name}"
+        settings: dict[str, Any] = {
+            key: value
+            for key, value in to_data(spec).items()
+            if value and key in field_keys("function")
+        }
         if name == address.name and paths == [f"{name}.py"]:
             folder = "functions"
         elif (file, name) != ("main.py", address.name):
@@ -144,7 +154,8 @@ class _FunctionFiles:
 def _inside(address: Address, path: str) -> str:
     if ".." in PurePosixPath(path).parts or re.search(r"[/\\]", address.name) or "\\" in path:
         raise WowbitsError(
-            f"{address} has a name or a path that no file can have. Rename it first."
+            f"{address} has a name or a path that no file can have. Rename it first.",
+            code="bad-name",
         )
     return path
 
@@ -159,12 +170,17 @@ def _mismatches(root: Path, exported: Specs, state: State) -> Iterator[Diagnosti
     try:
         project = load_project(Scope(root))
         desired = project.desired(next(iter(project.header.environments), None))
-        changes = plan_changes(desired, state).changes
+        changes = plan_changes(desired, state, find_missing_files(desired, state)).changes
     except Invalid as invalid:
-        yield from (warning(d.message, d.place) for d in invalid.diagnostics)
+        yield from (warning(d.code, d.message, d.place) for d in invalid.diagnostics)
         return
     for address in sorted(exported.keys() - desired.resources.keys()):
-        yield warning(f"{address} has a name that a project cannot define, so it is not read back.")
+        yield warning(
+            "bad-name",
+            f"{address} has a name that a project cannot define, so it is not read back.",
+        )
     for change in changes:
-        if change.before != change.after:
-            yield warning(f"{change.address} is not stored cleanly, so the plan will mend it.")
+        if change.damage or change.before != change.after:
+            yield warning(
+                "damaged-row", f"{change.address} is not stored cleanly, so the plan will mend it."
+            )

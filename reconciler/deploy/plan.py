@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
+from reconciler.loading.missing_files import find_missing_files
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired, find_deployment
 from reconciler.model.errors import Invalid, WowbitsError
+from reconciler.model.kinds import Function, files_of
 from reconciler.model.plan import Change, Plan, Uploads
-from reconciler.model.specs import entry_digest, files_of
-from reconciler.planning.completion import destroyed, targeted
+from reconciler.planning.completion import nothing_kept, only_targets
 from reconciler.planning.guards import block_referred_to
 from reconciler.planning.planner import plan_changes
 from reconciler.store import contents, reader
@@ -41,17 +42,19 @@ def load_desired(
         try:
             load_project(scope).desired(environment)
         except Invalid as invalid:
-            raise invalid.including(error) from None
+            raise Invalid((*invalid.diagnostics, *error.diagnostics)) from None
         raise
     project = load_project(scope, known_valid)
     deployment = find_deployment(deployments, project.header.name, project.header.renamed_from)
     remembered = deployment.environment if deployment else None
     desired = replace(project.desired(environment or remembered), apm=apm)
     if destroy and targets:
-        raise WowbitsError("--destroy removes the whole project, so it cannot have a --target.")
+        raise WowbitsError(
+            "--destroy removes the whole project, so it cannot have a --target.", code="usage"
+        )
     if destroy:
-        return destroyed(desired)
-    return targeted(desired, targets) if targets else desired
+        return nothing_kept(desired)
+    return only_targets(desired, targets) if targets else desired
 
 
 def make_plan(database: Database, desired: Desired) -> Plan:
@@ -61,7 +64,8 @@ def make_plan(database: Database, desired: Desired) -> Plan:
 
 def plan_in(transaction: Transaction, desired: Desired) -> Plan:
     """Plan against what the transaction sees, and fetch what only the changes call for."""
-    plan = plan_changes(desired, reader.read_state(transaction))
+    state = reader.read_state(transaction)
+    plan = plan_changes(desired, state, find_missing_files(desired, state))
     deleted = [change.id for change in plan.changes if change.action == "delete" and change.id]
     if tables := referring_tables(transaction, deleted):
         plan = block_referred_to(plan, tables)
@@ -74,12 +78,12 @@ def shown_contents(
     transaction: Transaction, changes: Iterable[Change], local: Mapping[str, bytes]
 ) -> Mapping[str, bytes]:
     """The files that the changes' diffs and signatures are made from."""
-    needed = set()
+    needed: set[str] = set()
     for change in changes:
-        if change.address.kind == "function" and (change.after or change.drifted):
-            before, after = change.before, change.after or change.applied
-            needed |= {entry_digest(spec) for spec in (before, after) if spec and before != after}
-            if before and after:
+        before, after = change.before, change.after or change.applied
+        if after and before != after:
+            needed |= {spec.entry_digest for spec in (before, after) if isinstance(spec, Function)}
+            if before:
                 needed |= files_of([before]) ^ files_of([after])
     fetched = contents.read_contents(transaction, needed - local.keys(), largest=LARGEST_SHOWN)
     return ChainMap(fetched, {d: c for d, c in local.items() if len(c) <= LARGEST_SHOWN})

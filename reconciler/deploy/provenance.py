@@ -28,7 +28,7 @@ def provenance_of(root: Path) -> Provenance:
         return Provenance(actor())
     if head.returncode:
         cause = head.stderr.strip().partition("\n")[0]
-        raise WowbitsError(f"git cannot tell which commit {root} is at: {cause}")
+        raise WowbitsError(f"git cannot tell which commit {root} is at: {cause}", code="git")
     shallow, commit = head.stdout.split()
     ancestors = git(root, "rev-list", f"--max-count={_MOST_ANCESTORS}", commit).stdout.split()
     # A shallow clone lists no ancestors, but the commit itself still names its parents.

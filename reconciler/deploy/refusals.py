@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from reconciler.model.errors import WowbitsError
+from reconciler.model.errors import WowbitsError, raise_errors
 from reconciler.model.history import Provenance
 from reconciler.model.plan import Plan
+from reconciler.model.wording import first_few
 from reconciler.planning.review import Reviewed
 from reconciler.store import history, tables
 from reconciler.store.transaction import Transaction
@@ -16,6 +17,7 @@ class Consent:
 
     mass_delete: bool = False
     older_commit: bool = False
+    warnings: bool = True  # False under --strict
 
 
 class Refused(WowbitsError):
@@ -25,29 +27,32 @@ class Refused(WowbitsError):
 
 
 class Blocked(Refused):
+    code = "blocked"
+
     def __init__(self, plan: Plan) -> None:
-        names = _listed([str(change.address) for change in plan.changes if change.blocked])
+        names = first_few([str(change.address) for change in plan.changes if change.blocked])
         super().__init__(plan, f"The plan is blocked at {names}.")
 
 
 class Stale(Refused):
-    pass
+    code = "stale-plan"
 
 
 class MassDelete(Refused):
-    pass
+    code = "mass-delete"
 
 
 class OlderCommit(Refused):
-    pass
+    code = "older-commit"
 
 
 def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> None:
+    raise_errors(plan.warnings, strict=not consent.warnings)
     if reviewed and (outdated := reviewed.outdated_by(plan)):
         raise Stale(
             plan,
             f"The plan is stale: the database has changed since it was made, at "
-            f"{_listed(outdated)}. Plan again.",
+            f"{first_few(outdated)}. Plan again.",
         )
     if plan.blocked:
         raise Blocked(plan)
@@ -71,7 +76,7 @@ def refuse_older(
 
 def why_older(transaction: Transaction, plan: Plan, provenance: Provenance) -> str | None:
     deployment, commit = plan.desired.deployment(plan.state.deployments), provenance.commit
-    if not (deployment and deployment.commit and commit) or plan.desired.restores is not None:
+    if not (deployment and deployment.commit and commit) or plan.desired.rollback:
         return None
     if commit == deployment.commit:
         return f"The commit {commit[:10]} was rolled back." if deployment.rolled_back else None
@@ -88,8 +93,3 @@ def why_older(transaction: Transaction, plan: Plan, provenance: Provenance) -> s
         if is_older
         else None
     )
-
-
-def _listed(names: list[str], most: int = 10) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from reconciler.deploy.plan import shown_contents
 from reconciler.model.desired import Desired
-from reconciler.model.errors import WowbitsError, did_you_mean
+from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Revision
+from reconciler.model.kinds import files_of
 from reconciler.model.plan import Change
-from reconciler.model.specs import files_of
 from reconciler.model.state import Deployment
+from reconciler.model.wording import did_you_mean
 from reconciler.planning.rollback import desired_at
 from reconciler.store import contents, history, schema
 from reconciler.store.database import Database
@@ -18,7 +19,7 @@ from reconciler.store.reader import read_deployments, read_state
 from reconciler.store.transaction import Transaction
 
 
-class History(NamedTuple):
+class ProjectHistory(NamedTuple):
     deployment: Deployment
     revisions: list[Revision]
 
@@ -28,7 +29,9 @@ class History(NamedTuple):
                 return revision
         numbers = [revision.number for revision in self.revisions]
         held = f"revisions {numbers[0]} to {numbers[-1]}" if numbers else "no revision"
-        raise WowbitsError(f"There is no revision {number}. The database holds {held}.")
+        raise WowbitsError(
+            f"There is no revision {number}. The database holds {held}.", code="unknown-revision"
+        )
 
 
 class Collected(NamedTuple):
@@ -37,7 +40,7 @@ class Collected(NamedTuple):
     bytes: int = 0
 
 
-def read_history(transaction: Transaction, project: str | None) -> History:
+def read_history(transaction: Transaction, project: str | None) -> ProjectHistory:
     deployments = read_deployments(transaction)
     if project not in deployments:
         names = sorted(filter(None, deployments))
@@ -45,9 +48,12 @@ def read_history(transaction: Transaction, project: str | None) -> History:
         advice = f" It knows {', '.join(names)}; choose with --project." if names else ""
         raise WowbitsError(
             f"The database has no history of {which}."
-            + (did_you_mean(project or "", names) or advice)
+            + (did_you_mean(project or "", names) or advice),
+            code="unknown-project",
         )
-    return History(deployments[project], history.read_revisions(transaction, deployments[project]))
+    return ProjectHistory(
+        deployments[project], history.read_revisions(transaction, deployments[project])
+    )
 
 
 def read_changes(
@@ -70,7 +76,10 @@ def rollback_to(database: Database, project: str | None, number: int) -> tuple[D
         for undone in past.revisions
         if undone.number > number
     )
-    return replace(desired, undoes_commit=undoes_commit), revision
+    assert desired.rollback
+    return replace(
+        desired, rollback=replace(desired.rollback, undoes_commit=undoes_commit)
+    ), revision
 
 
 def collect_garbage(

@@ -9,19 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from reconciler.deploy.provenance import actor
-from reconciler.model.address import Address
+from reconciler.model.data import to_data
 from reconciler.model.desired import Desired
+from reconciler.model.digests import digest
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance
+from reconciler.model.kinds import files_of, parse_address
 from reconciler.model.plan import Plan
 from reconciler.model.secrets import SAVED_PLAN_START
-from reconciler.model.specs import digest, files_of
 from reconciler.planning.review import Reviewed, fingerprints
+from reconciler.store import forms
 from reconciler.store.database import Database
 
-FORMAT_VERSION = 1
 _PLAIN = ("project", "whole", "environment", "apm", "project_renamed_from")
-_BY_ADDRESS = ("resources", "renamed_from", "sources")
+_BY_ADDRESS = ("renamed_from", "sources")
 _ADDRESSES = ("external", "forget")
 
 
@@ -44,16 +45,22 @@ class SavedPlan:
             made_for = f"another database than {database.location}"
         else:
             return
-        raise WowbitsError(f"This plan was made for {made_for}. Nothing was changed.")
+        raise WowbitsError(
+            f"This plan was made for {made_for}. Nothing was changed.", code="wrong-target"
+        )
 
 
-def make_way(file: Path) -> None:
+def remove_earlier(file: Path) -> None:
     """Remove an earlier plan, so that it cannot pass for one that then fails. Spare other files."""
     if not file.parent.is_dir():
-        raise WowbitsError(f"There is no folder {file.parent} to save the plan in.")
+        raise WowbitsError(
+            f"There is no folder {file.parent} to save the plan in.", code="no-such-path"
+        )
     if file.exists():
         if not file.is_file() or _start_of(file) not in (b"", SAVED_PLAN_START):
-            raise WowbitsError(f"{file} is not a saved plan, so --out will not replace it.")
+            raise WowbitsError(
+                f"{file} is not a saved plan, so --out will not replace it.", code="file-exists"
+            )
         file.unlink()
 
 
@@ -80,11 +87,12 @@ def save(
             key: base64.b64encode(desired.contents[key]).decode()
             for key in new & desired.contents.keys()
         },
+        "resources": {str(a): to_data(spec) for a, spec in desired.resources.items()},
         **{key: getattr(desired, key) for key in _PLAIN},
         **{key: {str(a): v for a, v in getattr(desired, key).items()} for key in _BY_ADDRESS},
         **{key: sorted(map(str, getattr(desired, key))) for key in _ADDRESSES},
     }
-    text = json.dumps({"format_version": FORMAT_VERSION, "checksum": digest(body), "plan": body})
+    text = json.dumps({"format_version": forms.VERSION, "checksum": digest(body), "plan": body})
     descriptor, temporary = tempfile.mkstemp(dir=file.parent)  # has mode 600 from the start
     with os.fdopen(descriptor, "wb") as opened:
         opened.write(SAVED_PLAN_START + text.removeprefix("{").encode())
@@ -92,11 +100,13 @@ def save(
 
 
 def load(file: Path) -> SavedPlan:
-    body = _verified(file)
+    body, version = _verified(file)
+    stored = ((parse_address(text), data) for text, data in body["resources"].items())
     arguments = {
+        "resources": {a: forms.open_spec(a.kind, data, version) for a, data in stored},
         **{key: body[key] for key in _PLAIN},
-        **{key: {Address.parse(a): v for a, v in body[key].items()} for key in _BY_ADDRESS},
-        **{key: frozenset(map(Address.parse, body[key])) for key in _ADDRESSES},
+        **{key: {parse_address(a): v for a, v in body[key].items()} for key in _BY_ADDRESS},
+        **{key: frozenset(map(parse_address, body[key])) for key in _ADDRESSES},
         "contents": {key: base64.b64decode(text) for key, text in body["contents"].items()},
     }
     commit, dirty, shallow, time = body["commit"]
@@ -109,16 +119,19 @@ def load(file: Path) -> SavedPlan:
     )
 
 
-def _verified(file: Path) -> Any:
+def _verified(file: Path) -> tuple[Any, int]:
     try:
         saved = json.loads(file.read_bytes())
-        if saved["format_version"] > FORMAT_VERSION:
-            raise WowbitsError(f"{file} was saved by a newer wowbits. Upgrade, or plan again.")
-        if saved["format_version"] == FORMAT_VERSION and digest(saved["plan"]) == saved["checksum"]:
-            return saved["plan"]
+        if saved["format_version"] > forms.VERSION:
+            message = f"{file} was saved by a newer wowbits. Upgrade, or plan again."
+            raise WowbitsError(message, code=forms.NewerForm.code)
+        if saved["format_version"] >= 1 and digest(saved["plan"]) == saved["checksum"]:
+            return saved["plan"], saved["format_version"]
     except (ValueError, KeyError, TypeError, RecursionError):
         pass
-    raise WowbitsError(f"{file} is damaged, or is not from `wowbits plan --out`. Plan again.")
+    raise WowbitsError(
+        f"{file} is damaged, or is not from `wowbits plan --out`. Plan again.", code="damaged-plan"
+    )
 
 
 def _fingerprint(database: Database) -> str:

@@ -21,7 +21,7 @@ _HEADERS = {
 
 
 class ApiError(WowbitsError):
-    pass
+    code = "github-api"
 
 
 class Unanswered(ApiError):

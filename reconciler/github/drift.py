@@ -4,7 +4,8 @@ from reconciler.deploy.plan import load_desired, make_plan
 from reconciler.github import pages
 from reconciler.github.job import Job
 from reconciler.model.errors import warning
-from reconciler.render.lines import plural, visible
+from reconciler.model.wording import plural
+from reconciler.render.lines import visible
 
 
 def watch_drift(job: Job) -> None:
@@ -24,7 +25,7 @@ def watch_drift(job: Job) -> None:
             return
         page = pages.drift(plan)
         runner.summarise(page)
-        runner.annotate([warning(f"{plural(drifted, 'resource')} changed by hand.")])
+        runner.annotate([warning("drift", f"{plural(drifted, 'resource')} changed by hand.")])
         names = filter(None, (plan.desired.project or job.folder, plan.desired.environment))
         title = visible(f"Drift in {', '.join(names)}").replace("@", "(at)")[:200]
         repository.keep_issue(mark, title, job.body(mark, page))

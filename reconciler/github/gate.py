@@ -6,7 +6,7 @@ from reconciler.github.merges import Merges
 from reconciler.github.record import Record, unshown_gains, unshown_overwrites, unshown_steps
 from reconciler.model.history import Revision
 from reconciler.model.plan import Plan
-from reconciler.render.lines import plural
+from reconciler.model.wording import plural
 
 # Follows the actor's name in the revisions that came through here, which tells them from the rest.
 SIGNATURE = " (github apply)"

@@ -11,9 +11,9 @@ from reconciler.github.repository import BODY_BYTES
 from reconciler.github.runner import Page, Runner
 from reconciler.loading.discovery import Scope, find_scope
 from reconciler.loading.tree import repository_of
-from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
+from reconciler.model.digests import digest
+from reconciler.model.errors import WowbitsError
 from reconciler.model.plan import Plan
-from reconciler.model.specs import digest
 from reconciler.render.markup import size
 from reconciler.store.database import Database
 from reconciler.store.location import VARIABLE, locate
@@ -76,7 +76,3 @@ class Job:
 
 def database_digest(database: Database, transaction: Transaction) -> str:
     return digest(database.identity(transaction))[:16]
-
-
-def diagnostics_of(error: WowbitsError) -> tuple[Diagnostic, ...]:
-    return error.diagnostics if isinstance(error, Invalid) else (Diagnostic(str(error)),)

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Literal, cast
 
 from reconciler.github.record import Record
-from reconciler.model.specs import canonical
+from reconciler.model.digests import canonical
 
 Purpose = Literal["plan", "apply", "drift"]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from reconciler.deploy.apply import Applied
 from reconciler.github import labels, pages
 from reconciler.github.api import ApiError
-from reconciler.github.job import Job, diagnostics_of
+from reconciler.github.job import Job
 from reconciler.github.merges import Merged
 from reconciler.github.repository import Repository
 from reconciler.github.runner import Page
@@ -29,7 +29,9 @@ class Stopped(Invalid):
             else f"If it is right, run the workflow by hand with the digest {plan.digest}{consent}."
         )
         closing = f"The plan was not applied, and nothing was written. {way_out}"
-        super().__init__(map(Diagnostic, (*reasons[:_MOST_REASONS], closing)))
+        super().__init__(
+            Diagnostic("not-reviewed", text) for text in (*reasons[:_MOST_REASONS], closing)
+        )
 
 
 @dataclass
@@ -67,7 +69,7 @@ class Outcome:
         if isinstance(error, Stopped):
             page = pages.stopped(error.plan, error.reasons, runner.url)
         else:
-            page = pages.failure("Deploy failed", job.folder, job.env, diagnostics_of(error))
+            page = pages.failure("Deploy failed", job.folder, job.env, error.diagnostics)
         runner.set_outputs({"applied": False})
         runner.summarise(page)
         if not isinstance(error, ApiError):
@@ -96,4 +98,4 @@ class Outcome:
         ]
 
     def _warn(self, message: str) -> None:
-        self.job.runner.annotate([warning(message)])
+        self.job.runner.annotate([warning("github", message)])

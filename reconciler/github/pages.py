@@ -7,11 +7,12 @@ from reconciler.github import labels
 from reconciler.github.runner import Page
 from reconciler.model.errors import Diagnostic
 from reconciler.model.plan import Plan
-from reconciler.render.lines import counts, plural
+from reconciler.model.wording import plural
+from reconciler.render.lines import counts
 from reconciler.render.markdown import gains_markdown, plan_markdown, title
 from reconciler.render.markup import alert, blocks, code, fenced
-from reconciler.render.report import report_plan
 from reconciler.render.text import diagnostic_text
+from reconciler.reporting.report import report_plan
 
 _REASON_BYTES = 8000
 

@@ -9,14 +9,14 @@ from reconciler.deploy.refusals import Blocked
 from reconciler.github import labels, pages
 from reconciler.github.api import Missing
 from reconciler.github.commits import first_parent
-from reconciler.github.job import Job, database_digest, diagnostics_of
+from reconciler.github.job import Job, database_digest
 from reconciler.github.record import Record, record_of
 from reconciler.github.repository import Pull, Repository
 from reconciler.github.runner import Page, Runner
 from reconciler.loading.loader import load_project
 from reconciler.model.errors import WowbitsError
 from reconciler.model.plan import Plan
-from reconciler.render.lines import plural
+from reconciler.model.wording import plural
 from reconciler.store.history import read_revisions
 from reconciler.store.location import VARIABLE
 from reconciler.store.transaction import Transaction
@@ -99,7 +99,7 @@ def _require_deployed(repository: Repository, deployed: str, base: str, onto: st
 
 
 def _no_plan(job: Job, error: WowbitsError) -> Page:
-    return pages.failure("No plan", job.folder, job.env, diagnostics_of(error))
+    return pages.failure("No plan", job.folder, job.env, error.diagnostics)
 
 
 def _publish(

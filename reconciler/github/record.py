@@ -5,9 +5,10 @@ from dataclasses import dataclass, fields
 from typing import NamedTuple, TypeVar, cast
 
 from reconciler.model.address import Address
-from reconciler.model.fields import differing
+from reconciler.model.data import differing
+from reconciler.model.digests import digest
 from reconciler.model.plan import Change, Plan
-from reconciler.model.specs import digest
+from reconciler.model.state import row_data
 
 _Part = TypeVar("_Part", bound="Part | Gained")
 
@@ -97,8 +98,9 @@ def _steps(plan: Plan) -> dict[str, Part]:
 
 
 def _changed_fields(change: Change) -> Iterator[str]:
-    if change.before is not None and change.after is not None:
-        yield from map(".".join, differing(change.before, change.after))
+    before, after = change.sides
+    if before is not None and after is not None:
+        yield from map(".".join, differing(before, after))
 
 
 def _overwrites(plan: Plan) -> dict[str, Part]:
@@ -112,7 +114,7 @@ def _overwrites(plan: Plan) -> dict[str, Part]:
         row = plan.state.rows.get(change.previous or change.address)
         adopted = row and (row.record is None or (change.owned and row.owner is None))
         if change.drifted or adopted:
-            there = (row.id, row.spec) if row else (change.id,)
+            there = (row.id, row_data(row.spec, row.damage)) if row else (change.id,)
             found[_key(*there)] = Part(change, change.action)
     return found
 

@@ -15,8 +15,8 @@ from typing import Any, Protocol
 from reconciler.github.api import Api
 from reconciler.github.repository import Repository
 from reconciler.loading.tree import repository_of
+from reconciler.model.data import value_at
 from reconciler.model.errors import Diagnostic, WowbitsError
-from reconciler.model.fields import value_at
 from reconciler.render.lines import visible
 from reconciler.render.markup import size
 

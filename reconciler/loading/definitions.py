@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from reconciler.loading.yaml_source import Spot
 from reconciler.model.address import Address
-from reconciler.model.errors import Diagnostic, Origin, Place
-from reconciler.model.fields import differing
-from reconciler.model.specs import Fields, make_spec
+from reconciler.model.data import differing, to_data
+from reconciler.model.errors import Diagnostic, Locator, Place
+from reconciler.model.kinds import KINDS
+from reconciler.model.kinds.spec import Fields
 
 
 class Source(NamedTuple):
@@ -28,11 +29,11 @@ class Definition:
 
     address: Address
     fields: Fields
-    origin: Origin
+    locator: Locator
     file: Path | str
     renamed_from: str | None = None
     source: Source | None = None  # of a function
-    damaged: bool = False  # it has errors already, so checks that could echo them pass it by
+    has_errors: bool = False  # checks that could only repeat those errors skip it
 
 
 @dataclass(frozen=True)
@@ -62,26 +63,30 @@ def merge_copies(
     merged: dict[Address, Definition] = {}
     for copy in definitions:
         first = merged.setdefault(copy.address, copy)
-        if first is copy or first.damaged or copy.damaged:
+        if first is copy or first.has_errors or copy.has_errors:
             continue
         described = {"description": first.fields.get("description")}
         described = described if described["description"] else given(copy.fields, "description")
         specs = [
-            make_spec(
-                d.address, d.fields if d.fields.get("description") else {**d.fields, **described}
-            )
+            to_data(KINDS[d.address.kind].from_fields(d.address.name, _described(d, described)))
             | {"renamed_from": d.renamed_from}
             for d in (first, copy)
         ]
         file = copy.file if described and not first.fields.get("description") else first.file
         merged[copy.address] = replace(first, fields={**first.fields, **described}, file=file)
         for path in differing(*specs):
-            other = first.origin.at(*path)
+            other = first.locator.at(*path)
             problems.append(
                 Diagnostic(
+                    "conflicting-copies",
                     f"{copy.address} is also defined at {other}, with another "
                     f"`{'.'.join(path)}`. Make the two agree, or remove one.",
-                    copy.origin.at(*path),
+                    copy.locator.at(*path),
                 )
             )
     return merged
+
+
+def _described(definition: Definition, description: Fields) -> Fields:
+    fields = definition.fields
+    return fields if fields.get("description") else {**fields, **description}

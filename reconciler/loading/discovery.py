@@ -39,12 +39,13 @@ def find_scope(path: Path | None) -> Scope:
     if path is None:
         raise WowbitsError(
             "No project is here: there is no ./project, agent_studio/ or definition file, and "
-            "WOWBITS_ROOT_DIR is not set. Pass a PATH, or start one with `wowbits setup`."
+            "WOWBITS_ROOT_DIR is not set. Pass a PATH, or start one with `wowbits setup`.",
+            code="no-project",
         )
     if path.is_dir():
         return Scope(_root_of(path.resolve()))
     if not path.is_file():
-        raise WowbitsError(f"{path} does not exist.")
+        raise WowbitsError(f"{path} does not exist.", code="no-such-path")
     file = path.parent.resolve() / path.name
     root, project_file = enclosing_project(file.parent)
     return Scope(root, (file,), project_file)

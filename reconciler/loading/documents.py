@@ -11,9 +11,10 @@ from reconciler.loading.discovery import kind_of
 from reconciler.loading.schema import Finding, schema, violations
 from reconciler.loading.unknown_keys import unknown_keys
 from reconciler.loading.yaml_source import Spot, YamlFile
-from reconciler.model.address import KINDS, Address
-from reconciler.model.errors import Diagnostic, did_you_mean
-from reconciler.model.specs import Fields
+from reconciler.model.errors import Diagnostic
+from reconciler.model.kinds import KINDS, parse_address
+from reconciler.model.kinds.spec import Fields
+from reconciler.model.wording import did_you_mean
 
 _KINDS = ("project", *KINDS)
 
@@ -38,7 +39,9 @@ class Reading:
             self._weni(weni_format.agents_in_our_case(document), spot)
         elif not _is_blank(document):
             self.unread.append(str(document).encode())
-            self.problems.append(Diagnostic(_not_a_definition(document), spot.at("kind")))
+            self.problems.append(
+                Diagnostic("unknown-kind", _not_a_definition(document), spot.at("kind"))
+            )
 
     def _native(self, kind: str, document: Fields, spot: Spot) -> None:
         document = wowbits_format.in_our_case(kind, document) | {"kind": kind}
@@ -66,26 +69,26 @@ class Reading:
     def _header(self, document: Fields, spot: Spot) -> Header:
         environments = {
             name: {
-                Address.parse(text): self._override(text, fields, spot.inside("environments", name))
+                parse_address(text): self._override(text, fields, spot.inside("environments", name))
                 for text, fields in (overrides or {}).items()
             }
             for name, overrides in (document.get("environments") or {}).items()
         }
         external, forget = (
-            frozenset(map(Address.parse, document.get(key) or ())) for key in ("external", "forget")
+            frozenset(map(parse_address, document.get(key) or ())) for key in ("external", "forget")
         )
         former = document.get("renamed_from")
         return Header(spot, document["name"], former, external, forget, environments)
 
     def _override(self, address: str, fields: Fields, spot: Spot) -> Fields:
-        kind, spot = Address.parse(address).kind, spot.inside(address)
+        kind, spot = parse_address(address).kind, spot.inside(address)
         fields = wowbits_format.in_our_case(kind, fields)
         faults = self._validate(kind, fields, spot, partial=True)
         for key in fields:
-            if key in schema(kind)["properties"] and key not in wowbits_format.FIELDS[kind]:
+            if key in schema(kind)["properties"] and key not in wowbits_format.field_keys(kind):
                 advice = " Override the mcp resource." if key in ("url", "mcp_config") else ""
                 message = f"An environment cannot override `{key}`.{advice}"
-                self.problems.append(Diagnostic(message, spot.at(key)))
+                self.problems.append(Diagnostic("cannot-override", message, spot.at(key)))
         return wowbits_format.read_fields(kind, _without(fields, faults))
 
     def _validate(

@@ -7,8 +7,9 @@ from reconciler.loading.checked import Checked
 from reconciler.loading.functions import FunctionSource
 from reconciler.model.address import Address
 from reconciler.model.code import outline
+from reconciler.model.digests import canonical
 from reconciler.model.errors import Diagnostic, Place
-from reconciler.model.specs import REQUIREMENTS, canonical
+from reconciler.model.kinds.function import REQUIREMENTS
 
 
 class Fault(NamedTuple):
@@ -37,12 +38,14 @@ def _faults(
     if function.entry_file not in function.files:
         place = function.declared.spot.at("entrypoint") if function.declared else function.at()
         message = f"{address} has no file {function.entry_file}, or that file is ignored."
-        yield Fault(Diagnostic(message, place), storable=False)
+        yield Fault(Diagnostic("no-entry-file", message, place), storable=False)
     for path, digest in function.files.items():
         is_entry = path == function.entry_file
         if (is_entry or path == REQUIREMENTS) and (line := _first_bad_line(contents[digest])):
             message = "This is not UTF-8 text without NUL. Save it as UTF-8."
-            yield Fault(Diagnostic(message, Place(function.file(path), line)), storable=False)
+            yield Fault(
+                Diagnostic("not-utf8", message, Place(function.file(path), line)), storable=False
+            )
         elif path.endswith(".py"):
             found = outline(contents[digest], function.entry_name if is_entry else None)
             problem = found.problem
@@ -50,7 +53,7 @@ def _faults(
                 problem = f'has no class "{function.entry_name}" of its own'
             if problem:
                 place = Place(function.file(path), found.line, found.column)
-                yield Fault(Diagnostic(f"{address} {problem}.", place))
+                yield Fault(Diagnostic("bad-code", f"{address} {problem}.", place))
 
 
 def _first_bad_line(content: bytes) -> int | None:

@@ -9,10 +9,9 @@ from reconciler.loading.definitions import Definition, merge_copies
 from reconciler.loading.discovery import Scope
 from reconciler.loading.functions import FunctionReader, FunctionSource
 from reconciler.loading.tree import Tree
-from reconciler.loading.wowbits_format import with_references
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
-from reconciler.model.specs import references
+from reconciler.model.kinds import KINDS
 
 
 class FunctionSet:
@@ -28,12 +27,9 @@ class FunctionSet:
 
     @cached_property
     def _used(self) -> set[Address]:
-        return {
-            target
-            for d in self._written
-            if d.address.kind in ("tool", "agent")
-            for _, target in references(d.address.kind, with_references(d.address, d.fields))
-        }
+        users = (d for d in self._written if d.address.kind in ("tool", "agent"))
+        specs = (KINDS[d.address.kind].from_file(d.address.name, d.fields) for d in users)
+        return {target for spec in specs for _, target in spec.references()}
 
     def definitions(self) -> Iterator[Definition]:
         # `protect` and `renamed_from` may stand in a document apart from the one with the source.
@@ -49,10 +45,10 @@ class FunctionSet:
             yield definition
         for address, setting in settings.items():
             if address not in found:
-                if not setting.damaged:
+                if not setting.has_errors:
                     message = f"{address} has no code. Add functions/{address.name}.py or `source`."
-                    self.problems.append(Diagnostic(message, setting.origin.at()))
-                yield replace(setting, damaged=True)
+                    self.problems.append(Diagnostic("no-code", message, setting.locator.at()))
+                yield replace(setting, has_errors=True)
 
     def _with_source(self) -> Iterator[Definition]:
         for definition in self._declared:
@@ -77,6 +73,6 @@ class FunctionSet:
 
     def _read(self, definition: Definition, source: FunctionSource | None) -> Definition:
         if source is None or not self.reader.read(source):
-            return replace(definition, damaged=True)
+            return replace(definition, has_errors=True)
         self.sources.setdefault(definition.address, source)
-        return Definition(definition.address, source.fields, definition.origin, definition.file)
+        return Definition(definition.address, source.fields, definition.locator, definition.file)

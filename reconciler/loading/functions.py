@@ -9,9 +9,10 @@ from pathlib import Path
 
 from reconciler.loading.definitions import Source
 from reconciler.loading.tree import Entry, Standing, Tree
+from reconciler.model.digests import content_digest
 from reconciler.model.errors import Diagnostic, Place
+from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.model.secrets import SAVED_PLAN_START
-from reconciler.model.specs import REQUIREMENTS, content_digest
 
 MAX_BYTES = 100 * 2**20
 MAX_FILES = 10_000
@@ -85,11 +86,11 @@ class FunctionReader:
         folder = source_folder(source)
         if folder is None:
             message = f'There is no folder "{source.path}", beside this file or the current one.'
-            self.problems.append(Diagnostic(message, source.spot.at("path")))
+            self.problems.append(Diagnostic("no-source-folder", message, source.spot.at("path")))
             return None
         if fault := self.tree.fault_of(str(folder)):
             message = f'The path "{source.path}" {fault}.'
-            self.problems.append(Diagnostic(message, source.spot.at("path")))
+            self.problems.append(Diagnostic("forbidden-path", message, source.spot.at("path")))
             return None
         module, _, name = source.entrypoint.rpartition(".")
         return FunctionSource(str(folder), f"{module.replace('.', '/')}.py", name, declared=source)
@@ -116,16 +117,22 @@ class FunctionReader:
             status = os.stat(entry.path)
             entries[path], size = entry, size + status.st_size
             if not stat.S_ISREG(status.st_mode) or not path.isprintable():
-                problem = "This is not a regular file with a printable name."
+                code, problem = (
+                    "irregular-file",
+                    "This is not a regular file with a printable name.",
+                )
             elif size > MAX_BYTES or len(entries) > MAX_FILES:
-                problem = (
-                    f"With this file its function is over the limit of {MAX_BYTES >> 20} MiB "
-                    f"or {MAX_FILES:,} files."
+                code, problem = (
+                    "over-limit",
+                    (
+                        f"With this file its function is over the limit of {MAX_BYTES >> 20} MiB "
+                        f"or {MAX_FILES:,} files."
+                    ),
                 )
             else:
                 continue
             advice = "List what is not needed in .wowbitsignore."
-            self.problems.append(Diagnostic(f"{problem} {advice}", Place(Path(entry.path))))
+            self.problems.append(Diagnostic(code, f"{problem} {advice}", Place(Path(entry.path))))
             return None
         if REQUIREMENTS not in entries and (shared := self._requirements):
             if shared.standing is Standing.LEFT_OUT:

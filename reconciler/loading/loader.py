@@ -13,7 +13,7 @@ from reconciler.loading.functions import source_folder
 from reconciler.loading.project import Project
 from reconciler.loading.tree import Tree
 from reconciler.loading.yaml_source import Spot, YamlFile
-from reconciler.model.errors import Diagnostic, WowbitsError, only_warnings, warning
+from reconciler.model.errors import Diagnostic, WowbitsError, raise_errors, warning
 
 
 def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
@@ -53,7 +53,7 @@ def read_header(file: Path) -> Header:
     """The `kind: project` of a file, for commands that need no more than the project's name."""
     reading = read_file(YamlFile(file), Checked(), only=["project"])
     if not reading.headers:
-        only_warnings(reading.problems)
+        raise_errors(reading.problems)
     return _one_header([reading], [])
 
 
@@ -84,7 +84,8 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
     if not readings and not tree.problems:
         raise WowbitsError(
             f"{scope.root} holds no definition: no agents.yaml, no agent_studio/, and no YAML "
-            "with `kind:` or `agents:`. To remove a whole project, use --destroy."
+            "with `kind:` or `agents:`. To remove a whole project, use --destroy.",
+            code="no-definition",
         )
     return readings, skipped
 
@@ -111,15 +112,15 @@ def _misplaced(header: Spot, root: Path) -> Iterator[Diagnostic]:
         return
     if (folder / "functions").is_dir():
         message = f"This project's functions lie beside this file. Give {folder} as the PATH."
-        yield Diagnostic(message, header.at())
+        yield Diagnostic("misplaced-project", message, header.at())
     elif enclosing_project(root)[1] is None:
         message = f"A run of one file would not find this `kind: project`. Move it to {root}."
-        yield warning(message, header.at())
+        yield warning("misplaced-project", message, header.at())
 
 
 def _one_header(readings: list[Reading], problems: list[Diagnostic]) -> Header:
     first, *others = [header for reading in readings for header in reading.headers] or [Header()]
     for other in others:
         message = f"There can be only one `kind: project`, and {first.at()} has another."
-        problems.append(Diagnostic(message, other.at()))
+        problems.append(Diagnostic("second-project", message, other.at()))
     return first

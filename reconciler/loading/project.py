@@ -13,12 +13,13 @@ from reconciler.loading.discovery import Scope
 from reconciler.loading.function_checks import Fault
 from reconciler.loading.functions import FunctionSource
 from reconciler.loading.tree import Tree
-from reconciler.loading.wowbits_format import FIELDS, with_references
+from reconciler.loading.wowbits_format import field_keys
 from reconciler.model.address import Address
 from reconciler.model.desired import Checkout, Desired
-from reconciler.model.errors import Diagnostic, Invalid, Place, did_you_mean, only_warnings, warning
-from reconciler.model.secrets import KEEP
-from reconciler.model.specs import Fields, Spec, make_spec, references
+from reconciler.model.errors import Diagnostic, Invalid, Place, raise_errors, warning
+from reconciler.model.kinds import KINDS, Spec
+from reconciler.model.kinds.spec import Fields
+from reconciler.model.wording import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Project:
     def desired(self, environment: str | None = None) -> Desired:
         """Raises `Invalid` with every problem that can be found without a database."""
         specs = self._specs(environment)
-        warnings = only_warnings(self._problems(environment, specs))
+        warnings = raise_errors(self._problems(environment, specs))
         relative = cache(self.tree.relative)
         folders = self.function_folders
         return Desired(
@@ -60,15 +61,18 @@ class Project:
             contents=self.contents,
             sources={a: relative(d.file) for a, d in self.definitions.items()},
             checkout=Checkout(
-                origins={a: d.origin for a, d in self.definitions.items()} | self._listed(),
+                root=self.root,
+                locators={a: d.locator for a, d in self.definitions.items()} | self._listed(),
                 warnings=warnings,
                 skipped={path: Place(self.root / path) for path in self.skipped},
                 left_out={a: tuple(f.left_out) for a, f in folders.items() if f.left_out},
                 broken={a: faults[0].diagnostic for a, faults in self.function_faults.items()},
                 if_missing=self.if_missing,
                 undescribed=frozenset(() if self.scope.whole else self._undescribed()),
-                hides=lambda path: self.tree.hides(self.root / path),
-                keeps_file=lambda a, path: self.tree.brings_back(folders[a].folder / path),
+                keeps_protect=frozenset(
+                    () if self.scope.whole else self._silent_on_protect(environment)
+                ),
+                folders={address: function.directory for address, function in folders.items()},
                 checked=frozenset(self.checked.passed),
             ),
         )
@@ -82,7 +86,7 @@ class Project:
             except Invalid as invalid:
                 diagnostics = invalid.diagnostics
             found = dict.fromkeys(diagnostics, name) | found
-        return only_warnings(
+        return raise_errors(
             replace(d, message=f'In the environment "{name}": {d.message}')
             if name != environment
             else d
@@ -96,23 +100,22 @@ class Project:
             fields = definition.fields
             if address in overrides:
                 fields = _merged(fields, overrides[address])
-            specs[address] = make_spec(address, with_references(address, fields))
-            if address.kind == "function" and not self.scope.whole and "protect" not in fields:
-                specs[address]["protect"] = KEEP  # a file that this run does not read may set it
+            specs[address] = KINDS[address.kind].from_file(address.name, fields)
         return specs
 
     def _problems(
         self, environment: str | None, specs: Mapping[Address, Spec]
     ) -> Iterator[Diagnostic]:
         yield from self.problems
-        users = specs.items() if self.function_faults else ()
-        used = {target for a, spec in users for _, target in references(a.kind, spec)}
+        users = specs.values() if self.function_faults else ()
+        used = {target for spec in users for _, target in spec.references()}
         for address, faults in self.function_faults.items():
             for diagnostic, storable in faults:
                 if address in used or not storable:
                     yield diagnostic
                 else:
-                    yield warning(f"{diagnostic.message} No tool here uses it.", diagnostic.place)
+                    message = f"{diagnostic.message} No tool here uses it."
+                    yield warning(diagnostic.code, message, diagnostic.place)
         if environment is not None and environment not in self.header.environments:
             yield self._unknown_environment(environment)
         if self.scope.whole:
@@ -121,12 +124,21 @@ class Project:
         yield from checks.header_conflicts(self.definitions, self.header)
         yield from checks.rename_conflicts(self.definitions, self.header)
         yield from checks.skill_cycles(self.definitions, specs)
-        yield from checks.unworkable(self.definitions, specs)
+        yield from checks.mistakes(self.definitions, specs)
         yield from checks.routing_conflicts(self.definitions, specs)
 
     def _undescribed(self) -> Iterator[Address]:
         for address, definition in self.definitions.items():
-            if "description" in FIELDS[address.kind] and not definition.fields.get("description"):
+            describable = "description" in field_keys(address.kind)
+            if describable and not definition.fields.get("description"):
+                yield address
+
+    def _silent_on_protect(self, environment: str | None) -> Iterator[Address]:
+        """A function's `protect` may stand in any file, also in one that this run does not read."""
+        overrides = self.header.environments.get(environment or "", {})
+        for address, definition in self.definitions.items():
+            stated = {**definition.fields, **overrides.get(address, {})}
+            if address.kind == "function" and "protect" not in stated:
                 yield address
 
     def _unread(self, name: str) -> bool:
@@ -135,6 +147,7 @@ class Project:
     def _unknown_environment(self, name: str) -> Diagnostic:
         advice = did_you_mean(name, self.header.environments)
         return Diagnostic(
+            "unknown-environment",
             f'The project has no environment "{name}".'
             + (advice or f" Add `{name}: {{}}` under `environments` in its `kind: project`."),
             self.header.at("environments"),
@@ -145,6 +158,7 @@ class Project:
             for address in overrides:
                 if address not in self.definitions and not self._unread(address.name):
                     yield Diagnostic(
+                        "unknown-override",
                         f'The environment "{name}" overrides {address}, which is not defined.'
                         + did_you_mean(str(address), map(str, self.definitions)),
                         self.header.at("environments", name, str(address)),

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from reconciler.model.errors import Diagnostic, Origin, did_you_mean, warning
+from reconciler.model.errors import Diagnostic, Locator
+from reconciler.model.wording import did_you_mean
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator, ValidationError
@@ -31,12 +32,14 @@ DataPath = tuple[str | int, ...]
 
 
 class Finding(NamedTuple):
+    code: str
     path: DataPath
     message: str
     is_error: bool = True
 
-    def diagnostic(self, origin: Origin) -> Diagnostic:
-        return (Diagnostic if self.is_error else warning)(self.message, origin.at(*self.path))
+    def diagnostic(self, locator: Locator) -> Diagnostic:
+        severity: Literal["error", "warning"] = "error" if self.is_error else "warning"
+        return Diagnostic(self.code, self.message, locator.at(*self.path), severity)
 
 
 @cache
@@ -75,9 +78,10 @@ def violations(name: str, document: Any) -> Iterator[Finding]:
     for error in _validator(name).iter_errors(document):
         path = tuple(error.absolute_path)
         if "propertyNames" in error.schema_path:
-            yield Finding((*path, error.instance), f'The key "{error.instance}" {_fault(error)}')
+            message = f'The key "{error.instance}" {_fault(error)}'
+            yield Finding("bad-key", (*path, error.instance), message)
         else:
-            yield Finding(path, f"{spell(path)} {_fault(error)}")
+            yield Finding("bad-value", path, f"{spell(path)} {_fault(error)}")
 
 
 def spell(path: DataPath) -> str:

@@ -138,7 +138,7 @@ class Tree:
 
     def _refuse(self, link: str, fault: str) -> None:
         message = f"This link {fault}. Remove it, or list it in .wowbitsignore."
-        self.problems.append(Diagnostic(message, Place(Path(link))))
+        self.problems.append(Diagnostic("forbidden-path", message, Place(Path(link))))
 
     def _may_hide_private(self, entry: Entry) -> bool:
         rules = self._rules(os.path.dirname(entry.path)).ours

@@ -1,6 +1,6 @@
 """Keys that a schema does not name. WowBits and Weni ignore them, so real files have some.
 
-One that looks like a slip is an error, since the setting that was meant would be lost.
+One that looks like a typing mistake is an error, since the setting that was meant would be lost.
 """
 
 from collections.abc import Iterator
@@ -31,13 +31,16 @@ def _judge(key: str, path: DataPath, known: dict[str, Any], above: frozenset[str
     unknown = f"Unknown key {spell(path)}."
     for name, child in known.items():
         if name != "weni" and key in child.get("properties", ()):
-            return Finding(path, f"{unknown} It belongs one level down, under `{name}`.")
+            return Finding(
+                "misplaced-key", path, f"{unknown} It belongs one level down, under `{name}`."
+            )
     if key in above:
-        return Finding(path, f"{unknown} It belongs one level up.")
+        return Finding("misplaced-key", path, f"{unknown} It belongs one level up.")
     edits, nearest = min((_edits(key.lower(), name), name) for name in known)
     if edits <= 2:
-        return Finding(path, f'{unknown} Did you mean "{nearest}"?')
-    return Finding(path, f"{unknown} It has no effect. Start it with x- to keep it.", False)
+        return Finding("misspelled-key", path, f'{unknown} Did you mean "{nearest}"?')
+    message = f"{unknown} It has no effect. Start it with x- to keep it."
+    return Finding("unknown-key", path, message, is_error=False)
 
 
 def _edits(one: str, other: str) -> int:

@@ -12,7 +12,7 @@ from reconciler.loading.wowbits_format import in_our_case, read_fields, read_sou
 from reconciler.loading.yaml_source import Spot
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic, warning
-from reconciler.model.specs import Fields
+from reconciler.model.kinds.spec import Fields
 
 _PREPROCESSOR = "pre_processing"
 _LONGEST_ON_WENI = {"name": 40, "description": 200}
@@ -67,7 +67,7 @@ class AgentReader:
         name = self._name(key)
         if len(name) > 255:
             message = "The agent's key and this one may have at most 254 characters together."
-            self.problems.append(Diagnostic(message, spot.at()))
+            self.problems.append(Diagnostic("over-limit", message, spot.at()))
         agent, own = self.agent.get("renamed_from"), part.get("renamed_from")
         former = f"{agent or self.key}.{own or key}" if agent or own else None
         source = read_source(part["source"], spot, is_class=True) if kind == "function" else None
@@ -98,16 +98,17 @@ class AgentReader:
         for field, longest in _LONGEST_ON_WENI.items():
             if len(tool[field]) > longest:
                 message = f"`{field}` is over {longest} characters. It works here, but not on Weni."
-                self.problems.append(warning(message, spot.at(field)))
+                self.problems.append(warning("too-long-for-weni", message, spot.at(field)))
         parameters: dict[str, Any] = {}
         for name, parameter, where in _keyed(tool, "parameters", spot):
             flags = {flag: True for flag in ("required", "contact_field") if parameter.get(flag)}
             read = given(parameter, "description", "type", "default") | flags
             if parameters.setdefault(name, read) != read:
                 message = f'The parameter "{name}" is listed twice. Keep one of the two.'
-                self.problems.append(Diagnostic(message, where.at()))
+                self.problems.append(Diagnostic("repeated-key", message, where.at()))
             if "contact_field" in flags and (fault := _contact_field_fault(name)):
-                self.problems.append(Diagnostic(f'The contact field "{name}" {fault}.', where.at()))
+                message = f'The contact field "{name}" {fault}.'
+                self.problems.append(Diagnostic("bad-contact-field", message, where.at()))
         return {
             "description": tool["description"],
             "python_function_name": self._name(key),

@@ -1,29 +1,28 @@
 """Reads `kind:` documents: ours, and those of every WowBits version."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from reconciler.loading.definitions import Definition, Source, given
+from reconciler.loading.schema import schema
 from reconciler.loading.yaml_source import Spot
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic, warning
-from reconciler.model.specs import Fields
+from reconciler.model.kinds import KINDS, Tool
+from reconciler.model.kinds.spec import Fields, inner_groups
 
-_NODE = ("description", "instructions", "guardrails", "tools", "skills", "config", "protect")
-# The keys that become fields, which are also those that an environment may override.
-FIELDS = {
-    "function": ("protect",),
-    "mcp": ("url", "config", "protect"),
-    "connector": ("provider", "config", "status", "protect"),
-    "tool": ("description", "type", "python_function_name", "mcp_config_name", "weni", "protect"),
-    "skill": _NODE,
-    "agent": (*_NODE, "status", "routing", "weni"),
-}
 _ALIASES = {"default_model": "model", "default_model_config": "model_config"}
 _KEYS_OF_TYPE = {
     "PYTHON_FUNCTION": ("python_function_name", "source"),
     "MCP_SERVER": ("mcp_config_name", "url", "mcp_config"),
 }
+
+
+@cache
+def field_keys(kind: str) -> tuple[str, ...]:
+    """The keys that become fields, which are also those that an environment may override."""
+    return tuple(key for key in schema(kind)["properties"] if key in inner_groups(KINDS[kind]))
 
 
 def in_our_case(kind: str, document: Fields) -> dict[str, Any]:
@@ -41,7 +40,7 @@ def in_our_case(kind: str, document: Fields) -> dict[str, Any]:
 
 
 def read_fields(kind: str, document: Fields) -> dict[str, Any]:
-    fields = {key: document[key] for key in FIELDS[kind] if key in document}
+    fields = {key: document[key] for key in field_keys(kind) if key in document}
     if kind in ("skill", "agent") and (config := fields.get("config")):
         fields["config"] = config | {
             ours: config[alias]
@@ -51,19 +50,8 @@ def read_fields(kind: str, document: Fields) -> dict[str, Any]:
     return fields
 
 
-def with_references(address: Address, fields: Fields) -> Fields:
-    """A tool's fields, naming the one function or server that its type calls for."""
-    if address.kind != "tool":
-        return fields
-    used = _KEYS_OF_TYPE.get(fields.get("type") or "PYTHON_FUNCTION", ())
-    return {**fields} | {
-        key: fields.get(key) or address.name if key in used else None
-        for key in ("python_function_name", "mcp_config_name")
-    }
-
-
 def read(
-    kind: str, document: Fields, spot: Spot, damaged: bool, problems: list[Diagnostic]
+    kind: str, document: Fields, spot: Spot, has_errors: bool, problems: list[Diagnostic]
 ) -> Iterator[Definition]:
     """The resource that a document defines, and any function or server that it defines inline."""
     if kind == "mcp_config":
@@ -75,17 +63,19 @@ def read(
     source = read_source(document["source"], spot) if has_source else None
     fields = read_fields(kind, document)
     own_source = source if kind == "function" else None
-    yield Definition(address, fields, spot, file, document.get("renamed_from"), own_source, damaged)
+    yield Definition(
+        address, fields, spot, file, document.get("renamed_from"), own_source, has_errors
+    )
     if kind != "tool":
         return
-    named = with_references(address, fields)
-    if (function := named["python_function_name"]) and source:
+    tool = Tool.from_file(address.name, fields)
+    if (function := tool.python_function_name) and source:
         yield Definition(Address("function", function), {}, spot, file, source=source)
-    if (server := named["mcp_config_name"]) and (document.get("url") or document.get("mcp_config")):
+    if (server := tool.mcp_config_name) and (document.get("url") or document.get("mcp_config")):
         inline = {"url": document.get("url"), "config": document.get("mcp_config")}
-        yield Definition(Address("mcp", server), inline, spot, file, damaged=damaged)
-    if not damaged:
-        problems += _idle_keys(document, spot)
+        yield Definition(Address("mcp", server), inline, spot, file, has_errors=has_errors)
+    if not has_errors:
+        problems += _unused_keys(document, spot)
 
 
 def read_source(source: Fields, spot: Spot, *, is_class: bool = False) -> Source:
@@ -93,9 +83,10 @@ def read_source(source: Fields, spot: Spot, *, is_class: bool = False) -> Source
     return Source(source["path"], source["entrypoint"], where, source.get("path_test"), is_class)
 
 
-def _idle_keys(tool: Fields, spot: Spot) -> Iterator[Diagnostic]:
+def _unused_keys(tool: Fields, spot: Spot) -> Iterator[Diagnostic]:
     type_ = tool.get("type") or "PYTHON_FUNCTION"
     for other, keys in _KEYS_OF_TYPE.items():
         for key in keys:
             if other != type_ and tool.get(key):
-                yield warning(f"`{key}` has no effect unless `type` is {other}.", spot.at(key))
+                message = f"`{key}` has no effect unless `type` is {other}."
+                yield warning("unused-key", message, spot.at(key))

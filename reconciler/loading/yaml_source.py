@@ -36,7 +36,9 @@ class YamlFile:
         builder = Builder(self.content)
         try:
             self.documents = builder.documents()
-            self.problems = [Diagnostic(text, self.place(mark)) for text, mark in builder.faults]
+            self.problems = [
+                Diagnostic("bad-yaml", text, self.place(mark)) for text, mark in builder.faults
+            ]
         except yaml.MarkedYAMLError as error:
             start = error.context_mark
             context = f" ({error.context} that starts on line {start.line + 1})" if start else ""
@@ -47,7 +49,7 @@ class YamlFile:
             self._fail(f"This is not plain UTF-8 text: {cause}.", Place(path, line))
 
     def _fail(self, message: str, place: Place) -> None:
-        self.fault = Diagnostic(message, place)
+        self.fault = Diagnostic("bad-yaml", message, place)
 
     def place(self, mark: Any) -> Place:
         return Place(self.path, mark.line + 1, mark.column + 1)

@@ -1,11 +1,12 @@
 """What the database should hold: the planner's input, whether from files or from history."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from reconciler.model.address import Address
-from reconciler.model.errors import Diagnostic, Origin, Place
-from reconciler.model.specs import Spec
+from reconciler.model.errors import Diagnostic, Locator, Place
+from reconciler.model.kinds import Specs
 from reconciler.model.state import Deployment
 
 
@@ -13,23 +14,46 @@ from reconciler.model.state import Deployment
 class Checkout:
     """What only the working tree can tell. A rollback and a saved plan do without it."""
 
-    origins: Mapping[Address, Origin] = field(default_factory=dict)
+    root: Path | None = None
+    locators: Mapping[Address, Locator] = field(default_factory=dict)
     warnings: tuple[Diagnostic, ...] = ()
     skipped: Mapping[str, Place] = field(default_factory=dict)  # YAML files that are not ours
-    left_out: Mapping[Address, tuple[str, ...]] = field(default_factory=dict)  # of functions
-    broken: Mapping[Address, Diagnostic] = field(default_factory=dict)  # functions unused here
-    if_missing: frozenset[Address] = frozenset()  # wanted only if the database lacks them
-    undescribed: frozenset[Address] = frozenset()  # a file that is not read may describe these
-    hides: Callable[[str], bool] = lambda _path: False  # whether a file is there, but ignored
-    # Whether a function keeps its stored copy of a git-ignored file that this checkout lacks.
-    keeps_file: Callable[[Address, str], bool] = lambda _address, _path: False
+    folders: Mapping[Address, str] = field(default_factory=dict)  # where each function lies
+    left_out: Mapping[Address, tuple[str, ...]] = field(default_factory=dict)  # files of functions
+    # Functions that cannot run. That is only a warning while nothing in the files uses them.
+    broken: Mapping[Address, Diagnostic] = field(default_factory=dict)
     checked: frozenset[str] = frozenset()  # digests of what passed validation
+
+    # A partial run does not read every file, so it leaves some things as the database has them.
+    if_missing: frozenset[Address] = frozenset()  # wanted only if the database lacks them
+    undescribed: frozenset[Address] = frozenset()  # another file may give their `description`
+    keeps_protect: frozenset[Address] = frozenset()  # another file may give their `protect`
+
+
+@dataclass(frozen=True)
+class MissingFiles:
+    """Why files that the last apply read were not read this time, where they were not deleted."""
+
+    ignored: frozenset[str] = frozenset()  # definition files that are there, but now ignored
+    # Git-ignored files of functions, which this checkout lacks and whose stored copies stay.
+    kept: frozenset[tuple[Address, str]] = frozenset()
+
+
+@dataclass(frozen=True)
+class Rollback:
+    """How a return to an earlier revision differs from applying files."""
+
+    restores: int  # the revision that it returns to
+    newest: int  # the project's newest revision when the rollback was worked out
+    ids: Mapping[Address, str]  # the id that each row had then
+    released: frozenset[Address]  # rows adopted since, which get their old fields and no owner
+    undoes_commit: bool = False  # whether it takes back what the deployed commit brought
 
 
 @dataclass(frozen=True)
 class Desired:
     project: str | None
-    resources: Mapping[Address, Spec]
+    resources: Specs
     whole: bool = True  # False for a partial run, which never deletes
     environment: str | None = None
     apm: bool | None = None  # for every tool; None leaves each as it is
@@ -40,20 +64,14 @@ class Desired:
     contents: Mapping[str, bytes] = field(default_factory=dict)  # by digest
     sources: Mapping[Address, str] = field(default_factory=dict)  # the file that defines each
     checkout: Checkout = field(default_factory=Checkout)
-
-    # A rollback alone sets these.
-    restores: int | None = None
-    undoes: int | None = None  # the newest revision when the rollback was worked out
-    undoes_commit: bool = False  # whether it takes back what the deployed commit brought
-    ids: Mapping[Address, str] = field(default_factory=dict)
-    released: frozenset[Address] = frozenset()  # put back as they were found, and then let go
+    rollback: Rollback | None = None
 
     def deployment(self, deployments: Mapping[str | None, Deployment]) -> Deployment | None:
         return find_deployment(deployments, self.project, self.project_renamed_from)
 
     def place(self, address: Address, *path: str | int) -> Place | None:
-        origin = self.checkout.origins.get(address)
-        return origin.at(*path) if origin else None
+        locator = self.checkout.locators.get(address)
+        return locator.at(*path) if locator else None
 
 
 def find_deployment(

@@ -1,14 +1,23 @@
 """Problems as data, and the exceptions that end a command without a traceback."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 
 class WowbitsError(Exception):
     """Work cannot go on. The message names the cause and the way out, and holds no secret."""
+
+    code = "failed"  # as in `Diagnostic`
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
+    @property
+    def diagnostics(self) -> tuple["Diagnostic", ...]:
+        return (Diagnostic(self.code, str(self)),)
 
 
 class Place(NamedTuple):
@@ -22,14 +31,15 @@ class Place(NamedTuple):
         return f"{file}:{self.line}:{self.column}"
 
 
-class Origin(Protocol):
-    """Where something was written. Positions are worked out only when a problem needs one."""
+class Locator(Protocol):
+    """Finds where a value was written. Positions are worked out only when a problem needs one."""
 
     def at(self, *path: str | int) -> Place: ...
 
 
 @dataclass(frozen=True)
 class Diagnostic:
+    code: str  # names the class of problem, and stays the same when the message is reworded
     message: str
     place: Place | None = None
     severity: Literal["error", "warning"] = "error"
@@ -39,27 +49,28 @@ class Invalid(WowbitsError):
     """The project has errors. Carries every problem found, warnings included."""
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
-        self.diagnostics = tuple(diagnostics)
-        super().__init__("\n".join(d.message for d in self.diagnostics))
+        self._diagnostics = tuple(diagnostics)
+        super().__init__("\n".join(d.message for d in self._diagnostics))
 
-    def including(self, error: WowbitsError) -> "Invalid":
-        return Invalid((*self.diagnostics, Diagnostic(str(error))))
-
-
-def warning(message: str, place: Place | None = None) -> Diagnostic:
-    return Diagnostic(message, place, "warning")
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return self._diagnostics
 
 
-def only_warnings(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
-    """Return the diagnostics once each, or raise them all if any is an error."""
+def warning(code: str, message: str, place: Place | None = None) -> Diagnostic:
+    return Diagnostic(code, message, place, "warning")
+
+
+def raise_errors(
+    diagnostics: Iterable[Diagnostic], *, strict: bool = False
+) -> tuple[Diagnostic, ...]:
+    """Raise all the diagnostics if any is an error, and otherwise return the warnings, once each.
+
+    With `strict`, every warning is an error.
+    """
     found = tuple(dict.fromkeys(diagnostics))
+    if strict:
+        found = tuple(replace(d, severity="error") for d in found)
     if any(d.severity == "error" for d in found):
         raise Invalid(found)
     return found
-
-
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message, or nothing when no name comes close."""
-    by_fold = {candidate.casefold(): candidate for candidate in known}
-    near = get_close_matches(name.casefold(), by_fold, n=1, cutoff=0.7)
-    return f' Did you mean "{by_fold[near[0]]}"?' if near else ""

@@ -1,20 +1,38 @@
 """Walks over the references between resources. None recurses, so depth is no limit."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, repeat
+from typing import NamedTuple
 
 from reconciler.model.address import Address
-from reconciler.model.specs import Spec, references
+from reconciler.model.kinds import Node, Specs
 
 Edges = Callable[[Address], Iterable[Address]]
 
 
-def uses(specs: Mapping[Address, Spec]) -> Edges:
+class Link(NamedTuple):
+    user: Address
+    target: Address
+    step: int | None = None  # counted from 1, if the target is a step of a sequence
+
+
+def uses(specs: Specs) -> Edges:
     """The edges from each resource to what it refers to."""
 
     def edges(address: Address) -> list[Address]:
-        return [target for _, target in references(address.kind, specs.get(address, {}))]
+        spec = specs.get(address)
+        return [target for _, target in spec.references()] if spec else []
 
     return edges
+
+
+def links_between(specs: Specs) -> Iterator[Link]:
+    for user, spec in specs.items():
+        steps = count(1) if isinstance(spec, Node) and spec.is_sequential else repeat(None)
+        for field, target in spec.references():
+            step = next(steps) if field == "skills" else None
+            if target in specs:
+                yield Link(user, target, step)
 
 
 def reachable(starts: Iterable[Address], edges: Edges) -> set[Address]:

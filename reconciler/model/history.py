@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from reconciler.model.address import Address
+from reconciler.model.kinds import Spec
 from reconciler.model.plan import Change
-from reconciler.model.specs import Spec
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Prior(NamedTuple):
     name: str
     spec: Spec
     owned: bool
-    links: Mapping[Address, str]  # the ids of the others' rows that it uses, whose names may change
+    links: Mapping[Address, str]  # the id of each row that it uses and that is not the project's
 
 
 class Entry(NamedTuple):

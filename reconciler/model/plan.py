@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from reconciler.model.address import Address
+from reconciler.model.data import Data, to_data
 from reconciler.model.desired import Desired
+from reconciler.model.digests import digest
 from reconciler.model.errors import Diagnostic
-from reconciler.model.specs import Spec, digest
-from reconciler.model.state import State
+from reconciler.model.kinds import Spec, Tool
+from reconciler.model.state import Damage, State, row_data
 
 # "accept" is never in a plan's changes: it brings a record up to date with a row that is
 # already right, such as a hand edit that the files have since taken over.
@@ -33,6 +35,15 @@ class Change(NamedTuple):
     affects: tuple[Address, ...] = ()
     blocked: tuple[str, ...] = ()  # the reasons why it may not happen
     note: str | None = None
+    damage: Damage | None = None  # of the row as it is, which the change mends
+
+    @property
+    def sides(self) -> tuple[Data | None, Data | None]:
+        """The row before and after, as data."""
+        if self.address.kind == "project":  # a project that is renamed has no fields
+            return {}, {}
+        before = row_data(self.before, self.damage) if self.before else None
+        return before, to_data(self.after) if self.after else None
 
     @property
     def digest(self) -> str:
@@ -41,7 +52,7 @@ class Change(NamedTuple):
 
 def _substance(change: Change) -> tuple[object, ...]:
     return (
-        *(change.address, change.action, change.previous, change.before, change.after),
+        *(change.address, change.action, change.previous, *change.sides),
         *(change.owned, change.drifted),
     )
 
@@ -99,10 +110,16 @@ class Plan:
 
     @property
     def turns_apm_on(self) -> bool:
-        return any(
-            (change.after or {}).get("apm") and not (change.before or {}).get("apm")
-            for change in self.changes
-        )
+        return any(has_apm(c.after) and not has_apm(c.before) for c in self.changes)
+
+    @property
+    def keeps_apm_on(self) -> bool:
+        """Whether APM was asked for, and some tool has it."""
+        return bool(self.desired.apm) and any(map(has_apm, self.desired.resources.values()))
+
+
+def has_apm(spec: Spec | None) -> bool:
+    return isinstance(spec, Tool) and spec.apm
 
 
 def summarise(changes: Iterable[Change]) -> dict[str, int]:

@@ -4,10 +4,13 @@
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from reconciler.model.specs import FieldPath, Spec, canonical
+from reconciler.model.data import Data, to_data, with_value
+from reconciler.model.digests import canonical
+from reconciler.model.kinds import Spec
+from reconciler.model.kinds.spec import FieldPath
 
 MASK = "(sensitive)"
 KEEP = "${keep}"
@@ -32,49 +35,37 @@ _URL = re.compile(rf"(?:{_URL_START})(?:{_LOGIN})?(?P<place>[^\s?#]*)(?P<query>[
 Hider = Callable[[Any, str, FieldPath], Any]
 
 
-def masked(kind: str, spec: Spec) -> Spec:
-    """The spec with every literal secret hidden. Its shape is unchanged."""
-    if kind == "function":  # a digest would let a guess at a git-ignored file be confirmed
-        return spec | {"files": spec["files"] | dict.fromkeys(spec["private_files"], MASK)}
-    return hide(kind, spec, lambda _value, shown, _path: shown)
+def masked(spec: Spec) -> Data:
+    """The spec as data, with every literal secret hidden."""
+    data = hide(spec, lambda _value, shown, _path: shown)
+    for path in spec.withheld_files():  # a digest would let a guess at the file be confirmed
+        data["files"][path] = MASK
+    return data
 
 
-def hide(kind: str, spec: Spec, hider: Hider) -> Spec:
-    """The spec with each value that holds a literal secret replaced as `hider` says."""
-    for path, value in settings(kind, spec):
-        hidden = _hide(value, path, kind == "connector" or _is_weni_secret(path), hider)
-        spec = replaced(spec, path, hidden)
-    return spec
+def hide(spec: Spec, hider: Hider) -> Data:
+    """The spec as data, with each value that holds a literal secret replaced as `hider` says."""
+    data = to_data(spec)
+    for path, value in _hidden_settings(spec, hider):
+        data = with_value(data, path, value)
+    return data
 
 
-def settings(kind: str, spec: Spec) -> Iterator[tuple[FieldPath, Any]]:
-    """The parts of a spec in which users may write secrets."""
-    if kind == "mcp":
-        yield ("url",), spec["url"]
-    if kind in ("mcp", "connector"):
-        yield ("config",), spec["config"]
-    if kind in ("skill", "agent") and spec["config"]["model_config"]:
-        yield ("config", "model_config"), spec["config"]["model_config"]
-    if group := {"agent": "constants", "tool": "parameters"}.get(kind):
-        for name, setting in (spec["weni"].get(group) or {}).items():
-            for key in setting.keys() & {"default", "options"}:
-                yield ("weni", group, name, key), setting[key]
+def _hidden_settings(spec: Spec, hider: Hider) -> list[tuple[FieldPath, Any]]:
+    return [
+        (path, _hide(value, path, all_secret or is_secret_name(name), hider))
+        for path, value, name, all_secret in spec.settings()
+    ]
 
 
-def replaced(mapping: Spec, path: FieldPath, value: Any) -> Spec:
-    """A copy of the mapping with another value at the path."""
-    key, *rest = path
-    return mapping | {key: replaced(mapping[key], tuple(rest), value) if rest else value}
-
-
-def _is_weni_secret(path: FieldPath) -> bool:
-    return path[0] == "weni" and bool(_SECRET_KEY.search(path[2]))
+def is_secret_name(name: str) -> bool:
+    return _SECRET_KEY.search(name) is not None
 
 
 def _hide(value: Any, path: FieldPath, secret: bool, hider: Hider) -> Any:
     if isinstance(value, dict):
         return {
-            key: _hide(item, (*path, key), secret or bool(_SECRET_KEY.search(key)), hider)
+            key: _hide(item, (*path, key), secret or is_secret_name(key), hider)
             for key, item in value.items()
         }
     if isinstance(value, list):
@@ -119,16 +110,12 @@ def _mask_parameter(parameter: re.Match[str]) -> str:
     return parameter[1] + _mask_literals(parameter[2])
 
 
-def secret_names(kind: str, name: str, spec: Spec) -> set[str]:
+def secret_names(name: str, spec: Spec) -> set[str]:
     """The secrets that a resource holds or names, in words that are safe to show."""
     found = {
         f"${{env:{variable}}}"
-        for _, value in settings(kind, spec)
-        for variable in ENV_REFERENCE.findall(canonical(value))
+        for setting in spec.settings()
+        for variable in ENV_REFERENCE.findall(canonical(setting.value))
     }
-    hide(kind, spec, lambda _value, _shown, path: found.add(f"{kind}.{name} {'.'.join(path)}"))
-    if kind == "agent":
-        found.update(f"credential {key}" for key in spec["weni"].get("credentials", ()))
-    if kind == "function":
-        found.update(f"{kind}.{name} file {path}" for path in spec["private_files"])
-    return found
+    _hidden_settings(spec, lambda _v, _s, path: found.add(f"{spec.kind}.{name} {'.'.join(path)}"))
+    return found.union(spec.named_secrets(name))

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct, to_builtins
 
 from reconciler.model.address import Address
-from reconciler.model.specs import Spec, references
+from reconciler.model.data import Data, to_data
+from reconciler.model.kinds import Spec
 
 
-class Record(NamedTuple):
+class Record(Struct, frozen=True, gc=False):
     """What the last apply wrote for one row. Fields that WowBits has no column for live here."""
 
     id: str
@@ -19,12 +21,26 @@ class Record(NamedTuple):
     source: str | None  # the file that defined it, relative to the project's root
 
 
-class Row(NamedTuple):
+class Damage(Struct, frozen=True, omit_defaults=True):
+    """How a skill's or an agent's row is badly stored. No file can say this, so a plan mends it."""
+
+    # By skill: how WowBits' table of members and its table of steps disagree about it.
+    stray_links: dict[str, str] | None = None
+    malformed_exec_mode: str | None = None  # a value with which WowBits cannot load the row
+
+
+def row_data(spec: Spec, damage: Damage | None) -> Data:
+    """A row as it is shown and digested: its fields, and then any damage."""
+    return to_data(spec) | to_builtins(damage) if damage else to_data(spec)
+
+
+class Row(Struct, frozen=True, gc=False):
     """A resource as it is now. It has no record if no apply ever wrote it."""
 
     id: str
     spec: Spec
     record: Record | None = None
+    damage: Damage | None = None
 
     @property
     def owner(self) -> str | None:
@@ -55,9 +71,9 @@ class State:
     def records(self) -> list[Record]:
         return [*self.vanished, *(row.record for row in self.rows.values() if row.record)]
 
-    def links_outside(self, kind: str, spec: Spec, owner: str | None) -> dict[Address, str]:
+    def links_outside(self, spec: Spec, owner: str | None) -> dict[Address, str]:
         """The ids of the rows that a spec uses and that are not the owner's."""
-        rows = ((target, self.rows.get(target)) for _, target in references(kind, spec))
+        rows = ((target, self.rows.get(target)) for _, target in spec.references())
         return {target: row.id for target, row in rows if row and row.owner != owner}
 
     @cached_property

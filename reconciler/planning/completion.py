@@ -3,29 +3,35 @@
 The result asks for the same when it is completed again, which is what a saved plan relies on.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
+from msgspec import structs
+
 from reconciler.model.address import Address
-from reconciler.model.desired import Desired
-from reconciler.model.errors import Diagnostic, WowbitsError, did_you_mean, only_warnings, warning
-from reconciler.model.fields import value_at
+from reconciler.model.data import differs_at, to_data, value_at
+from reconciler.model.desired import Desired, MissingFiles
+from reconciler.model.errors import Diagnostic, WowbitsError, raise_errors, warning
 from reconciler.model.graph import reachable, uses
-from reconciler.model.secrets import KEEP, replaced, settings
-from reconciler.model.specs import FieldPath, Spec, is_active_weni, make_spec, same
+from reconciler.model.kinds import Agent, Function, Spec, Tool, of_type
+from reconciler.model.kinds.spec import FieldPath, same
+from reconciler.model.plan import has_apm
+from reconciler.model.secrets import KEEP
 from reconciler.model.state import State
+from reconciler.model.wording import did_you_mean
 from reconciler.planning.matching import Matching
 
 
-def targeted(desired: Desired, targets: Collection[Address]) -> Desired:
+def only_targets(desired: Desired, targets: Collection[Address]) -> Desired:
     """A partial run of the targets and of what they need."""
     for target in targets:
         if target not in desired.resources and target not in desired.forget:
             advice = did_you_mean(str(target), map(str, desired.resources))
             raise WowbitsError(
                 f"The target {target} is not defined in the files."
-                + (advice or " A targeted run never deletes.")
+                + (advice or " A targeted run never deletes."),
+                code="unknown-target",
             )
     needed = reachable(targets, uses(desired.resources))
     return replace(
@@ -38,77 +44,87 @@ def targeted(desired: Desired, targets: Collection[Address]) -> Desired:
     )
 
 
-def destroyed(desired: Desired) -> Desired:
+def nothing_kept(desired: Desired) -> Desired:
     if desired.project is None or not desired.whole:
         raise WowbitsError(
             "Only a whole project with a `kind: project` owns anything, so only that can be "
-            "destroyed."
+            "destroyed.",
+            code="nothing-owned",
         )
     return replace(desired, resources={}, renamed_from={}, external=frozenset())
 
 
-def complete(desired: Desired, state: State) -> Desired:
+def complete(desired: Desired, state: State, missing: MissingFiles) -> Desired:
     checkout = desired.checkout
     present = {address for address in checkout.if_missing if address in state.rows}
-    problems = [*checkout.warnings]
-    for address in sorted(present):
-        if state.rows[address].spec["files"] != desired.resources.get(address, {}).get("files"):
-            message = (
-                f"{address} differs in the database. A single file leaves it; plan the folder."
-            )
-            problems.append(warning(message, desired.place(address)))
+    problems = [*checkout.warnings, *_left_as_stored(desired, state, present)]
     wanted = {a: spec for a, spec in desired.resources.items() if a not in present}
     matching = Matching(replace(desired, resources=wanted), state)
     exempt = _exempt_from_apm(desired, problems)
     sources = {**desired.sources}
     for address, spec in wanted.items():
         row, record = matching.row(address), matching.vanished.get(address)
+        stored = row.spec if row else record.spec if record else None
         if row and address in checkout.undescribed and not _is_described(address, spec):
             if not (row.record and row.record.source == sources[address]):
-                spec = spec | {"description": row.spec["description"]}
-                del sources[address]  # it stays the other file's
-        stored = row.spec if row else record.spec if record else None
-        if address.kind == "tool":
-            kept = desired.apm is None or address in exempt
-            apm = bool(stored and stored["apm"]) if kept else desired.apm
-            spec = spec if spec["apm"] == apm else spec | {"apm": apm}
-        if address.kind == "function":
-            spec = _complete_function(desired, address, spec, stored)
-        else:
-            spec = _with_kept_secrets(desired, address, spec, stored, problems)
+                spec = spec.with_value(("description",), to_data(row.spec)["description"])
+                del sources[address]  # the file that describes it remains its source
+        if stored and address in checkout.keeps_protect:
+            spec = spec.with_value(("protect",), stored.protect)
+        if isinstance(spec, Tool):
+            apm = has_apm(stored) if desired.apm is None or address in exempt else desired.apm
+            spec = spec if spec.apm == apm else spec.with_value(("apm",), apm)
+        if isinstance(spec, Function) and isinstance(stored, Function) and stored.private_files:
+            spec = _with_kept_files(address, spec, stored, missing)
+        spec = _with_kept_secrets(desired, address, spec, stored, problems)
         wanted[address] = stored if stored and same(stored, spec) else spec
+    settled: frozenset[Address] = frozenset()
     checkout = replace(
-        checkout, if_missing=frozenset(), undescribed=frozenset(), warnings=only_warnings(problems)
+        checkout,
+        if_missing=settled,
+        undescribed=settled,
+        keeps_protect=settled,
+        warnings=raise_errors(problems),
     )
     return replace(desired, resources=wanted, sources=sources, checkout=checkout)
 
 
+def _left_as_stored(desired: Desired, state: State, present: set[Address]) -> Iterator[Diagnostic]:
+    for address in sorted(present):
+        spec = desired.resources.get(address)
+        if spec is None or state.specs[address].stored_files() != spec.stored_files():
+            message = (
+                f"{address} differs in the database, and a run of a single file leaves it as it "
+                "is. To update it, plan the folder."
+            )
+            yield warning("left-as-stored", message, desired.place(address))
+
+
 def _is_described(address: Address, spec: Spec) -> bool:
-    return bool(spec["description"] != make_spec(address, {})["description"])
+    default = spec.from_fields(address.name, {})
+    return differs_at(to_data(spec), to_data(default), ("description",))
 
 
 def _exempt_from_apm(desired: Desired, problems: list[Diagnostic]) -> set[Address]:
     exempt: set[Address] = set()
-    for address, spec in desired.resources.items() if desired.apm is not None else ():
-        if address.kind == "agent" and is_active_weni(spec):
-            exempt.update(Address("tool", name) for name in spec["tools"])
+    for address, agent in of_type(Agent, desired.resources) if desired.apm is not None else ():
+        if agent.has_rules:
+            exempt.update(Address("tool", name) for name in agent.tools)
             message = f"{address} is an active agent, so it ignores the APM flags."
-            problems.append(warning(message, desired.place(address)))
+            problems.append(warning("apm-ignored", message, desired.place(address)))
     return exempt
 
 
-def _complete_function(desired: Desired, address: Address, spec: Spec, stored: Spec | None) -> Spec:
-    if spec["protect"] == KEEP:
-        spec = spec | {"protect": bool(stored and stored["protect"])}
-    if not stored or not stored["private_files"]:
-        return spec
+def _with_kept_files(
+    address: Address, function: Function, stored: Function, missing: MissingFiles
+) -> Function:
     absent = {
-        path: stored["files"][path]
-        for path in stored["private_files"]
-        if path not in spec["files"] and desired.checkout.keeps_file(address, path)
+        path: stored.files[path]
+        for path in stored.private_files
+        if path not in function.files and (address, path) in missing.kept
     }
-    private = sorted([*spec["private_files"], *absent])
-    return spec | {"files": spec["files"] | absent, "private_files": private}
+    private = tuple(sorted([*function.private_files, *absent]))
+    return structs.replace(function, files=function.files | absent, private_files=private)
 
 
 def _with_kept_secrets(
@@ -130,9 +146,10 @@ def _with_kept_secrets(
         else:
             return old
         message = f"{KEEP} in `{'.'.join(path)}` of {address} {fault}."
-        problems.append(Diagnostic(message, desired.place(address, *path)))
+        problems.append(Diagnostic("bad-keep", message, desired.place(address, *path)))
         return value
 
-    for path, value in list(settings(address.kind, spec)):
-        spec = replaced(spec, path, kept(value, value_at(stored, path), path))
+    for path, value, *_ in list(spec.settings()):
+        old = value_at(to_data(stored), path) if stored else None
+        spec = spec.with_value(path, kept(value, old, path))
     return spec

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from reconciler.model.address import Address, in_order
-from reconciler.model.fields import differing, differs_at
+from reconciler.model.address import Address
+from reconciler.model.data import differing, differs_at, to_data
+from reconciler.model.kinds import Spec, in_order
+from reconciler.model.kinds.spec import same
 from reconciler.model.plan import Action, Change
-from reconciler.model.specs import Spec, same, with_renamed
 from reconciler.model.state import Record, Row
 from reconciler.planning.matching import Matching
 
@@ -14,6 +15,7 @@ from reconciler.planning.matching import Matching
 class Diff:
     def __init__(self, matching: Matching) -> None:
         self.matching, self.desired, self.state = matching, matching.desired, matching.state
+        # The rows that nothing in the files stands for.
         self.rest = {a: row for a, row in self.state.rows.items() if a not in matching.taken}
         owned = {address for address, row in self.rest.items() if matching.is_owned(row)}
         self.forgotten = {a for a in owned if not self.desired.forget.isdisjoint(self._names(a))}
@@ -30,7 +32,7 @@ class Diff:
         if self.matching.owner != self.desired.project:
             project = Address("project", self.desired.project or "")
             previous = Address("project", self.matching.owner or "")
-            found.append(Change(project, "rename", {}, {}, previous=previous))
+            found.append(Change(project, "rename", None, None, previous=previous))
         return sorted(
             filter(None, found), key=lambda c: (in_order(c.address), c.action != "delete")
         )
@@ -42,7 +44,7 @@ class Diff:
             row = self.matching.row(address)
             if row and (address.kind, row.id) not in settled and (record := row.record):
                 source = self.desired.sources.get(address, record.source)
-                unchanged = record.spec is spec or same(record.spec, spec)
+                unchanged = same(record.spec, spec)
                 if not unchanged or (record.address, record.source) != (address, source):
                     yield Change(address, "accept", self._applied(record), spec, row.id)
         for address, row in self.rest.items() if self.names else ():
@@ -59,7 +61,7 @@ class Diff:
     def before(self) -> dict[Address, Spec]:
         """Every row as it is now, under the names that hold afterwards."""
         return {
-            self.renamed(address): with_renamed(address, spec, self.names)
+            self.renamed(address): spec.with_renamed(self.names)
             for address, spec in self.state.specs.items()
         }
 
@@ -73,24 +75,24 @@ class Diff:
         return Address(address.kind, self.names[address]) if address in self.names else address
 
     def _names(self, address: Address) -> tuple[Address, Address]:
-        """A row's address, and the one that it was applied under, which a hand may have changed."""
+        """A row's address, and the one that it was applied under, if it was renamed by hand."""
         record = self.state.rows[address].record
         return address, record.address if record else address
 
     def _applied(self, record: Record) -> Spec:
-        return with_renamed(record.address, record.spec, self.names)
+        return record.spec.with_renamed(self.names)
 
     def _wanted(self, address: Address, after: Spec) -> Change | None:
         row, vanished = self.matching.row(address), self.matching.vanished.get(address)
-        owned = self.desired.project is not None and address not in self.desired.released
+        owned = self.desired.project is not None and address not in self.matching.released
         if row is None:
-            id_ = self.desired.ids.get(address, vanished.id if vanished else None)
+            id_ = self.matching.ids.get(address, vanished.id if vanished else None)
             applied = self._applied(vanished) if vanished else None
             drifted = vanished is not None
             return Change(address, "create", None, after, id_, None, owned, drifted, applied)
         current = self.matching.current[address]
-        before = with_renamed(address, row.spec, self.names)
-        equal = before is after or same(before, after)
+        before = row.spec.with_renamed(self.names)
+        equal = same(before, after) and not row.damage
         action: Action
         if self.matching.is_owned(row) and not owned:
             action = "forget"
@@ -104,17 +106,17 @@ class Diff:
             action = "update"
         previous = current if current != address else None
         applied = self._overwritten(row, current, address, before, after)
-        return Change(
-            address, action, before, after, row.id, previous, owned, bool(applied), applied
-        )
+        change = Change(address, action, before, after, row.id, previous, owned, damage=row.damage)
+        return change._replace(drifted=True, applied=applied) if applied else change
 
     def _leaving(self, address: Address) -> Change:
         row = self.state.rows[address]
-        before = with_renamed(address, row.spec, self.names)
+        before = row.spec.with_renamed(self.names)
         if address in self.forgotten:
             return Change(address, "forget", before, before, row.id, owned=False)
         applied = self._overwritten(row, address, None, before, None)
-        return Change(address, "delete", before, None, row.id, None, False, bool(applied), applied)
+        change = Change(address, "delete", before, None, row.id, owned=False, damage=row.damage)
+        return change._replace(drifted=True, applied=applied) if applied else change
 
     def _overwritten(
         self, row: Row, current: Address, address: Address | None, before: Spec, after: Spec | None
@@ -125,10 +127,11 @@ class Diff:
             vanished = self.matching.vanished.get(current)
             return self._applied(vanished) if vanished else None
         applied = self._applied(record)
-        if current not in (record.address, address):
+        if row.damage or current not in (record.address, address):
             return applied
         if same(applied, before):
             return None
-        if after is None or any(differs_at(applied, before, p) for p in differing(before, after)):
+        if after is None:
             return applied
-        return None
+        last, live, wanted = to_data(applied), to_data(before), to_data(after)
+        return applied if any(differs_at(last, live, p) for p in differing(live, wanted)) else None

@@ -7,10 +7,10 @@ from itertools import islice
 
 from reconciler.model import routing
 from reconciler.model.address import Address
-from reconciler.model.errors import Diagnostic, did_you_mean, warning
+from reconciler.model.errors import Diagnostic
 from reconciler.model.graph import cycles, uses
 from reconciler.model.plan import Change, Plan
-from reconciler.model.specs import references
+from reconciler.model.wording import did_you_mean
 from reconciler.planning.diff import Diff
 
 
@@ -21,25 +21,29 @@ def project_problems(diff: Diff) -> Iterator[Diagnostic]:
         return
     if former and former != desired.project and deployment.name != former and former in deployments:
         yield Diagnostic(
+            "name-taken",
             f'The project "{former}" cannot be renamed, because "{desired.project}" exists too. '
-            "Remove `renamed_from`, or choose another name."
+            "Remove `renamed_from`, or choose another name.",
         )
     if deployment.environment not in (None, desired.environment):
         yield Diagnostic(
+            "wrong-environment",
             f'This database holds the project\'s "{deployment.environment}" environment, '
-            f'not "{desired.environment or "the default"}". Check --env and --db.'
+            f'not "{desired.environment or "the default"}". Check --env and --db.',
         )
-    if desired.undoes not in (None, deployment.revision):
-        yield Diagnostic(f"Revision {deployment.revision} has landed meanwhile. Roll back again.")
+    if desired.rollback and desired.rollback.newest != deployment.revision:
+        message = f"Revision {deployment.revision} was applied meanwhile. Roll back again."
+        yield Diagnostic("stale-plan", message)
 
 
 def name_problems(diff: Diff) -> Iterator[Diagnostic]:
-    """A name that a row cannot take, and a slip under `forget` that would delete a row."""
+    """A name that a row cannot take, and a misspelling under `forget` that would delete a row."""
     desired = diff.desired
     for address in sorted((diff.rest.keys() & desired.resources.keys()) - diff.deleted):
         owner = diff.rest[address].owner
-        whose = f'of the project "{owner}"' if owner else "that nobody owns"
+        whose = f'of the project "{owner}"' if owner else "that no project owns"
         yield Diagnostic(
+            "name-taken",
             f"{address} cannot have that name, because a row {whose} has it now. "
             "Rename or delete that row first.",
             desired.place(address, "name"),
@@ -48,8 +52,9 @@ def name_problems(diff: Diff) -> Iterator[Diagnostic]:
         doomed = (other.name for other in diff.deleted if other.kind == address.kind)
         if advice := did_you_mean(address.name, doomed):
             yield Diagnostic(
+                "misspelled-forget",
                 f"{address} is under `forget`, but the database does not have it, and the plan "
-                f"would delete a row of a like name.{advice} If not, remove the entry.",
+                f"would delete a row with a similar name.{advice} If not, remove the entry.",
                 desired.place(address),
             )
 
@@ -59,16 +64,17 @@ def missing_references(diff: Diff) -> Iterator[Diagnostic]:
     desired = diff.desired
     used = set()
     for address, spec in desired.resources.items():
-        for path, target in references(address.kind, spec):
+        for field, target in spec.references():
             if target in desired.resources:
                 continue
             used.add(target)
             if target not in diff.rest:
                 known = (other.name for other in diff.after if other.kind == target.kind)
                 yield Diagnostic(
+                    "unknown-reference",
                     f'{address} uses the {target.kind} "{target.name}", which is neither in these '
-                    f"files nor in the database.{did_you_mean(target.name, known) or _way(target)}",
-                    desired.place(address, path[0], target.name),
+                    f"files nor in the database.{did_you_mean(target.name, known) or _how_to_add(target)}",
+                    desired.place(address, field, target.name),
                 )
     for address in sorted(desired.external - used):
         if address not in diff.rest:
@@ -77,10 +83,10 @@ def missing_references(diff: Diff) -> Iterator[Diagnostic]:
             message = f"{address} is `external`, but is this project's. List it under `forget` too."
         else:
             continue
-        yield Diagnostic(message, desired.place(address))
+        yield Diagnostic("bad-external", message, desired.place(address))
 
 
-def _way(target: Address) -> str:
+def _how_to_add(target: Address) -> str:
     if target.kind == "function":
         return f" Add functions/{target.name}.py, and deploy it with `wowbits create functions`."
     return f" Define it with `kind: {target.kind}`, or deploy it first."
@@ -89,30 +95,32 @@ def _way(target: Address) -> str:
 def problems_with_other_rows(diff: Diff, changes: list[Change]) -> Iterator[Diagnostic]:
     """Faults that show only once the files' resources stand beside those of the database."""
     desired = diff.desired
-    written = {c.address for c in changes if c.after and c.address not in desired.released}
+    written = {c.address for c in changes if c.after and c.address not in diff.matching.released}
     skills = sorted(address for address in written if address.kind == "skill")
     for cycle in islice(cycles(skills, uses(diff.after)), 1):
         path = " -> ".join(skill.name for skill in cycle)
         here = next((skill for skill in cycle if skill in written), cycle[0])
         message = f"With the skills in the database, skills would form a cycle: {path}."
-        yield Diagnostic(message, desired.place(here, "skills"))
+        yield Diagnostic("cycle", message, desired.place(here, "skills"))
     if broken := written & desired.checkout.broken.keys():
         for user, target in _uses_of(diff, broken):
             fault = desired.checkout.broken[target]
-            yield Diagnostic(f"{fault.message} {user} uses it.", fault.place)
+            yield Diagnostic(fault.code, f"{fault.message} {user} uses it.", fault.place)
     agents = {address for address in written if address.kind == "agent"}
     for first, second, message in routing.conflicts(diff.after) if agents else ():
         if ours := next((agent for agent in (second, first) if agent in agents), None):
             other = diff.rest.get(first if ours == second else second)
             foreign = other is not None and other.owner != diff.matching.owner
-            yield (warning if foreign else Diagnostic)(message, desired.place(ours, "routing"))
+            place = desired.place(ours, "routing")
+            yield Diagnostic("routing-conflict", message, place, "warning" if foreign else "error")
 
 
 def _uses_of(diff: Diff, targets: Collection[Address]) -> Iterator[tuple[Address, Address]]:
     for address, spec in diff.after.items() if targets else ():
-        for _, target in references(address.kind, spec):
-            if target in targets:
-                yield address, target
+        used = [target for _, target in spec.references()]
+        if (row := diff.rest.get(address)) and row.damage:  # the plan leaves this row as it is
+            used += [Address("skill", name) for name in row.damage.stray_links or ()]
+        yield from ((address, target) for target in used if target in targets)
 
 
 def block_deletes(diff: Diff, changes: list[Change]) -> list[Change]:
@@ -128,7 +136,7 @@ def block_deletes(diff: Diff, changes: list[Change]) -> list[Change]:
 
 
 def _reasons(change: Change, users: set[Address]) -> Iterator[str]:
-    if change.before and change.before["protect"]:
+    if change.before and change.before.protect:
         yield "It is protected. Apply it with `protect: false` first, then delete it."
     if users:
         names = ", ".join(map(str, sorted(users)))

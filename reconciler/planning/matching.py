@@ -1,6 +1,6 @@
 """Which row each wanted resource is. That is the row of its name, unless a name is changing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
@@ -15,6 +15,9 @@ class Matching:
         # The project's name in the database, which is the old one while it is being renamed.
         self.owner = deployment.name if deployment else desired.project
         self.vanished = {r.address: r for r in state.vanished if r.owner == self.owner}
+        rollback = desired.rollback
+        self.ids: Mapping[Address, str] = rollback.ids if rollback else {}
+        self.released: frozenset[Address] = rollback.released if rollback else frozenset()
         self.current: dict[Address, Address] = {}  # from the wanted address to the row's
         self.taken: set[Address] = set()
         self._by_id()
@@ -37,14 +40,16 @@ class Matching:
             if (owner := self.state.rows[current].owner) not in (None, self.owner):
                 others = "Use another name, refer to it under `external`, or have"
                 yield Diagnostic(
+                    "owned-elsewhere",
                     f'{current} belongs to the project "{owner}". '
-                    f"{'Have' if self.desired.restores else others} that project `forget` it.",
+                    f"{'Have' if self.desired.rollback else others} that project `forget` it.",
                     self.desired.place(address, "name"),
                 )
         for address, name in self.desired.renamed_from.items():
             former = Address(address.kind, name)
             if address in self.current and self._is_free(former) and self._owns(former):
                 yield Diagnostic(
+                    "name-taken",
                     f"{former} cannot be renamed, because {address} exists too. "
                     f"Remove `renamed_from` to delete {former}, or choose another name.",
                     self.desired.place(address, "renamed_from"),
@@ -61,7 +66,7 @@ class Matching:
         return self.is_owned(self.state.rows[current])
 
     def _by_id(self) -> None:
-        wanted = {(address.kind, id_): address for address, id_ in self.desired.ids.items()}
+        wanted = {(address.kind, id_): address for address, id_ in self.ids.items()}
         for current, row in self.state.rows.items() if wanted else ():
             if address := wanted.get((current.kind, row.id)):
                 self._take(address, current)
@@ -95,5 +100,5 @@ class Matching:
         for address in self.desired.resources:
             if address not in self.current and self._is_free(address):
                 # A rollback wants its old id back, so a newer row of that name has to go.
-                if not (address in self.desired.ids and self._owns(address)):
+                if not (address in self.ids and self._owns(address)):
                     self._take(address, address)

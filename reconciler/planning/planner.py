@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import chain
 
 from reconciler.model.address import Address
-from reconciler.model.desired import Desired
-from reconciler.model.errors import Diagnostic, only_warnings
+from reconciler.model.data import to_data
+from reconciler.model.desired import Desired, MissingFiles
+from reconciler.model.digests import canonical
+from reconciler.model.errors import Diagnostic, raise_errors
+from reconciler.model.kinds import Spec, Tool
 from reconciler.model.plan import Change, Plan
-from reconciler.model.specs import Spec, canonical
 from reconciler.model.state import State
 from reconciler.planning import guards
 from reconciler.planning.completion import complete
@@ -16,12 +18,12 @@ from reconciler.planning.impact import with_impact
 from reconciler.planning.matching import Matching
 
 
-def plan_changes(desired: Desired, state: State) -> Plan:
+def plan_changes(desired: Desired, state: State, missing: MissingFiles) -> Plan:
     """Raises `Invalid` if the files and the database do not fit together."""
-    desired = complete(desired, state)
+    desired = complete(desired, state, missing)
     diff = Diff(Matching(desired, state))
     changes = diff.changes()
-    warnings = only_warnings(
+    warnings = raise_errors(
         chain(
             desired.checkout.warnings,
             guards.project_problems(diff),
@@ -29,7 +31,7 @@ def plan_changes(desired: Desired, state: State) -> Plan:
             guards.name_problems(diff),
             guards.missing_references(diff),
             guards.problems_with_other_rows(diff, changes),
-            _lost_files(diff),
+            _lost_files(diff, missing),
         )
     )
     accepted = tuple(diff.accepted(changes))
@@ -37,7 +39,7 @@ def plan_changes(desired: Desired, state: State) -> Plan:
     return Plan(desired, state, tuple(changes), accepted, tuple(gains), warnings)
 
 
-def _lost_files(diff: Diff) -> Iterator[Diagnostic]:
+def _lost_files(diff: Diff, missing: MissingFiles) -> Iterator[Diagnostic]:
     """Deletions that come only from a file's no longer being read."""
     checkout = diff.desired.checkout
     for address in sorted(diff.deleted):
@@ -46,11 +48,12 @@ def _lost_files(diff: Diff) -> Iterator[Diagnostic]:
             continue
         if file in checkout.skipped:
             cause = "is skipped now: it has no `kind:` or `agents:`. Mend the file"
-        elif checkout.hides(file):
+        elif file in missing.ignored:
             cause = f"is ignored now. Stop ignoring the file, list {address} under `forget`"
         else:
             continue
         yield Diagnostic(
+            "source-not-read",
             f"{file} supplied {address} at the last apply, but {cause}, "
             "or delete the file to delete what it defined.",
             checkout.skipped.get(file),
@@ -61,17 +64,17 @@ def _with_notes(diff: Diff, changes: list[Change]) -> list[Change]:
     deleted = {_likeness(c.address, c.before): c.address for c in changes if c.action == "delete"}
 
     def note(change: Change) -> str | None:
-        files = [(spec or {}).get("files") for spec in (change.before, change.after)]
+        files = [spec and spec.stored_files() for spec in (change.before, change.after)]
         if files[0] != files[1] and (left := diff.desired.checkout.left_out.get(change.address)):
             return f"Not uploaded (git-ignored or zip): {', '.join(left)}"
-        if change.action == "create" and deleted and diff.desired.restores is None:
+        if change.action == "create" and deleted and not diff.desired.rollback:
             if twin := deleted.get(_likeness(change.address, change.after)):
                 return (
                     f"Same as {twin}. To keep its id and history, add `renamed_from: {twin.name}`."
                 )
         if change.previous and change.owned and change.address.kind != "project":
             if diff.state.rows[change.previous].owner is None:
-                return "It was nobody's, so it is adopted too."
+                return "No project owns this row, so this plan also adopts it."
         return None
 
     return [change._replace(note=text) if (text := note(change)) else change for change in changes]
@@ -79,5 +82,7 @@ def _with_notes(diff: Diff, changes: list[Change]) -> list[Change]:
 
 def _likeness(address: Address, spec: Spec | None) -> str:
     """A resource's content, without a description that only repeats its name."""
-    content = {k: v for k, v in (spec or {}).items() if v != f"{address.name} tool" and k != "apm"}
+    default = Tool.default_description(address.name)
+    fields = to_data(spec).items() if spec else ()
+    content = {key: value for key, value in fields if value != default and key != "apm"}
     return canonical([address.kind, content])

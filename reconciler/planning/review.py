@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reconciler.model.desired import Desired
+from reconciler.model.digests import digest
 from reconciler.model.graph import reachable, uses
 from reconciler.model.plan import Plan
-from reconciler.model.specs import digest
+from reconciler.model.state import row_data
 
 
 @dataclass(frozen=True)
@@ -39,5 +40,5 @@ def fingerprints(plan: Plan) -> dict[str, str]:
     written = (change.address for change in plan.changes if change.after)
     for used in reachable(written, uses(plan.state.specs | {**plan.desired.resources})):
         if row := plan.state.rows.get(used):
-            found.setdefault(str(used), digest([row.id, row.spec]))
+            found.setdefault(str(used), digest([row.id, row_data(row.spec, row.damage)]))
     return found

@@ -6,9 +6,9 @@ It is found by undoing the later revisions, newest first, so history needs no sn
 from collections.abc import Iterable, Mapping, Sequence
 
 from reconciler.model.address import Address
-from reconciler.model.desired import Desired
+from reconciler.model.desired import Desired, Rollback
 from reconciler.model.history import Entry, Prior
-from reconciler.model.specs import Spec, with_renamed
+from reconciler.model.kinds import Spec
 from reconciler.model.state import Deployment, State
 
 _Target = dict[tuple[str, str], Prior]  # by kind and id
@@ -28,33 +28,32 @@ def desired_at(
     for (kind, id_), prior in sorted(target.items(), key=lambda item: item[1].owned):
         address = Address(kind, prior.name)
         now = {used: names.get((used.kind, i), used.name) for used, i in prior.links.items()}
-        resources[address] = with_renamed(address, prior.spec, now)
+        resources[address] = prior.spec.with_renamed(now)
         ids.setdefault(address, id_)
         (released.discard if prior.owned else released.add)(address)
     return Desired(
         project=deployment.name,
         resources=resources,
         environment=deployment.environment,
-        restores=number,
-        undoes=deployment.revision,
-        ids=ids,
-        released=frozenset(released),
+        rollback=Rollback(number, deployment.revision, ids, frozenset(released)),
     )
 
 
 def _target(owner: str | None, state: State, later: Iterable[Sequence[Entry]]) -> _Target:
     target: _Target = {
-        (kind, id_): Prior(name, spec, True, state.links_outside(kind, spec, owner))
-        for id_, (kind, name), spec, whose, _ in state.records
-        if owner is not None and whose == owner
+        (r.address.kind, r.id): Prior(
+            r.address.name, r.spec, True, state.links_outside(r.spec, owner)
+        )
+        for r in state.records
+        if owner is not None and r.owner == owner
     }
-    let_go: dict[tuple[str, str], bool] = {}  # by the last thing that the project did to each
+    let_go: dict[tuple[str, str], bool] = {}  # whether the project's last act gave the row up
     for entries in later:
         target = _undone(target, entries)
         for change, _ in entries:
             is_left = owner is not None and change.after is not None and not change.owned
             let_go.setdefault((change.address.kind, change.id or ""), is_left)
-    # A row that was not the project's then, and is not now, is none of its business.
+    # A row that was not the project's then, and is not now, is left alone.
     return {key: prior for key, prior in target.items() if prior.owned or not let_go[key]}
 
 
@@ -65,7 +64,7 @@ def _undone(target: _Target, entries: Sequence[Entry]) -> _Target:
         if prior and change.after is not None and prior.name != change.address.name
     }
     if names:
-        target = {key: _renamed(key[0], prior, names) for key, prior in target.items()}
+        target = {key: _renamed(prior, names) for key, prior in target.items()}
     for change, prior in entries:
         key = (change.address.kind, change.id or "")
         if prior:
@@ -75,8 +74,8 @@ def _undone(target: _Target, entries: Sequence[Entry]) -> _Target:
     return target
 
 
-def _renamed(kind: str, prior: Prior, names: Mapping[Address, str]) -> Prior:
+def _renamed(prior: Prior, names: Mapping[Address, str]) -> Prior:
     return prior._replace(
-        spec=with_renamed(Address(kind, prior.name), prior.spec, names),
+        spec=prior.spec.with_renamed(names),
         links={Address(a.kind, names.get(a, a.name)): id_ for a, id_ in prior.links.items()},
     )

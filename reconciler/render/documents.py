@@ -7,23 +7,27 @@ import yaml
 
 from reconciler.loading.yaml_values import reads_as_text
 from reconciler.model.address import Address
-from reconciler.model.specs import Spec, make_spec
+from reconciler.model.data import Data, to_data
+from reconciler.model.kinds import KINDS
+from reconciler.model.kinds.spec import inner_groups
 
 _SPELLED_OUT = ("type", "provider", "model")  # even where they are the default
 
 
-def document(address: Address, spec: Spec) -> dict[str, Any]:
+def document(address: Address, data: Data) -> Data:
     """A resource's document, without the fields that are at their defaults."""
-    defaults = make_spec(address, {})
-    fields = _without_defaults(spec, defaults)
-    for key in ("config", "routing") if address.kind in ("skill", "agent") else ():
-        fields.pop(key, None)
-        if key in spec and (inner := _without_defaults(spec[key], defaults[key])):
-            fields[key] = inner
+    spec_type = KINDS[address.kind]
+    defaults = to_data(spec_type.from_fields(address.name, {}))
+    fields = _without_defaults(data, defaults)
+    for key, inner in inner_groups(spec_type).items():
+        if inner and key in data:
+            fields.pop(key, None)
+            if given := _without_defaults(data[key], defaults.get(key, {})):
+                fields[key] = given
     return {"kind": address.kind, "name": address.name} | fields
 
 
-def _without_defaults(values: Spec, defaults: Spec) -> dict[str, Any]:
+def _without_defaults(values: Data, defaults: Data) -> Data:
     keys = (key for key in defaults | values if key in values)
     return {k: values[k] for k in keys if k in _SPELLED_OUT or values[k] != defaults.get(k)}
 

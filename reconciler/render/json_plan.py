@@ -4,7 +4,7 @@ import json
 from difflib import unified_diff
 from typing import Any
 
-from reconciler.render.report import Field, Item, Report
+from reconciler.reporting.report import Field, Item, Report
 
 FORMAT_VERSION = 1
 
@@ -28,7 +28,11 @@ def plan_data(report: Report) -> dict[str, Any]:
         ],
         "uploads": report.uploads._asdict(),
         "warnings": [
-            {"message": warning.message, "place": str(warning.place) if warning.place else None}
+            {
+                "code": warning.code,
+                "message": warning.message,
+                "place": str(warning.place) if warning.place else None,
+            }
             for warning in report.warnings
         ],
         "skipped": report.skipped,

@@ -1,12 +1,13 @@
-"""The words of a plan, as lines that the terminal and Markdown then dress."""
+"""The words of a plan, as lines that the terminal and Markdown formats share."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from reconciler.model.plan import Gain, Uploads
+from reconciler.model.wording import plural
 from reconciler.render.diffs import Line, diff_lines
-from reconciler.render.report import Field, Item
+from reconciler.reporting.report import Field, Item
 
 SIGNS = {"create": "+", "delete": "-"}
 _PROSE = (("instructions",), ("description",))
@@ -42,10 +43,6 @@ def counts(summary: Mapping[str, int], *, past: bool = False) -> str:
     """Such as "1 to create, 0 to update, 0 to delete". The rarer actions appear when they occur."""
     shown = [(a, n) for a, n in summary.items() if n or a in ("create", "update", "delete")]
     return ", ".join(f"{n:,} {_PAST[a]}" if past else f"{n:,} to {a}" for a, n in shown)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def upload_size(uploads: Uploads) -> str:

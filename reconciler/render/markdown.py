@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from math import inf
 
-from reconciler.model.address import Address, in_order
+from reconciler.model.kinds import in_order
 from reconciler.model.plan import ACTIONS, Gain
-from reconciler.model.specs import references
+from reconciler.model.wording import plural
 from reconciler.render import mermaid
 from reconciler.render.diffs import Line
-from reconciler.render.lines import counts, headline, item_lines, plain, plural, upload_size
+from reconciler.render.lines import counts, headline, item_lines, plain, upload_size
 from reconciler.render.markup import (
     alert,
     blocks,
@@ -21,8 +21,8 @@ from reconciler.render.markup import (
     listed,
     size,
 )
-from reconciler.render.report import Item, Report
 from reconciler.render.text import diagnostic_text
+from reconciler.reporting.report import Item, Report
 
 _FEW = 20  # more changes than this get a table of counts, and one fold around their diffs
 _SKIMMED = 600  # bytes of a list that a reader takes in
@@ -76,7 +76,7 @@ def _overview(report: Report, share: float) -> Iterator[str]:
         yield alert("WARNING", risks)
     if agents := sorted({agent.name for item in items for agent in item.affects}):
         yield _roll(f"**Affects {plural(len(agents), 'agent')}:** ", [*map(code, agents)], share)
-    if len(report.drawn) > 1 and size(graph := _graph(report)) <= 2 * share:
+    if len(report.drawing.nodes) > 1 and size(graph := _graph(report)) <= 2 * share:
         yield graph
 
 
@@ -138,19 +138,9 @@ def _name(item: Item) -> str:
 def _graph(report: Report) -> str:
     styles = {"create": "created", "delete": "deleted"}
     classes = {item.address: styles.get(item.action, "changed") for item in report.items}
-    removed = [link for item in report.items for link in _removed_links(item, report)]
-    lines = mermaid.flowchart(report.drawn, classes, removed).splitlines()
+    lines = mermaid.flowchart(report.drawing, classes).splitlines()
     lines += [f"  classDef {name} {style}" for name, style in _STYLES.items()]
     return fenced(lines, "mermaid", inf)
-
-
-def _removed_links(item: Item, report: Report) -> Iterator[tuple[Address, Address]]:
-    kind = item.address.kind
-    kept = {target for _, target in references(kind, report.drawn.get(item.address, {}))}
-    before = {field.name: field.before for field in item.fields if field.name != "weni"}
-    for _, target in references(kind, before):
-        if target not in kept:
-            yield item.address, target
 
 
 def _section(item: Item, budget: float) -> str:

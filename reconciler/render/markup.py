@@ -7,7 +7,8 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
-from reconciler.render.lines import plural, visible
+from reconciler.model.wording import plural
+from reconciler.render.lines import visible
 
 _LONGEST_NAME = 300
 

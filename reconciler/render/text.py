@@ -14,7 +14,7 @@ from reconciler.render.lines import (
     upload_size,
     visible,
 )
-from reconciler.render.report import Report
+from reconciler.reporting.report import Report
 
 _COLOURS = {"+": "32", "-": "31", "~": "33", "!": "1;31", "#": "2"}
 _BOLD, _REVERSE, _WARNING = "1", "7", "1;33"
@@ -58,10 +58,10 @@ def plan_text(report: Report, *, colour: bool) -> str:
 
 
 def diagnostic_text(diagnostic: Diagnostic, *, colour: bool) -> str:
-    code = _COLOURS["!"] if diagnostic.severity == "error" else _WARNING
+    style = _COLOURS["!"] if diagnostic.severity == "error" else _WARNING
     place = f"{visible(str(diagnostic.place))}: " if diagnostic.place else ""
-    label = paint(f"{diagnostic.severity}:", code, colour=colour)
-    return f"{place}{label} {visible(diagnostic.message)}\n"
+    label = paint(f"{diagnostic.severity}:", style, colour=colour)
+    return f"{place}{label} {visible(diagnostic.message)} [{diagnostic.code}]\n"
 
 
 def _changes(report: Report, colour: bool) -> Iterator[str]:

@@ -10,8 +10,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from reconciler.model.errors import WowbitsError
+from reconciler.model.kinds import Function, files_of, of_type
 from reconciler.model.plan import Plan
-from reconciler.model.specs import entry_digest, files_of
 from reconciler.store import tables
 from reconciler.store.transaction import Transaction
 from reconciler.store.wowbits_tables import python_functions
@@ -61,14 +61,14 @@ def read_contents(
 
 def lacking(transaction: Transaction, plan: Plan) -> set[str]:
     """The digests of the contents that the plan needs and the database has nowhere."""
-    needed = files_of(c.after for c in plan.changes if c.address.kind == "function")
+    needed = files_of(change.after for change in plan.changes)
     needed -= _in_code(plan) if needed else set()
     return needed - _stored(transaction, needed)
 
 
 def store(transaction: Transaction, plan: Plan, progress: Callable[[str], None]) -> None:
     """Store all that the plan's functions hold, before and after, so that history can show it."""
-    changes = [c for c in (*plan.changes, *plan.accepted) if c.address.kind == "function"]
+    changes = (*plan.changes, *plan.accepted)
     needed = files_of(spec for change in changes for spec in (change.before, change.after))
     if not (missing := needed - _stored(transaction, needed)):
         return
@@ -85,7 +85,8 @@ def store(transaction: Transaction, plan: Plan, progress: Callable[[str], None])
         if wanted not in plan.desired.contents:
             raise WowbitsError(
                 f"The database no longer has the file with the digest {wanted}, as after a `gc`. "
-                "Plan again. Nothing was changed."
+                "Plan again. Nothing was changed.",
+                code="stale-plan",
             )
         batch.append({"digest": wanted, "content": plan.desired.contents[wanted]})
         size += len(plan.desired.contents[wanted])
@@ -107,4 +108,4 @@ def drop_all_but(transaction: Transaction, digests: Collection[str]) -> tuple[in
 
 
 def _in_code(plan: Plan) -> set[str]:
-    return {entry_digest(row.spec) for a, row in plan.state.rows.items() if a.kind == "function"}
+    return {function.entry_digest for _, function in of_type(Function, plan.state.specs)}

@@ -1,4 +1,4 @@
-"""The two ways into the database: a read-only snapshot, and the one locked transaction."""
+"""The ways into the database: a read-only snapshot, the apply's transaction, and a short write."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from typing import Self
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
-from reconciler.model.specs import content_digest
+from reconciler.model.digests import content_digest
 from reconciler.store import wowbits_tables
 from reconciler.store.location import Location
 from reconciler.store.transaction import DatabaseError, Transaction
@@ -77,6 +77,14 @@ class Database:
                     f"The connection to {self.location} was lost during the commit, so either "
                     "all of it landed or none. Run `wowbits plan` to see which."
                 ) from None
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """A short write that neither takes nor waits for an apply's lock, as a server makes."""
+        with self._explained(), self._engine.begin() as connection:
+            if self.location.file:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
 
     def identity(self, transaction: Transaction) -> str:
         """The same by any route and role, and different for a copy."""

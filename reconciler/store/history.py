@@ -3,16 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 import sqlalchemy as sa
 
-from reconciler.model.address import Address
-from reconciler.model.history import Entry, Prior, Provenance, Revision
-from reconciler.model.plan import Change, Plan
-from reconciler.model.specs import canonical
+from reconciler.model.history import Entry, Provenance, Revision
+from reconciler.model.plan import Plan
 from reconciler.model.state import Deployment
-from reconciler.store import tables
+from reconciler.store import forms, tables
 from reconciler.store.transaction import Transaction
 
 _revisions = tables.revisions.c
@@ -42,6 +39,7 @@ def add_revision(
     entries: Sequence[Entry],
     provenance: Provenance,
 ) -> None:
+    rollback = plan.desired.rollback
     row = {
         "project_id": deployment.id,
         "number": deployment.revision,
@@ -50,10 +48,10 @@ def add_revision(
         "commit_id": provenance.commit,
         "dirty": provenance.dirty,
         "whole": plan.desired.whole,
-        "restores": plan.desired.restores,
+        "restores": rollback.restores if rollback else None,
         "digest": plan.digest,
         "summary": json.dumps(plan.summary),
-        "entries": canonical([_encode(entry) for entry in entries]),
+        "entries": forms.history_text(entries),
     }
     transaction.connection.execute(tables.revisions.insert(), row)
 
@@ -86,7 +84,7 @@ def read_entries(
         _revisions.project_id == deployment.id, _revisions.number.between(first, last)
     )
     for (text,) in transaction.rows(tables.revisions, query.order_by(_revisions.number.desc())):
-        yield [_decode(entry) for entry in json.loads(text)]
+        yield forms.open_history(text)
 
 
 def drop_revisions(transaction: Transaction, deployment: Deployment, *, keep: int) -> int:
@@ -119,43 +117,3 @@ def save_members(
     if new := members - held:
         rows = [{"project_id": deployment.id, "member": member} for member in new]
         transaction.insert(table, rows)
-
-
-def _encode(entry: Entry) -> dict[str, Any]:
-    change, prior = entry
-    encoded = {
-        "address": change.address,
-        "action": change.action,
-        "id": change.id,
-        "previous": change.previous,
-        "before": change.before,
-        "after": change.after,
-        "owned": change.owned,
-        "applied": change.applied,
-        "affects": [agent.name for agent in change.affects],
-        # A prior spec is most often the one that the change started from.
-        "prior": prior
-        and [prior.name, prior.owned, prior.spec is not change.before and prior.spec],
-        "links": {str(a): id_ for a, id_ in prior.links.items()} if prior and prior.links else None,
-    }
-    return {key: value for key, value in encoded.items() if value is not None}
-
-
-def _decode(data: dict[str, Any]) -> Entry:
-    change = Change(
-        Address(*data["address"]),
-        data["action"],
-        data.get("before"),
-        data.get("after"),
-        id=data.get("id"),
-        previous=Address(*data["previous"]) if "previous" in data else None,
-        owned=data["owned"],
-        drifted="applied" in data,
-        applied=data.get("applied"),
-        affects=tuple(Address("agent", name) for name in data["affects"]),
-    )
-    if "prior" not in data:
-        return Entry(change, None)
-    name, owned, spec = data["prior"]
-    links = {Address.parse(text): id_ for text, id_ in data.get("links", {}).items()}
-    return Entry(change, Prior(name, spec or data["before"], owned, links))

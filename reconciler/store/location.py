@@ -16,6 +16,10 @@ VARIABLE = "WOWBITS_DB_CONNECTION_STRING"
 _FORMS = "Write postgresql://USER:PASSWORD@HOST:PORT/NAME or sqlite:///FILE."
 
 
+class BadUrl(WowbitsError):
+    code = "bad-database-url"
+
+
 @dataclass(frozen=True, repr=False)
 class Location:
     url: URL
@@ -50,11 +54,13 @@ def locate(option: str | None, root: Path | None) -> Location:
     if os.environ.get("GITHUB_ACTIONS") == "true":
         raise WowbitsError(
             f"{VARIABLE} is empty. Under GitHub Actions there is no SQLite fallback: "
-            "set the repository secret and pass it to this step."
+            "set the repository secret and pass it to this step.",
+            code="no-database",
         )
     if root is None:
         raise WowbitsError(
-            f"No database is named. Pass --db URL, set {VARIABLE}, or run this in a project."
+            f"No database is named. Pass --db URL, set {VARIABLE}, or run this in a project.",
+            code="no-database",
         )
     return Location(URL.create("sqlite", database=str(root / "data" / "wowbits.db")))
 
@@ -64,9 +70,11 @@ def read_dotenv(root: Path) -> dict[str, str]:
     try:
         values = dotenv_values(file, encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise WowbitsError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+        raise WowbitsError(
+            f"{file} is not UTF-8 text. Save it as UTF-8.", code="not-utf8"
+        ) from None
     if "\0" in "".join(values):
-        raise WowbitsError(f"{file} is not UTF-8 text. Save it as UTF-8.")
+        raise WowbitsError(f"{file} is not UTF-8 text. Save it as UTF-8.", code="not-utf8")
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -74,19 +82,19 @@ def _parse(text: str, base: Path) -> Location:
     try:
         url = make_url(text.strip())
     except (ArgumentError, ValueError):
-        raise WowbitsError(f"The database URL cannot be read. {_FORMS}") from None
+        raise BadUrl(f"The database URL cannot be read. {_FORMS}") from None
     backend = url.drivername.partition("+")[0]
     if backend == "sqlite":
         if url.database in (None, "", ":memory:"):
-            raise WowbitsError(f"The SQLite URL names no file. {_FORMS}")
+            raise BadUrl(f"The SQLite URL names no file. {_FORMS}")
         file = (base / os.path.expanduser(url.database or "")).resolve()
         return Location(URL.create("sqlite", database=str(file)))
     if backend not in ("postgres", "postgresql"):
-        raise WowbitsError(f"Only PostgreSQL and SQLite are supported. {_FORMS}")
+        raise BadUrl(f"Only PostgreSQL and SQLite are supported. {_FORMS}")
     # With a bare @ in the password, the rest of the password would be taken for the host.
     after_login = text.partition("://")[2].partition(":")[2].partition("@")[2]
     if url.password is not None and "@" in after_login:
-        raise WowbitsError("The database URL has more than one @. Write each @ in it as %40.")
+        raise BadUrl("The database URL has more than one @. Write each @ in it as %40.")
     if not all(re.fullmatch(r"[\d,]+", port) for port in url.normalized_query.get("port", ())):
-        raise WowbitsError(f"The database URL's port is not a number. {_FORMS}")
+        raise BadUrl(f"The database URL's port is not a number. {_FORMS}")
     return Location(url.set(drivername="postgresql+psycopg2"))

@@ -1,16 +1,17 @@
 """How each kind's fields lie in the WowBits tables, in both directions.
 
-A field that appears in neither direction has no column, and lives in the resource's record.
+Nothing here names a field that has no column, or a kind that has no table. Those live in the
+resource's record.
 """
 
-import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import msgspec
 import sqlalchemy as sa
 
 from reconciler.model.address import Address
-from reconciler.model.specs import Spec
+from reconciler.model.kinds import Agent, Connector, Mcp, Node, Spec, Tool
 from reconciler.store import tables
 from reconciler.store import wowbits_tables as wowbits
 
@@ -47,35 +48,34 @@ LINKS = (
 Names = Mapping[str, Mapping[str, str]]  # kind, then id, to name
 
 
-def to_columns(kind: str, spec: Spec, id_of: Callable[[Address], str]) -> dict[str, Any]:
+def to_columns(spec: Spec, id_of: Callable[[Address], str]) -> dict[str, Any]:
     """The columns that hold a spec. A function's one column, its code, is the writer's job."""
-    match kind:
-        case "function":
-            return {}
-        case "mcp":
-            return {"url": spec["url"], "config": spec["config"]}
-        case "connector":
-            return {key: spec[key] for key in ("provider", "config", "status")}
-        case "tool":
-            function, server = spec["python_function_name"], spec["mcp_config_name"]
+    match spec:
+        case Mcp():
+            return {"url": spec.url, "config": spec.config}
+        case Connector():
+            return {"provider": spec.provider, "config": spec.config, "status": spec.status}
+        case Tool():
+            function, server = spec.python_function_name, spec.mcp_config_name
             return {
-                "description": spec["description"],
-                "type": spec["type"],
+                "description": spec.description,
+                "type": spec.type,
                 "python_function_id": function and id_of(Address("function", function)),
                 "mcp_config_id": server and id_of(Address("mcp", server)),
             }
-    config = spec["config"]
-    return {
-        "description": spec["description"],
-        "instructions": spec["instructions"],
-        "default_model": config["model"],
-        "default_model_config": config["model_config"],
-        "temperature": config["temperature"],
-        "max_output_tokens": config["max_output_tokens"],
-        "safety_settings": config["safety_settings"],
-        "exec_mode": config["exec_mode"].upper(),
-        "output_key": config["output_key"],
-    } | ({"status": spec["status"]} if kind == "agent" else {})
+        case Node():
+            return {
+                "description": spec.description,
+                "instructions": spec.instructions,
+                "default_model": spec.config.model,
+                "default_model_config": spec.config.model_config,
+                "temperature": spec.config.temperature,
+                "max_output_tokens": spec.config.max_output_tokens,
+                "safety_settings": spec.config.safety_settings,
+                "exec_mode": spec.config.exec_mode.upper(),
+                "output_key": spec.config.output_key,
+            } | ({"status": spec.status} if isinstance(spec, Agent) else {})
+    return {}
 
 
 def to_fields(kind: str, row: Mapping[str, Any], names: Names) -> dict[str, Any]:
@@ -119,6 +119,6 @@ def _json(text: str | None) -> Any:
     if text in (None, "{}", "[]"):
         return None
     try:
-        return json.loads(text or "")
-    except ValueError:
+        return msgspec.json.decode(text or "")
+    except msgspec.DecodeError:
         return text  # SQLite lets a hand edit store anything; the plan shows it and mends it

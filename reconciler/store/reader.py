@@ -1,15 +1,15 @@
 """Reading the state, in a number of statements that does not depend on its size."""
 
-import json
 from collections import defaultdict
 from typing import Any
 
 import sqlalchemy as sa
 
 from reconciler.model.address import Address
-from reconciler.model.specs import Spec, entry, make_spec, same
-from reconciler.model.state import Deployment, Record, Row, State
-from reconciler.store import tables
+from reconciler.model.kinds import KINDS, Function, Node, Spec
+from reconciler.model.kinds.spec import same
+from reconciler.model.state import Damage, Deployment, Record, Row, State
+from reconciler.store import forms, tables
 from reconciler.store.contents import code_digest
 from reconciler.store.database import Database
 from reconciler.store.mapping import LINKS, TABLES, Names, to_fields
@@ -43,11 +43,16 @@ def read_state(transaction: Transaction) -> State:
         for columns in table_rows:
             address, key = Address(kind, columns["name"]), (kind, columns["id"])
             record = records.pop(key, None)
-            spec = _live_spec(address, columns, record, names, children.get(key, {}))
+            spec, damage = _live_spec(address, columns, record, names, children.get(key, {}))
             if record and same(record.spec, spec):
                 spec = record.spec  # one object for both: less memory, and `is` finds no drift
-            rows[address] = Row(columns["id"], spec, record)
-    return State(rows, tuple(records.values()), deployments)
+            rows[address] = Row(columns["id"], spec, record, damage)
+    # Where WowBits has no table for a kind, the record is all that there is.
+    rows |= {
+        r.address: Row(r.id, r.spec, r) for r in records.values() if r.address.kind not in TABLES
+    }
+    vanished = tuple(record for record in records.values() if record.address.kind in TABLES)
+    return State(rows, vanished, deployments)
 
 
 def read_checked(transaction: Transaction) -> frozenset[str]:
@@ -58,12 +63,11 @@ def read_checked(transaction: Transaction) -> frozenset[str]:
 def _read_records(
     transaction: Transaction, owners: dict[str, str | None]
 ) -> dict[tuple[str, str], Record]:
-    rows = transaction.rows(tables.resources)
-    # Parsed as one document, the specs share their keys, which saves time and memory.
-    specs = json.loads(f"[{','.join([row[-1] for row in rows])}]")
     return {
-        (kind, id_): Record(id_, Address(kind, name), spec, owners.get(owner), source)
-        for (kind, id_, name, owner, source, _), spec in zip(rows, specs, strict=True)
+        (kind, id_): Record(
+            id_, Address(kind, name), forms.open_record(kind, text), owners.get(owner), source
+        )
+        for kind, id_, name, owner, source, text in transaction.rows(tables.resources)
     }
 
 
@@ -111,22 +115,23 @@ def _live_spec(
     record: Record | None,
     names: Names,
     children: dict[str, list[str]],
-) -> Spec:
-    fields = (record.spec if record else {}) | to_fields(address.kind, columns, names)
-    if address.kind not in ("skill", "agent"):
-        spec = make_spec(address, fields)
-        if address.kind == "function":
-            spec["files"] = spec["files"] | {entry(spec)[0]: columns["code"]}
-        return spec
-    members, order = children.get("skills", []), children.get("order", [])
-    sequential = (columns["exec_mode"] or "").lower() == "sequential"
-    fields |= {"tools": children.get("tools"), "skills": order if sequential else members}
-    spec = make_spec(address, fields)
-    if (order or members) and (stray := _stray_links(members, order, sequential)):
-        spec["stray_links"] = stray  # no file can say this, so the plan always mends it
-    if (mode := columns["exec_mode"]) != spec["config"]["exec_mode"].upper():
-        spec["malformed_exec_mode"] = mode or "NULL"  # WowBits cannot load such a row
-    return spec
+) -> tuple[Spec, Damage | None]:
+    """What the row's columns and links say, laid over the record for the fields that they lack."""
+    spec_type, fields = KINDS[address.kind], to_fields(address.kind, columns, names)
+    damage = None
+    if issubclass(spec_type, Node):
+        members, order = children.get("skills", []), children.get("order", [])
+        mode = columns["exec_mode"] or "NULL"
+        sequential = mode.lower() == "sequential"
+        fields |= {"tools": children.get("tools"), "skills": order if sequential else members}
+        stray = _stray_links(members, order, sequential) if order or members else None
+        malformed = not columns["exec_mode"] or mode != mode.upper()
+        if stray or malformed:
+            damage = Damage(stray or None, mode if malformed else None)
+    spec = spec_type.from_fields(address.name, record.spec.under(fields) if record else fields)
+    if isinstance(spec, Function):
+        spec = spec.with_value(("files", spec.entry_file), columns["code"])
+    return spec, damage
 
 
 def _stray_links(members: list[str], order: list[str], sequential: bool) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from reconciler.store import tables, wowbits_tables
+from reconciler.store.database import Database
 from reconciler.store.transaction import Transaction
 
 _SUPABASE_API_ROLES = ("anon", "authenticated", "service_role")
@@ -19,11 +20,20 @@ def upgrade(transaction: Transaction) -> None:
     if transaction.version != tables.VERSIONS[-1]:
         _migrate(transaction.connection)
         transaction.version = tables.VERSIONS[-1]
-    close_to_api_roles(transaction.connection, missing)
+    _close_to_api_roles(transaction.connection, missing)
     transaction.tables |= missing
 
 
-def close_to_api_roles(connection: sa.Connection, table_names: Iterable[str]) -> None:
+def ensure_tables(database: Database, needed: Iterable[sa.Table]) -> None:
+    """Migrate only if one of the tables is missing, so that a server needs no right to do so."""
+    with database.snapshot() as transaction:
+        if all(map(transaction.has, needed)):
+            return
+    with database.locked() as transaction:
+        upgrade(transaction)
+
+
+def _close_to_api_roles(connection: sa.Connection, table_names: Iterable[str]) -> None:
     """Take back what Supabase grants to its REST API on new tables. Names are given as SQL."""
     names = ", ".join(sorted(table_names))
     if not names or connection.dialect.name != "postgresql":

@@ -6,7 +6,7 @@ None has a foreign key to a WowBits table, so nothing of ours gets in the way of
 import sqlalchemy as sa
 
 # Every schema version, oldest first. Each is a file in migrations/versions.
-VERSIONS = ("0001",)
+VERSIONS = ("0001", "0002")
 
 metadata = sa.MetaData()
 
@@ -76,3 +76,30 @@ def _set_per_project(name: str) -> sa.Table:
 ancestors = _set_per_project("reconciler_ancestors")
 # Digests of files that passed validation, together with the rules that they passed.
 checked = _set_per_project("reconciler_checked")
+
+# Conversations are keyed by the id of the agent's row, which a rename keeps and a delete leaves.
+CONVERSATION_KEY = ("agent_id", "user_id", "conversation_id")
+
+
+def _per_conversation(name: str, *columns: sa.schema.SchemaItem) -> sa.Table:
+    key = [sa.Column(part, sa.Text, primary_key=True) for part in CONVERSATION_KEY]
+    return sa.Table(name, metadata, *key, *columns)
+
+
+conversations = _per_conversation(
+    "reconciler_conversations",
+    sa.Column("length", sa.Integer, nullable=False),  # the number of events
+    sa.Column("updated_at", sa.DateTime, nullable=False),  # UTC
+)
+conversation_events = _per_conversation(
+    "reconciler_conversation_events",
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("event", sa.Text, nullable=False),  # ASCII JSON, which can hold any text
+)
+# What ADK shares between a user's conversations (`user:KEY`) has an empty conversation_id, and
+# what it shares between users (`app:KEY`) an empty user_id too.
+conversation_state = _per_conversation(
+    "reconciler_conversation_state",
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
+)

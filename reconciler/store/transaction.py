@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from reconciler.model.digests import canonical
 from reconciler.model.errors import WowbitsError
-from reconciler.model.specs import canonical
 from reconciler.store import tables
 
 _BATCH_ROWS = 10_000
@@ -20,11 +20,11 @@ _POSTGRES_TABLES = """
 
 
 class DatabaseError(WowbitsError):
-    pass
+    code = "database"
 
 
 class Transaction:
-    """It knows the tables that exist in it."""
+    """A connection in a transaction, with the names of the tables that exist there."""
 
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
@@ -37,7 +37,8 @@ class Transaction:
             raise DatabaseError(
                 f"The database was written by a newer wowbits (its schema version is "
                 f"{self.version}; this one knows up to {tables.VERSIONS[-1]}). "
-                "Upgrade wowbits. Nothing was changed."
+                "Upgrade wowbits. Nothing was changed.",
+                code="newer-format",
             )
 
     def has(self, table: sa.Table) -> bool:

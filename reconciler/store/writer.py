@@ -7,10 +7,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from reconciler.model.address import KINDS, Address
+from reconciler.model.address import Address
+from reconciler.model.digests import canonical
+from reconciler.model.kinds import KINDS, Function, Node, Spec
 from reconciler.model.plan import Change, Plan
-from reconciler.model.specs import Spec, canonical, entry_digest
-from reconciler.store import contents, tables
+from reconciler.store import contents, forms, tables
 from reconciler.store.mapping import LINKS, TABLES, Link, to_columns
 from reconciler.store.transaction import Transaction
 from reconciler.store.wowbits_tables import new_id
@@ -33,7 +34,8 @@ class Writer:
 
     def write(self, project_id: str) -> None:
         contents.store(self.transaction, self.plan, self.progress)
-        for kind in KINDS:
+        kinds = [kind for kind in KINDS if kind in TABLES]
+        for kind in kinds:
             if changes := self._by_kind[kind]:
                 self.progress(f"Writing {len(changes):,} {kind}{'s' * (len(changes) > 1)}")
                 self._free_names(kind, changes)
@@ -41,7 +43,7 @@ class Writer:
         self.progress("Writing links")
         for link in LINKS:
             self._write_links(link)
-        for kind in reversed(KINDS):
+        for kind in reversed(kinds):
             self._delete(TABLES[kind].c.id, [c for c in self._by_kind[kind] if not c.after])
         self._write_records(project_id)
 
@@ -59,7 +61,7 @@ class Writer:
         inserts, updates = [], []
         for change in changes:
             assert change.after
-            columns = {"name": change.address.name} | to_columns(kind, change.after, self._id_of)
+            columns = {"name": change.address.name} | to_columns(change.after, self._id_of)
             if change.address in code:
                 columns["code"] = code[change.address]
             if kind == "connector":
@@ -76,9 +78,10 @@ class Writer:
 
     def _new_code(self, changes: list[Change]) -> dict[Address, str]:
         digests = {
-            change.address: entry_digest(change.after)
+            change.address: change.after.entry_digest
             for change in changes
-            if entry_digest(change.before) != entry_digest(change.after)
+            if isinstance(change.after, Function)
+            and _entry_digest(change.before) != change.after.entry_digest
         }
         local = self.plan.desired.contents
         stored = contents.read_contents(self.transaction, set(digests.values()) - local.keys())
@@ -86,7 +89,9 @@ class Writer:
 
     def _write_links(self, link: Link) -> None:
         parents = [
-            c for c in self._by_kind[link.parent_kind] if _links(c.before) != _links(c.after)
+            change
+            for change in self._by_kind[link.parent_kind]
+            if change.damage or _links(change.before) != _links(change.after)
         ]
         # A row that comes back under its old id may have left links behind on SQLite.
         self._delete(link.table.c[link.parent], parents)
@@ -99,9 +104,9 @@ class Writer:
 
     def _link_rows(self, link: Link, parent: Change) -> Iterator[dict[str, Any]]:
         spec = parent.after
-        if not spec or (link.ordered and spec["config"]["exec_mode"] != "sequential"):
+        if not isinstance(spec, Node) or (link.ordered and not spec.is_sequential):
             return
-        names = spec[f"{link.child_kind}s"]
+        names = spec.tools if link.child_kind == "tool" else spec.skills
         for step, name in enumerate(names if link.ordered else dict.fromkeys(names), 1):
             child = self._id_of(Address(link.child_kind, name))
             row: dict[str, Any] = {link.parent: parent.id, link.child: child}
@@ -123,7 +128,7 @@ class Writer:
             if change.after:
                 key = {"id": change.id, **change.address._asdict()}
                 rows.append(key | {"project_id": owner, "source": source})
-                rows[-1]["spec"] = canonical(change.after)
+                rows[-1]["spec"] = forms.record_text(change.after)
         for kind in KINDS:
             of_kind = [change for change in changes if change.address.kind == kind]
             self._delete(table.c.id, of_kind, table.c.kind == kind)
@@ -141,15 +146,13 @@ class Writer:
 
 
 def _columns_differ(change: Change) -> bool:
-    before, after = (
-        canonical(to_columns(change.address.kind, spec or {}, str))
-        for spec in (change.before, change.after)
-    )
-    return before != after or "malformed_exec_mode" in (change.before or {})
+    before, after = (spec and to_columns(spec, str) for spec in (change.before, change.after))
+    return canonical(before) != canonical(after) or change.damage is not None
 
 
 def _links(spec: Spec | None) -> object:
-    if spec is None:
-        return None
-    sequential = spec["config"]["exec_mode"] == "sequential"
-    return spec["tools"], spec["skills"], sequential, spec.get("stray_links")
+    return (spec.tools, spec.skills, spec.is_sequential) if isinstance(spec, Node) else None
+
+
+def _entry_digest(spec: Spec | None) -> str | None:
+    return spec.entry_digest if isinstance(spec, Function) else None

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
 from reconciler.loading import schema
-from reconciler.model.address import KINDS
+from reconciler.model.kinds import KINDS
 from tests.support.documents import SEQUENTIAL, agent, mcp, project, skill, tool
 from tests.support.workspace import fields_of
 

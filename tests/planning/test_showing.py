@@ -1,8 +1,7 @@
 import pytest
 
-from reconciler.model.address import Address
-from reconciler.model.fields import leaves
-from reconciler.model.specs import make_spec
+from reconciler.model.data import leaves, to_data
+from reconciler.model.kinds import KINDS
 from tests.support.documents import agent, connector, mcp, mcp_tool, project, skill, tool
 from tests.support.workspace import change_of, fields_of
 
@@ -123,7 +122,7 @@ def test_every_stored_field_shows_in_every_format(workspace):
     plan = workspace.apply("--use-apm")
     for address in ("function.t", "mcp.m", "connector.c", "tool.t", "skill.s", "agent.a"):
         shown = list(fields_of(plan, address))
-        for path in map(".".join, dict(leaves(make_spec(Address.parse(address), {})))):
+        for path in map(".".join, dict(leaves(to_data(KINDS[address.partition(".")[0]]())))):
             assert any(name.startswith(path) for name in shown), (address, path)
         for name in shown:
             assert all(name.removeprefix("files.") in text for text in texts), name

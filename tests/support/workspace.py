@@ -14,6 +14,7 @@ from unittest import mock
 import sqlalchemy as sa
 
 from reconciler.cli.main import run
+from reconciler.model.state import row_data
 from reconciler.render.documents import to_yaml
 from reconciler.store.database import Database
 from reconciler.store.location import VARIABLE, locate
@@ -105,7 +106,8 @@ class Workspace:
             return current_state(database)
 
     def specs(self):
-        return {str(address): spec for address, spec in self.state().specs.items()}
+        rows = self.state().rows
+        return {str(address): row_data(row.spec, row.damage) for address, row in rows.items()}
 
     def ids(self):
         return {str(address): row.id for address, row in self.state().rows.items()}

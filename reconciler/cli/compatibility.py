@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from reconciler.cli import options
-from reconciler.model.errors import WowbitsError, did_you_mean
+from reconciler.model.errors import WowbitsError
 
 if TYPE_CHECKING:
     from reconciler.loading.discovery import Scope
@@ -27,13 +27,9 @@ def create_functions(
 
     Example: wowbits create functions
     """
-    from reconciler.loading.discovery import Scope, find_scope, project_file_in, workspace_root
+    from reconciler.deploy.locating import functions_scope
 
-    root = _workspace(folder.resolve().parent) if folder else find_scope(workspace_root()).root
-    folder = folder.resolve() if folder else root / "functions"
-    if not folder.is_dir():
-        raise WowbitsError(f"There is no folder {folder}.")
-    _push(Scope(root, (), project_file_in(root), folder), db, env, None, allow_older_commit)
+    _push(functions_scope(folder), db, env, None, allow_older_commit)
 
 
 def create_agent(
@@ -49,12 +45,9 @@ def create_agent(
 
     Example: wowbits create agent my_agent
     """
-    from reconciler.loading.discovery import Scope, project_file_in
+    from reconciler.deploy.locating import agent_scope
 
-    (file,) = _file_scope(config or _studio_file(name)).files or ()
-    root = _workspace(file.parent)
-    scope = Scope(root, (file,), project_file_in(root), adds_missing_functions=False)
-    _push(scope, db, env, None, allow_older_commit)
+    _push(agent_scope(name, config), db, env, None, allow_older_commit)
 
 
 def push(
@@ -70,41 +63,15 @@ def push(
 
     Example: wowbits project push agent_definition.yaml --use-apm
     """
+    from reconciler.deploy.locating import file_scope
+
     apm = options.apm_choice(use_apm, remove_apm)
-    _push(_file_scope(file), db, env, apm, allow_older_commit)
-
-
-def _studio_file(name: str) -> Path:
-    from reconciler.loading.discovery import STUDIO, SUFFIXES, find_scope, workspace_root
-
-    studio = find_scope(workspace_root()).root / STUDIO
-    files = {file.stem: file for suffix in SUFFIXES[::-1] for file in studio.glob(f"*{suffix}")}
-    if name not in files:
-        advice = did_you_mean(name, files) or " Write it, or name another file with -c."
-        raise WowbitsError(f"There is no {studio / name}.yaml.{advice}")
-    return files[name]
-
-
-def _file_scope(file: Path) -> "Scope":
-    from reconciler.loading.discovery import find_scope
-
-    if file.is_dir():
-        raise WowbitsError(f"{file} is a folder. Name a file, or use `wowbits apply {file}`.")
-    return find_scope(file)
-
-
-def _workspace(near: Path) -> Path:
-    """The root of the named project around a folder, else of the workspace that is in use."""
-    from reconciler.cli.session import find_root
-    from reconciler.loading.discovery import enclosing_project
-
-    root, project_file = enclosing_project(near)
-    return root if project_file else find_root() or root
+    _push(file_scope(file), db, env, apm, allow_older_commit)
 
 
 def _push(scope: "Scope", db: str | None, env: str | None, apm: bool | None, older: bool) -> None:
     from reconciler.cli.flow import Flow
-    from reconciler.cli.session import open_database
+    from reconciler.deploy.locating import open_database
     from reconciler.deploy.plan import load_desired
     from reconciler.deploy.provenance import provenance_of
     from reconciler.deploy.refusals import Consent
@@ -113,7 +80,8 @@ def _push(scope: "Scope", db: str | None, env: str | None, apm: bool | None, old
         desired = load_desired(database, scope, environment=env, apm=apm)
         if not desired.resources:
             raise WowbitsError(
-                f"{scope.functions or next(iter(scope.files or ()))} defines nothing."
+                f"{scope.functions or next(iter(scope.files or ()))} defines nothing.",
+                code="no-definition",
             )
         consent = Consent(older_commit=older)
         Flow(database, scope.root).apply(desired, provenance_of(scope.root), consent, ask=False)

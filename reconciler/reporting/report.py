@@ -1,28 +1,20 @@
 """A plan as it may be shown. Secrets are masked here, before any format sees them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from msgspec import to_builtins
+
 from reconciler.model.address import Address
-from reconciler.model.code import outline
+from reconciler.model.data import Data, differing, differs_at, leaves, to_data, value_at
 from reconciler.model.errors import Diagnostic
-from reconciler.model.fields import differing, differs_at, leaves, value_at
-from reconciler.model.graph import reachable, uses
+from reconciler.model.kinds import Function
+from reconciler.model.kinds.spec import FieldPath
 from reconciler.model.plan import Action, Change, Gain, Plan, Uploads, summarise
-from reconciler.model.secrets import mask_urls, masked
-from reconciler.model.specs import REQUIREMENTS, FieldPath, Spec, entry, entry_digest
-
-Contents = Mapping[str, bytes]
-_MOST_DRAWN = 24
-
-
-class Code(NamedTuple):
-    """A file's text on both sides, or the reason why it is not shown."""
-
-    before: str = ""
-    after: str = ""
-    withheld: str | None = None
+from reconciler.model.secrets import masked
+from reconciler.reporting.drawing import Drawing, draw_plan
+from reconciler.reporting.files import Code, Contents, code_of, signature_of
 
 
 class Field(NamedTuple):
@@ -63,7 +55,7 @@ class Report:
     uploads: Uploads = field(default_factory=Uploads)
     warnings: tuple[Diagnostic, ...] = ()
     skipped: tuple[str, ...] = ()
-    drawn: Mapping[Address, Spec] = field(default_factory=dict)  # what a graph of it shows
+    drawing: Drawing = field(default_factory=Drawing)
 
 
 def report_plan(plan: Plan) -> Report:
@@ -78,38 +70,23 @@ def report_plan(plan: Plan) -> Report:
         uploads=plan.uploads,
         warnings=plan.warnings,
         skipped=tuple(desired.checkout.skipped),
-        drawn=_drawn(plan),
+        drawing=draw_plan(plan),
     )
-
-
-def _drawn(plan: Plan) -> dict[Address, Spec]:
-    """The changed resources, their agents and what lies between, unless that is too much to see."""
-    changed = {c.address: spec for c in plan.changes if (spec := c.after or c.before)}
-    shown = changed.keys() | {agent for change in plan.changes for agent in change.affects}
-    if not 0 < len(shown) <= _MOST_DRAWN:
-        return {}
-    specs = plan.state.specs | {**plan.desired.resources} | changed
-    edges = uses(specs)
-    below = reachable(shown, edges)
-    while users := {a for a in below - shown if not shown.isdisjoint(edges(a))}:
-        shown |= users
-        if len(shown) > _MOST_DRAWN:
-            return {}
-    return {address: masked(address.kind, specs[address]) for address in shown & specs.keys()}
 
 
 def report_changes(
     project: str | None, digest: str, changes: Sequence[Change], contents: Contents
 ) -> Report:
     """A report of changes that were made in the past."""
-    items = tuple(_item(change, contents) for change in changes)
-    return Report(project, None, digest, summarise(changes), items)
+    items = (_item(change, contents) for change in changes)
+    by_path = (replace(i, fields=tuple(sorted(i.fields, key=lambda f: f.path))) for i in items)
+    return Report(project, None, digest, summarise(changes), tuple(by_path))
 
 
 def _item(change: Change, contents: Contents) -> Item:
     signature = None
-    if change.address.kind == "function" and change.after and change.before != change.after:
-        before, after = (_signature(spec, contents) for spec in (change.before, change.after))
+    if isinstance(change.after, Function) and change.before != change.after:
+        before, after = (signature_of(spec, contents) for spec in (change.before, change.after))
         signature = (before, after) if before != after else None
     return Item(
         address=change.address,
@@ -125,23 +102,24 @@ def _item(change: Change, contents: Contents) -> Item:
 
 
 def _fields(change: Change, contents: Contents) -> Iterator[Field]:
-    before, after, applied = sides = change.before, change.after, change.applied
+    before, after = change.sides
+    applied = to_data(change.applied) if change.applied else None
+    specs = change.before, change.after, change.applied
     if before is not None and after is not None:
         paths = differing(before, after)
     else:
         paths = list(_set_paths(before or after or {}))
         if before and applied:  # a row that was edited by hand, and is now being deleted
             paths = list(dict.fromkeys([*paths, *differing(applied, before)]))
-    private = {path for spec in sides if spec for path in spec.get("private_files", ())}
-    old, new, last = (spec and masked(change.address.kind, spec) for spec in sides)
+    old, new, last = (spec and masked(spec) for spec in specs)
+    if old and change.damage:
+        old |= to_builtins(change.damage)
     for path in paths:
         drifted = bool(applied and before) and differs_at(applied, before, path)
         code = None
         # A file that leaves is only named: it may be a secret that has just been git-ignored.
-        if path[0] == "files" and before and (drifted or value_at(after, path)):
-            pair = (before, after) if after else (applied or {}, before)
-            code = Code(withheld="git-ignored") if path[1] in private else None
-            code = code or _code(path[1], *pair, contents)
+        if path[0] == "files" and (drifted or value_at(after, path)):
+            code = _code(change, path[1], contents)
         yield Field(
             path,
             value_at(old, path),
@@ -153,7 +131,7 @@ def _fields(change: Change, contents: Contents) -> Iterator[Field]:
         )
 
 
-def _set_paths(spec: Spec) -> Iterator[FieldPath]:
+def _set_paths(spec: Data) -> Iterator[FieldPath]:
     """The fields that a whole resource has set. Our own switches count only when they are on."""
     for path, value in leaves(spec):
         if value is False:
@@ -163,29 +141,11 @@ def _set_paths(spec: Spec) -> Iterator[FieldPath]:
             yield path
 
 
-def _code(path: str, before: Spec, after: Spec, contents: Contents) -> Code:
-    digests = [spec["files"].get(path) for spec in (before, after)]
-    (old_entry, _), (new_entry, _) = entry(before), entry(after)
-    if path == new_entry and old_entry not in after["files"] and new_entry not in before["files"]:
-        digests[0] = entry_digest(before)
-    hidden = {spec["files"][path] for spec in (before, after) for path in spec["private_files"]}
-    if hidden.intersection(digests):
-        return Code(withheld="the same as a git-ignored file")
-    if any(digest and digest not in contents for digest in digests):
-        return Code(withheld="too large to show")
-    try:
-        old, new = (contents[digest].decode() if digest else "" for digest in digests)
-    except UnicodeDecodeError:
-        return Code(withheld="binary")
-    if "\0" in old or "\0" in new:
-        return Code(withheld="binary")
-    if path == REQUIREMENTS and old != new:
-        old, new = mask_urls(old), mask_urls(new)
-        return Code(old, new) if old != new else Code(withheld="a secret in it has changed")
-    return Code(old, new)
-
-
-def _signature(spec: Spec | None, contents: Contents) -> str | None:
-    if not spec or entry(spec)[0] in spec["private_files"] or entry_digest(spec) not in contents:
+def _code(change: Change, path: str, contents: Contents) -> Code | None:
+    specs = change.before, change.after, change.applied
+    old, new = (change.before, change.after) if change.after else (change.applied, change.before)
+    if not (isinstance(old, Function) and isinstance(new, Function)):
         return None
-    return outline(contents[entry_digest(spec)], entry(spec)[1]).signature
+    if any(spec and path in spec.withheld_files() for spec in specs):
+        return Code(withheld="git-ignored")
+    return code_of(path, old, new, contents)

@@ -1,0 +1,20 @@
+"""SHA-256 digests of files and of JSON data."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import Any
+
+# JSON text that is the same for equal data. Stored digests depend on it, so it never changes.
+canonical: Callable[[Any], str] = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), check_circular=False
+).encode
+
+
+def content_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def digest(value: Any) -> str:
+    """The digest of JSON data, whatever the order of its keys."""
+    return content_digest(canonical(value).encode())

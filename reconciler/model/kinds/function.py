@@ -1,0 +1,56 @@
+"""A function: Python code, with the files and requirements that it needs."""
+
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+from msgspec import field
+from msgspec.structs import replace
+
+from reconciler.model.digests import digest
+from reconciler.model.kinds.spec import Spec
+from reconciler.model.wording import plural
+
+REQUIREMENTS = "requirements.txt"
+
+
+class Function(Spec, frozen=True):
+    kind = "function"
+
+    entrypoint: str = ""  # FILE:NAME
+    # From a relative POSIX path to a content digest. The requirements are one of the files.
+    files: dict[str, str] = field(default_factory=dict)
+    private_files: tuple[str, ...] = ()  # git-ignored files that .wowbitsignore brought back
+
+    @property
+    def entry_file(self) -> str:
+        return self.entrypoint.rpartition(":")[0]
+
+    @property
+    def entry_name(self) -> str:
+        """The function or class in the entry file that is called."""
+        return self.entrypoint.rpartition(":")[2]
+
+    @property
+    def entry_digest(self) -> str:
+        """The digest of the entry file, which is also what `python_functions.code` holds."""
+        return self.files[self.entry_file]
+
+    @property
+    def digest(self) -> str:
+        return digest([self.entrypoint, self.files])
+
+    def normalised(self, name: str) -> Self:
+        entrypoint = self.entrypoint or f"{name}.py:{name}"
+        return replace(self, entrypoint=entrypoint, private_files=tuple(sorted(self.private_files)))
+
+    def named_secrets(self, name: str) -> Iterable[str]:
+        return (f"function.{name} file {path}" for path in self.private_files)
+
+    def stored_files(self) -> Mapping[str, str]:
+        return self.files
+
+    def withheld_files(self) -> Iterable[str]:
+        return self.private_files
+
+    def summary(self) -> str:
+        return f"{plural(len(self.files), 'file')}, digest {self.digest[:12]}"
