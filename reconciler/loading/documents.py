@@ -117,7 +117,7 @@ def read_file(file: YamlFile, checked: Checked, only: Collection[str] | None = N
             reading.document(document, Spot(file, number))
     if reading.flawless and only is None:
         checked.passed.add(digest)
-    file.documents = []  # the definitions hold all that is still needed
+    file.unload()  # the definitions hold all that is still needed
     return reading
 
 

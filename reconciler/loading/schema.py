@@ -1,7 +1,7 @@
 """Validation by the JSON Schemas in `schemas/`, reworded for the person editing the YAML."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -67,15 +67,23 @@ def _resolved(node: Any) -> Any:
 
 @cache
 def _validator(name: str) -> "Draft202012Validator":
-    # Imported here: a plan of files that the database knows to be valid has no use for it.
+    # Imported here: it is slow to load, and valid files have no use for it.
     from jsonschema import Draft202012Validator
 
     return Draft202012Validator(schema(name))
 
 
+@cache
+def _is_valid(name: str) -> Callable[[Any], bool]:
+    """The same schema in a compiled validator, which is far quicker but explains less."""
+    from jsonschema_rs import Draft202012Validator
+
+    return Draft202012Validator(schema(name)).is_valid
+
+
 def violations(name: str, document: Any) -> Iterator[Finding]:
     """Where a document breaks a schema. Values may be secrets, so only an enum's is quoted."""
-    for error in _validator(name).iter_errors(document):
+    for error in () if _is_valid(name)(document) else _validator(name).iter_errors(document):
         path = tuple(error.absolute_path)
         if "propertyNames" in error.schema_path:
             message = f'The key "{error.instance}" {_fault(error)}'

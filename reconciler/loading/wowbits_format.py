@@ -68,10 +68,10 @@ def read(
     )
     if kind != "tool":
         return
-    tool = Tool.from_file(address.name, fields)
-    if (function := tool.python_function_name) and source:
+    if source and (function := Tool.from_file(address.name, fields).python_function_name):
         yield Definition(Address("function", function), {}, spot, file, source=source)
-    if (server := tool.mcp_config_name) and (document.get("url") or document.get("mcp_config")):
+    has_server = document.get("url") or document.get("mcp_config")
+    if has_server and (server := Tool.from_file(address.name, fields).mcp_config_name):
         inline = {"url": document.get("url"), "config": document.get("mcp_config")}
         yield Definition(Address("mcp", server), inline, spot, file, has_errors=has_errors)
     if not has_errors:

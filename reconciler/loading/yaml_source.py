@@ -54,11 +54,16 @@ class YamlFile:
     def place(self, mark: Any) -> Place:
         return Place(self.path, mark.line + 1, mark.column + 1)
 
+    def unload(self) -> None:
+        """Free the memory. If a position is needed later, the file is read again."""
+        self.documents, self.content = [], b""
+
     @cached_property
     def nodes(self) -> list[yaml.Node]:
         try:
-            return list(yaml.compose_all(self.content, CBaseLoader))
-        except yaml.YAMLError:  # PyYAML refuses an anchor that is defined again; YAML does not
+            return list(yaml.compose_all(self.content or self.path.read_bytes(), CBaseLoader))
+        # PyYAML refuses an anchor that is defined again, though YAML allows it.
+        except (yaml.YAMLError, OSError):
             return []
 
 
@@ -78,7 +83,7 @@ class Spot:
 
         In a list, a step may be an item's text instead of its index.
         """
-        if not self.file.nodes:
+        if self.document >= len(self.file.nodes):
             return Place(self.file.path)
         label = node = self.file.nodes[self.document]
         for step in (*self.path, *path):

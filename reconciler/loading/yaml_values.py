@@ -6,6 +6,7 @@ limit stop the work before a hostile or mistaken file has been expanded.
 
 import math
 import re
+import sys
 from typing import Any, NamedTuple
 
 import yaml
@@ -25,6 +26,9 @@ _NUMBER = re.compile(
     r"|(?P<float>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
     r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)"
 )
+# The first characters of the words and numbers above.
+_MAY_NOT_BE_TEXT = frozenset({word[:1] for word in _WORDS} | {*"+-.0123456789"})
+_SCALAR, _MAPPING_END = yaml.ScalarEvent, yaml.MappingEndEvent
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _OTHER_TAGS = {f"tag:yaml.org,2002:{t}" for t in ("int", "float", "bool", "null", "seq", "map")}
 
@@ -61,9 +65,11 @@ class Builder:
 
     def value(self, event: Any, depth: int) -> Any:
         if event.anchor is None:
-            if type(event) is yaml.ScalarEvent and event.tag is None:  # most values are
-                self.size += _BYTES_PER_VALUE
-                return self.scalar(event)
+            if type(event) is _SCALAR and event.tag is None:  # most values are
+                text = event.value
+                if event.style == "|" or (not event.style and text[:1] not in _MAY_NOT_BE_TEXT):
+                    self.size += _BYTES_PER_VALUE + len(text)
+                    return text
             return self.literal(event, depth)
         if type(event) is yaml.AliasEvent:
             return self.alias(event, depth)
@@ -79,7 +85,7 @@ class Builder:
             self.refuse(
                 event, "Tags are not supported. If this is text that starts with !, quote it."
             )
-        if type(event) is yaml.ScalarEvent:
+        if type(event) is _SCALAR:
             return self.scalar(event)
         self.reach(event, depth + 1)
         if type(event) is yaml.MappingStartEvent:
@@ -107,9 +113,10 @@ class Builder:
     def mapping(self, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
-        while type(event := self.next()) is not yaml.MappingEndEvent:
+        next_event = self.next
+        while type(event := next_event()) is not _MAPPING_END:
             key = self.key(event, depth)
-            value = self.value(written := self.next(), depth)
+            value = self.value(written := next_event(), depth)
             if value is None and not getattr(written, "value", True) and re.search("[:=]", key):
                 self.refuse(event, "This key has no value. Write KEY: VALUE, with the space.")
             elif key == "<<" and not getattr(event, "style", None):
@@ -126,8 +133,12 @@ class Builder:
 
     def key(self, event: Any, depth: int) -> str:
         """Keys are the text written, so `on` and `404` stay what they look like."""
-        if type(event) is yaml.ScalarEvent and event.anchor is None:
-            return self.text(event)
+        if type(event) is _SCALAR and event.anchor is None:
+            if event.style:
+                return self.text(event)
+            text: str = event.value
+            self.size += len(text)
+            return sys.intern(text)
         if not isinstance(key := self.value(event, depth), str):
             self.refuse(event, "A key must be text. If this is a {{ template }}, quote it.")
             return f"line {event.start_mark.line + 1}"

@@ -149,7 +149,7 @@ def _with_kept_secrets(
         problems.append(Diagnostic("bad-keep", message, desired.place(address, *path)))
         return value
 
-    for path, value, *_ in list(spec.settings()):
+    for path, value, *_ in spec.settings():
         old = value_at(to_data(stored), path) if stored else None
         spec = spec.with_value(path, kept(value, old, path))
     return spec

@@ -70,10 +70,11 @@ def missing_references(diff: Diff) -> Iterator[Diagnostic]:
             used.add(target)
             if target not in diff.rest:
                 known = (other.name for other in diff.after if other.kind == target.kind)
+                advice = did_you_mean(target.name, known) or _how_to_add(target)
                 yield Diagnostic(
                     "unknown-reference",
                     f'{address} uses the {target.kind} "{target.name}", which is neither in these '
-                    f"files nor in the database.{did_you_mean(target.name, known) or _how_to_add(target)}",
+                    f"files nor in the database.{advice}",
                     desired.place(address, field, target.name),
                 )
     for address in sorted(desired.external - used):

@@ -21,7 +21,11 @@ _PAST = {
     "rename": "renamed",
     "forget": "forgotten",
 }
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode_any = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _encode(value: Any) -> str:
+    return repr(value) if type(value) in (int, float) else _encode_any(value)
 
 
 def visible(text: str) -> str:

@@ -2,7 +2,8 @@
 
 Each is JSON that says which version it is. Whatever opens one comes through here, and gets
 today's types, with defaults for the fields that did not exist when it was written. A new field
-therefore needs no new version. One whose meaning or default changes does, with a step in `_upgraded`.
+therefore needs no new version. A field whose meaning or default changes needs one, and a step in
+`_upgraded`.
 
 Version 1 differs from 2 in two ways: its records and history do not state their version, and a
 spec may hold its row's damage among its keys.

@@ -23,6 +23,7 @@ TABLES = {
     "skill": wowbits.skills,
     "agent": wowbits.agents,
 }
+JSON_COLUMNS = {"config", "default_model_config", "safety_settings"}
 
 
 class Link(NamedTuple):

@@ -1,22 +1,29 @@
 """Reading the state, in a number of statements that does not depend on its size."""
 
+import json
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import sqlalchemy as sa
 
 from reconciler.model.address import Address
 from reconciler.model.kinds import KINDS, Function, Node, Spec
-from reconciler.model.kinds.spec import same
 from reconciler.model.state import Damage, Deployment, Record, Row, State
 from reconciler.store import forms, tables
 from reconciler.store.contents import code_digest
 from reconciler.store.database import Database
-from reconciler.store.mapping import LINKS, TABLES, Names, to_fields
+from reconciler.store.mapping import JSON_COLUMNS, LINKS, TABLES, Names, to_columns, to_fields
 from reconciler.store.transaction import Transaction
 
-# The parent's kind and id, then "tools", "skills" or "order", to the children's names.
-Children = dict[tuple[str, str], dict[str, list[str]]]
+# From the number of a link table in `LINKS` and a parent's id, to the children's ids in order.
+Children = dict[tuple[int, str], list[str]]
+Links = dict[str, list[str]]  # the names of one row's "tools", "skills" and ordered "steps"
+
+_NUMBERED = {
+    kind: [(number, link) for number, link in enumerate(LINKS) if link.parent_kind == kind]
+    for kind in TABLES
+}
 
 
 def read_deployments(transaction: Transaction) -> dict[str | None, Deployment]:
@@ -35,18 +42,25 @@ def current_state(database: Database) -> State:
 def read_state(transaction: Transaction) -> State:
     deployments = read_deployments(transaction)
     records = _read_records(transaction, {d.id: d.name for d in deployments.values()})
-    found = {kind: _read_table(transaction, table) for kind, table in TABLES.items()}
-    names = {kind: {row["id"]: row["name"] for row in rows} for kind, rows in found.items()}
-    children = _read_links(transaction, names)
-    rows = {}
-    for kind, table_rows in found.items():
-        for columns in table_rows:
-            address, key = Address(kind, columns["name"]), (kind, columns["id"])
-            record = records.pop(key, None)
-            spec, damage = _live_spec(address, columns, record, names, children.get(key, {}))
-            if record and same(record.spec, spec):
-                spec = record.spec  # one object for both: less memory, and `is` finds no drift
-            rows[address] = Row(columns["id"], spec, record, damage)
+    children = _read_links(transaction)
+    names: dict[str, dict[str, str]] = {}
+    rows: dict[Address, Row] = {}
+
+    def id_of(used: Address) -> str:
+        return rows[used].id if used in rows else ""
+
+    # One table at a time, to hold less in memory. A kind refers to no kind that comes after it.
+    for kind, table in TABLES.items():
+        found = _read_table(transaction, table)
+        names[kind] = {columns["id"]: columns["name"] for columns in found}
+        for columns in found:
+            address, id_ = Address(kind, columns["name"]), columns["id"]
+            record, links = records.pop((kind, id_), None), _links_of(kind, id_, children, names)
+            if record and _is_as_written(record.spec, columns, links, id_of):
+                rows[address] = Row(id_, record.spec, record)
+            else:
+                spec, damage = _live_spec(address, columns, record, names, links)
+                rows[address] = Row(id_, spec, record, damage)
     # Where WowBits has no table for a kind, the record is all that there is.
     rows |= {
         r.address: Row(r.id, r.spec, r) for r in records.values() if r.address.kind not in TABLES
@@ -85,7 +99,7 @@ def _read_table(transaction: Transaction, table: sa.Table) -> list[dict[str, Any
     return [dict(zip(columns, row, strict=True)) for row in transaction.rows(table, query)]
 
 
-def _read_links(transaction: Transaction, names: Names) -> Children:
+def _read_links(transaction: Transaction) -> Children:
     queries: list[Any] = [
         sa.select(
             sa.literal_column(str(number)),
@@ -96,17 +110,48 @@ def _read_links(transaction: Transaction, names: Names) -> Children:
         for number, link in enumerate(LINKS)
         if transaction.has(link.table)
     ]
-    children: Children = defaultdict(lambda: defaultdict(list))
+    children: Children = defaultdict(list)
     if not queries:
         return children
     query = sa.union_all(*queries).order_by("step", sa.text("3"))
     for number, parent, child, _ in transaction.connection.execute(query).all():
-        link = LINKS[number]
-        # SQLite files may hold links to rows that are gone. Nothing can follow those.
-        if (name := names[link.child_kind].get(child)) is not None:
-            field = "order" if link.ordered else f"{link.child_kind}s"
-            children[link.parent_kind, parent][field].append(name)
+        children[number, parent].append(child)
     return children
+
+
+def _links_of(kind: str, id_: str, children: Children, names: Names) -> Links:
+    links = {}
+    for number, link in _NUMBERED[kind]:
+        if found := children.pop((number, id_), None):
+            known = names[link.child_kind]
+            # SQLite files may hold links to rows that are gone. Nothing can follow those.
+            field = "steps" if link.ordered else f"{link.child_kind}s"
+            links[field] = [known[child] for child in found if child in known]
+    return links
+
+
+def _is_as_written(
+    spec: Spec,
+    columns: dict[str, Any],
+    links: Links,
+    id_of: Callable[[Address], str],
+) -> bool:
+    """Whether a row is exactly as the writer left it, as most are, and so equals its record."""
+    for name, value in to_columns(spec, id_of).items():
+        if columns[name] != (_json_text(value) if name in JSON_COLUMNS else value):
+            return False
+    if isinstance(spec, Node):
+        steps = list(spec.skills) if spec.is_sequential else []
+        return (
+            tuple(sorted(links.get("tools", ()))) == spec.tools
+            and sorted(links.get("skills", ())) == sorted({*spec.skills})
+            and links.get("steps", []) == steps
+        )
+    return not isinstance(spec, Function) or columns["code"] == spec.entry_digest
+
+
+def _json_text(value: Any) -> str:
+    return json.dumps(value) if value else "{}" if value == {} else "[]"
 
 
 def _live_spec(
@@ -114,16 +159,16 @@ def _live_spec(
     columns: dict[str, Any],
     record: Record | None,
     names: Names,
-    children: dict[str, list[str]],
+    links: Links,
 ) -> tuple[Spec, Damage | None]:
     """What the row's columns and links say, laid over the record for the fields that they lack."""
     spec_type, fields = KINDS[address.kind], to_fields(address.kind, columns, names)
     damage = None
     if issubclass(spec_type, Node):
-        members, order = children.get("skills", []), children.get("order", [])
+        members, order = links.get("skills", []), links.get("steps", [])
         mode = columns["exec_mode"] or "NULL"
         sequential = mode.lower() == "sequential"
-        fields |= {"tools": children.get("tools"), "skills": order if sequential else members}
+        fields |= {"tools": links.get("tools"), "skills": order if sequential else members}
         stray = _stray_links(members, order, sequential) if order or members else None
         malformed = not columns["exec_mode"] or mode != mode.upper()
         if stray or malformed:

@@ -1,4 +1,4 @@
-"""What only an agent or a tool from a Weni definition has. A key that is not given is not stored."""
+"""What only an agent or a tool from a Weni definition has. Absent keys are not stored."""
 
 from typing import Any
 
