@@ -3,9 +3,13 @@
 import ast
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 PACKAGE = Path(__file__).parents[1] / "reconciler"
 # Each package imports only from those before it.
@@ -29,7 +33,7 @@ RUN_EXTRA = {"google", "litellm", "mcp", "opentelemetry", "textual", "uv"}
 
 def imports_of(file):
     for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.ImportFrom) and not node.level:
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -42,7 +46,34 @@ def test_imports_point_one_way(layer):
     assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
     if layer in ("planning", "reporting", "render"):
         assert used <= {"model", "loading", "reporting", layer}
-        assert not any(name.startswith("sqlalchemy") for name in names)
+
+
+def test_the_runtime_knows_no_loader_and_only_the_store_knows_sql():
+    for file in PACKAGE.rglob("*.py"):
+        layer, names = file.relative_to(PACKAGE).parts[0], list(imports_of(file))
+        if layer == "runtime":
+            assert not any(name.startswith("reconciler.loading") for name in names), file
+        if layer != "store":
+            assert not any(name.startswith(("sqlalchemy", "psycopg2")) for name in names), file
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
+    requirements = project["dependencies"] + project["optional-dependencies"]["run"]
+    declared = {canonicalize_name(Requirement(text).name) for text in requirements}
+    files = {
+        str(file): canonicalize_name(distribution.name)
+        for distribution in distributions()
+        for file in distribution.files or ()
+    }
+    for file in PACKAGE.rglob("*.py"):
+        for name in imports_of(file):
+            parts = name.split(".")
+            if parts[0] not in {*sys.stdlib_module_names, "reconciler"}:
+                # Several distributions share a namespace, such as `google`, so ask for the module.
+                paths = ("/".join(parts[:n]) for n in range(len(parts), 0, -1))
+                found = (files.get(p + end) for p in paths for end in (".py", "/__init__.py"))
+                assert next(filter(None, found)) in declared, (file, name)
 
 
 def test_every_package_is_a_layer():

@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from referencing import Registry, Resource
 from reconciler.loading import schema
 from reconciler.model.kinds import KINDS
 from tests.support.documents import SEQUENTIAL, agent, mcp, project, skill, tool
-from tests.support.workspace import fields_of
+from tests.support.workspace import codes, fields_of
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -53,17 +54,17 @@ def test_all_independent_problems_come_in_one_run(ws):
         status: ACTIV
         """,
     )
-    assert [line.split(" does not parse")[0] for line in ws.fails("validate").splitlines()] == [
-        'agents.yaml:7:9: error: skill.orders uses the tool "fnid", which is not defined. '
-        'Did you mean "find"?',
-        "agents.yaml:9:10: error: `config.temperature` must be a number, but is text.",
-        'agents.yaml:13:1: error: Unknown key `instrutions`. Did you mean "instructions"?',
-        "agents.yaml:14:1: error: `status` must be one of ACTIVE, INACTIVE, MAINTENANCE, "
-        'not "ACTIV". Did you mean "ACTIVE"?',
-        "broken.yaml:3:1: error: Invalid YAML: did not find expected ',' or ']' "
-        "(while parsing a flow sequence that starts on line 2).",
-        "functions/find.py:1:10: error: function.find",
+    printed = ws.fails("validate")
+    places = [line.partition(": error")[0] for line in printed.splitlines()]
+    assert list(zip(places, codes(printed), strict=True)) == [
+        ("agents.yaml:7:9", "unknown-reference"),
+        ("agents.yaml:9:10", "bad-value"),
+        ("agents.yaml:13:1", "misspelled-key"),
+        ("agents.yaml:14:1", "bad-value"),
+        ("broken.yaml:3:1", "bad-yaml"),
+        ("functions/find.py:1:10", "bad-code"),
     ]
+    assert re.findall(r'Did you mean "(\w+)"', printed) == ["find", "instructions", "ACTIVE"]
 
 
 @pytest.mark.parametrize(

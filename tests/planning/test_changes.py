@@ -116,7 +116,7 @@ def test_an_unnamed_project_only_creates_and_updates(workspace):
     workspace.apply()
     workspace.define(agent("a", description="New."))
     assert workspace.actions() == {"agent.a": "update"}
-    assert "Only a whole project" in workspace.fails("plan", "--destroy")
+    assert workspace.refusals("plan", "--destroy") == ["nothing-owned"]
 
 
 def test_attachments_are_made_to_match_even_where_nothing_is_deleted(workspace):
@@ -180,7 +180,7 @@ def test_the_mass_delete_guard_counts_deletions_only(workspace, owned, kept, gua
     workspace.apply()
     workspace.define(project(), *(agent(f"a{n}", description="Changed.") for n in range(kept)))
     if guarded:
-        assert "--allow-mass-delete" in workspace.fails("apply", "--auto-approve")
+        assert workspace.refusals("apply", "--auto-approve") == ["mass-delete"]
         assert len(workspace.specs()) == owned
     workspace.apply(*["--allow-mass-delete"] * guarded)
     assert len(workspace.specs()) == kept
@@ -200,15 +200,15 @@ def test_apm_is_state_that_only_the_flags_set(workspace):
     assert workspace.ok("apply", "--auto-approve").err == ""
     assert apm() == {"tool.a": True, "tool.b": False}
     assert workspace.actions("--remove-apm") == {"tool.a": "update"}
-    assert "cannot be used together" in workspace.fails("plan", "--use-apm", "--remove-apm")
+    assert workspace.refusals("plan", "--use-apm", "--remove-apm") == ["usage"]
 
 
 def test_exit_statuses(sqlite_workspace):
     ws = sqlite_workspace
     ws.define(agent("a"))
     assert ws.run("plan", "--detailed-exitcode").code == 2
-    assert "No such option" in ws.fails("plan", "--detailed-exit")
-    assert "There is no terminal" in ws.fails("apply")
+    assert ws.refusals("plan", "--detailed-exit") == ["usage"]
+    assert ws.refusals("apply") == ["not-approved"]
     assert ws.dump() == {}
     ws.apply()
     assert ws.run("plan", "--detailed-exitcode").code == 0
@@ -219,3 +219,15 @@ def test_a_whole_number_may_be_written_with_an_exponent(workspace):
     workspace.apply()
     assert workspace.sql("SELECT max_output_tokens FROM agents") == [(8000,)]
     assert workspace.actions() == {}
+
+
+def test_strict_refuses_a_warning_of_the_planner_in_plan_and_apply_alike(ws):
+    other = ws.beside("other")
+    other.define(project("other"), agent("theirs", routing={"default": True}))
+    other.apply()
+    ws.define(project(), agent("ours", routing={"default": True}))
+    before = ws.dump()
+    for command in (["plan"], ["apply"], ["apply", "--auto-approve"]):
+        assert ws.refusals(*command, "--strict") == ["routing-conflict"]
+    assert ws.dump() == before
+    assert [warning["code"] for warning in ws.apply()["warnings"]] == ["routing-conflict"]

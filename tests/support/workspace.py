@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
@@ -82,6 +83,10 @@ class Workspace:
         assert result.code == 1, result.out + result.err
         return result.err
 
+    def refusals(self, *arguments, **options):
+        """The codes of the errors of a command that must exit with 1."""
+        return codes(self.fails(*arguments, **options), "error")
+
     def spawn(self, *arguments, env=None, **options):
         """Start the command as a real process."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -149,6 +154,10 @@ class Workspace:
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "--message", message)
         return self.git("rev-parse", "HEAD")
+
+
+def codes(printed, severity="error|warning"):
+    return re.findall(rf"\b(?:{severity}): .* \[([a-z0-9-]+)\]$", printed, re.MULTILINE)
 
 
 def change_of(plan, address):

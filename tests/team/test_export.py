@@ -75,6 +75,6 @@ def test_what_files_cannot_say_is_warned_of(shop, edit, warning):
 def test_nothing_is_written_if_one_file_is_in_the_way(shop, name):
     copy = shop.beside("copy")
     mine = copy.write(name, "mine")
-    assert "overwrites nothing" in shop.fails("export", copy.root)
+    assert shop.refusals("export", copy.root) == ["file-exists"]
     assert list(copy.root.iterdir()) == [mine]
     assert mine.read_text() == "mine"

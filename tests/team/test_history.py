@@ -50,7 +50,7 @@ def test_a_rollback_restores_code_and_ids_as_a_new_revision_with_no_checkout(sho
 def test_a_rollback_asks_as_apply_does(shop):
     define(shop, "second")
     shop.apply()
-    assert "no terminal" in shop.fails("rollback", 1)
+    assert shop.refusals("rollback", 1) == ["not-approved"]
     assert "Applied revision 3" in shop.ok("rollback", 1, stdin=Typing("yes")).out
 
 
@@ -89,7 +89,7 @@ def test_gc_drops_old_revisions_and_only_the_contents_that_nothing_needs(shop):
     assert shop.ok("gc", "--keep", 2).out.startswith("Dropped 2 revisions and 1 file ")
     assert [revision["revision"] for revision in revisions(shop)] == [3, 4]
     assert "'second'" in shop.ok("history", 3).out
-    assert "no revision 2" in shop.fails("rollback", 2, "--auto-approve")
+    assert shop.refusals("rollback", 2, "--auto-approve") == ["unknown-revision"]
     roll_back(shop, 3)
     assert (code("look", "third"),) in shop.sql("SELECT code FROM python_functions")
     assert len(revisions(other)) == 1

@@ -149,7 +149,7 @@ def test_a_restore_that_replaces_most_rows_is_not_taken_for_a_mass_delete(worksp
     workspace.define(project(), *skills("Good.", 11))
     workspace.apply()
     workspace.define(project(), *skills("Bad.", 3))
-    assert "--allow-mass-delete" in workspace.fails("apply", "--auto-approve")
+    assert workspace.refusals("apply", "--auto-approve") == ["mass-delete"]
     workspace.apply("--allow-mass-delete")
     assert "8 created, 3 updated" in workspace.ok("rollback", 1, "--auto-approve").out
 

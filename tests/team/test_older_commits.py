@@ -30,7 +30,7 @@ def test_an_older_commit_that_finishes_last_is_declined(shop, clone):
         shop.commit()
     shop.apply()
     before = shop.dump()
-    assert "is older than" in late.fails(*UNATTENDED)
+    assert late.refusals(*UNATTENDED) == ["older-commit"]
     assert shop.dump() == before
     late.apply("--allow-older-commit")
     assert shop.sql("SELECT code FROM python_functions") == [(code("look", "older"),)]
@@ -43,7 +43,7 @@ def test_a_saved_plan_of_an_older_commit_is_declined(shop):
     define(shop)
     shop.commit("Withdraw the edit")
     shop.apply()
-    assert "is older than" in shop.fails("apply", "--plan", shop.root.parent / "older.plan")
+    assert shop.refusals("apply", "--plan", shop.root.parent / "older.plan") == ["older-commit"]
 
 
 def test_edited_files_do_not_clear_a_rolled_back_commit(shop):
@@ -53,12 +53,12 @@ def test_edited_files_do_not_clear_a_rolled_back_commit(shop):
     shop.apply()
     shop.ok("rollback", 1, "--auto-approve")
     shop.write("notes.txt", "Edited")
-    assert "was rolled back" in shop.fails(*UNATTENDED)
+    assert shop.refusals(*UNATTENDED) == ["older-commit"]
     for result in ("ok", "patched"):
         define(shop, result)
         shop.apply("--allow-older-commit")
     shop.git("checkout", ".")
-    assert "was rolled back" in shop.fails(*UNATTENDED)
+    assert shop.refusals(*UNATTENDED) == ["older-commit"]
 
 
 def test_a_rollback_to_part_of_a_commit_declines_the_rest(shop):
@@ -67,7 +67,7 @@ def test_a_rollback_to_part_of_a_commit_declines_the_rest(shop):
     shop.apply("--target", "agent.greeter")
     shop.apply()
     shop.ok("rollback", 2, "--auto-approve")
-    assert "was rolled back" in shop.fails(*UNATTENDED)
+    assert shop.refusals(*UNATTENDED) == ["older-commit"]
 
 
 def test_rolling_back_an_uncommitted_edit_leaves_the_commit_in_good_standing(shop):
@@ -91,4 +91,4 @@ def test_between_shallow_clones_the_earlier_commit_is_the_older(shop, monkeypatc
         clones[-1].git("clone", "--depth=1", shop.root.as_uri(), ".")
     clones[0].apply()
     clones[4].apply()
-    assert "is older than" in clones[2].fails(*UNATTENDED)
+    assert clones[2].refusals(*UNATTENDED) == ["older-commit"]

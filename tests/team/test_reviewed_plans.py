@@ -58,7 +58,7 @@ def test_an_earlier_plan_cannot_follow_a_later_apply(shop, saved):
 
 def test_a_saved_plan_is_carried_out_once(shop, saved):
     shop.ok("apply", "--plan", saved)
-    assert "stale" in shop.fails("apply", "--plan", saved)
+    assert shop.refusals("apply", "--plan", saved) == ["stale-plan"]
     assert len(revisions(shop)) == 2
 
 
@@ -81,7 +81,7 @@ def test_it_is_refused_for_another_project_or_environment(shop, saved):
     other = shop.beside("other")
     other.define(project("other"))
     assert 'another project, "shop"' in other.fails("apply", "--plan", saved)
-    assert "another environment" in shop.fails("apply", "--plan", saved, "--env", "prod")
+    assert shop.refusals("apply", "--plan", saved, "--env", "prod") == ["wrong-target"]
     assert len(revisions(shop)) == 1
 
 
@@ -90,7 +90,7 @@ def test_it_is_refused_for_another_database_even_an_equal_one(workspace, postgre
     workspace.ok("plan", "--out", "shop.plan")
     with postgres.scratch_database(postgres_server) as empty:
         for url in (empty, "sqlite:///other.db"):
-            assert "another database" in workspace.fails("apply", "--plan=shop.plan", "--db", url)
+            assert workspace.refusals("apply", "--plan=shop.plan", "--db", url) == ["wrong-target"]
 
 
 @pytest.mark.parametrize(
@@ -112,8 +112,8 @@ def test_a_damaged_plan_is_refused(ws, damage, error):
 
 def test_only_yes_approves(shop):
     define(shop, reply={"description": "New"})
-    assert "no terminal" in shop.fails("apply")
-    assert "not approved" in shop.fails("apply", stdin=Typing("y"))
+    assert shop.refusals("apply") == ["not-approved"]
+    assert shop.refusals("apply", stdin=Typing("y")) == ["not-approved"]
     assert shop.actions() == {"skill.reply": "update"}
     assert "Applied revision 2" in shop.ok("apply", stdin=Typing("yes")).out
 
@@ -146,7 +146,7 @@ def test_a_plan_that_fails_leaves_no_earlier_one_behind(shop, saved):
 def test_saving_a_plan_replaces_no_other_kind_of_file(ws):
     define(ws)
     before = (ws.root / "agents.yaml").read_text()
-    assert "will not replace it" in ws.fails("plan", "--out", "agents.yaml")
+    assert ws.refusals("plan", "--out", "agents.yaml") == ["file-exists"]
     assert (ws.root / "agents.yaml").read_text() == before
 
 
