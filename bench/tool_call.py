@@ -12,11 +12,11 @@ import time
 from pathlib import Path
 from uuid import uuid4
 
-from reconciler.model.address import Address
 from reconciler.runtime.apm import Apm
-from reconciler.runtime.functions import FunctionRunner, function_tool, stored_contents
+from reconciler.runtime.functions import FunctionRunner, function_tool
 from reconciler.store.database import Database
 from reconciler.store.location import locate
+from reconciler.store.releases import live_release
 from tests.runtime.remote import API_KEY, Collector, ScriptedModel, call
 from tests.runtime.servers import deploy, in_this_process
 from tests.support.documents import agent, tool
@@ -30,15 +30,15 @@ ARGUMENTS = {"text": "Where is order A-1001?"}
 
 async def time_calls(workspace: Workspace) -> list[float]:
     """Checking the arguments, the round trip to the worker, and a whole trace for each call."""
-    echo = function_tool(workspace.state(), Address("tool", "echo"))
     seconds = []
     with Database(locate(workspace.url, None)) as database, Apm(print) as apm:
-        async with FunctionRunner(stored_contents(database)) as runner:
+        echo = function_tool(live_release(database), "echo")
+        async with FunctionRunner() as runner:
             for _ in range(WARM_UP + CALLS):
                 start = time.perf_counter()
                 with (
                     apm.trace("desk", 1) as trace,
-                    trace.tool("echo", traced=echo.apm, digest=echo.function.digest),
+                    trace.tool("echo", traced=echo.spec.apm, digest=echo.function.digest),
                 ):
                     result = await runner.call(echo, ARGUMENTS)
                 seconds.append(time.perf_counter() - start)

@@ -1,10 +1,12 @@
 """One conversation, passed from agent to agent. It lasts as long as the process."""
 
+import asyncio
 from typing import Protocol
 
 from reconciler.chat.router import Router
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.blueprint import blueprint
+from reconciler.model.release import ReadRelease
+from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.dialogue import Dialogue
 from reconciler.runtime.agents.host import Host
 
@@ -27,30 +29,32 @@ def is_goodbye(message: str) -> bool:
 
 
 class Chat:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, host: Host, read_release: ReadRelease) -> None:
+        self._read_release = read_release
         self._dialogue = Dialogue(host)
         self._previous: str | None = None
         self.router = Router({})
 
     async def open(self) -> None:
-        """Find out who is there. No agent is built before its first message."""
-        self.router = Router.of(await self._host.read())
+        """Read which agents there are. No agent is built before its first message."""
+        release = await asyncio.to_thread(self._read_release)
+        self.router = Router.of(release)
         if not self.router.routable:
             raise WowbitsError(
-                f"{self._host.database.location} has no agent to chat with: one whose status is "
-                "ACTIVE and that has no rules. `wowbits apply` deploys what the files define."
+                f"{release.origin} has no agent to chat with: one whose status is "
+                "ACTIVE and that has no rules. `wowbits apply` deploys what the files define.",
+                code="no-agents",
             )
 
     async def send(self, message: str, screen: Screen) -> None:
         """Show the answer as it comes. After a `WowbitsError` the chat can go on."""
-        state = await self._host.read()
-        self.router = Router.of(state)
+        release = await asyncio.to_thread(self._read_release)
+        self.router = Router.of(release)
         if self.router.wants_help(message):
             screen.notice(f"{self.router.listing()}\n{_HOW}")
             return
         route = self.router.route(message, self._previous)
-        plan = blueprint(state, route.agent)
+        blueprint = Blueprint.of(release, route.agent)
         self._previous = route.agent
         screen.begin_reply(route.agent)
-        await self._dialogue.say(plan, route.message, screen.extend_reply)
+        await self._dialogue.say(blueprint, route.message, screen.extend_reply)

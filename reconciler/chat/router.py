@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reconciler.model.errors import WowbitsError, did_you_mean
-from reconciler.model.routing import is_routable, words
-from reconciler.model.specs import Spec
-from reconciler.model.state import State
+from reconciler.model.errors import WowbitsError
+from reconciler.model.kinds import Agent
+from reconciler.model.release import Release
+from reconciler.model.routing import words
+from reconciler.model.wording import did_you_mean
 
-# A name ends unless code goes on from it, as in `@app.route`, `@cache(2)` or `@types/node`.
+# What may follow a mention. It excludes code such as `@app.route`, `@cache(2)` or `@types/node`.
 _END_OF_MENTION = r"(?![\w(/-]|\.\w)[,:;.?!\u2026\u3001\u3002\uff01\uff0c\uff1a\uff1f]*\s*"
 _HELP = re.compile(rf"\s*@help{_END_OF_MENTION}", re.IGNORECASE)
 _DEFINITION = r"(?:(?:async\s+)?def\s+\w+\s*[(\[]|class\s+\w+\s*[(\[:])"
@@ -27,28 +28,29 @@ class Route(NamedTuple):
 
 @dataclass(frozen=True)
 class Router:
-    agents: Mapping[str, Spec]  # all that are deployed, so that a mention can be told why not
+    agents: Mapping[str, Agent]  # inactive ones too, so that mentioning one gives the reason
 
     @classmethod
-    def of(cls, state: State) -> "Router":
-        return cls({a.name: spec for a, spec in sorted(state.specs.items()) if a.kind == "agent"})
+    def of(cls, release: Release) -> "Router":
+        return cls(dict(sorted(release.all(Agent).items())))
 
     @property
-    def routable(self) -> dict[str, Spec]:
-        return {name: spec for name, spec in self.agents.items() if is_routable(spec)}
+    def routable(self) -> dict[str, Agent]:
+        return {name: spec for name, spec in self.agents.items() if spec.takes_messages}
 
     def route(self, message: str, previous: str | None = None) -> Route:
         """By mention, keywords, the default, then the previous agent. Raises if none decides."""
         if mentioned := self._by_mention(message.strip()):
             return mentioned
         routable = self.routable
-        defaults = [name for name, spec in routable.items() if spec["routing"]["default"]]
+        defaults = [name for name, spec in routable.items() if spec.routing.default]
         for name in (self._by_keywords(message), *defaults, previous):
             if name is not None and name in routable:
                 return Route(name, message)
         raise WowbitsError(
             "No keyword matches, and no agent is the default. "
-            f"Begin the message with one of: {', '.join(f'@{name}' for name in routable)}."
+            f"Begin the message with one of: {', '.join(f'@{name}' for name in routable)}.",
+            code="no-route",
         )
 
     def wants_help(self, message: str) -> bool:
@@ -61,9 +63,9 @@ class Router:
 
     def _describe(self, name: str) -> Iterator[str]:
         spec = self.agents[name]
-        default = " (default)" if spec["routing"]["default"] else ""
+        default = " (default)" if spec.routing.default else ""
         yield f"  @{name}{default}  {summary(spec)}".rstrip()
-        if keywords := spec["routing"]["keywords"]:
+        if keywords := spec.routing.keywords:
             yield f"      keywords: {', '.join(keywords)}"
 
     def _by_mention(self, message: str) -> Route | None:
@@ -74,21 +76,24 @@ class Router:
         for name in exact_first:
             if found := re.match(f"@{re.escape(name)}{_END_OF_MENTION}", message, re.IGNORECASE):
                 if not (rest := message[found.end() :]):
-                    raise WowbitsError(f"Write your message after @{name}.")
+                    raise WowbitsError(f"Write your message after @{name}.", code="empty-message")
                 return Route(name, rest)
         if found := _UNKNOWN_MENTION.match(message):
             near = did_you_mean(f"@{found[1]}", (f"@{name}" for name in (*self.routable, "help")))
-            raise WowbitsError(f"There is no agent @{found[1]}.{near or ' @help lists them.'}")
+            raise WowbitsError(
+                f"There is no agent @{found[1]}.{near or ' @help lists them.'}",
+                code="unknown-agent",
+            )
         return None
 
     def _by_keywords(self, message: str) -> str | None:
-        """Whose keywords cover the most words; of equals, whose comes first in the message."""
+        """The agent whose keywords cover the most words. In a tie, the earliest match wins."""
         said = words(message)
         ranked = []
         for name, spec in self.routable.items():
             covered = {
                 position
-                for phrase in map(words, spec["routing"]["keywords"])
+                for phrase in map(words, spec.routing.keywords)
                 for start in range(len(said))
                 if said[start : start + len(phrase)] == phrase
                 for position in range(start, start + len(phrase))
@@ -98,7 +103,6 @@ class Router:
         return min(ranked)[2] if ranked else None
 
 
-def summary(agent: Spec) -> str:
+def summary(agent: Agent) -> str:
     """The first line of an agent's description."""
-    description: str = agent["description"]
-    return description.strip().partition("\n")[0]
+    return agent.description.strip().partition("\n")[0]

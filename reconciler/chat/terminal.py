@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from reconciler.chat.conversation import HELP, Chat, is_goodbye
-from reconciler.chat.text import harmless, using
+from reconciler.chat.text import escaped, using_line
 from reconciler.model.errors import WowbitsError
+from reconciler.model.release import ReadRelease
 from reconciler.runtime.agents.host import Host
-from reconciler.store.database import Database
+from reconciler.store.location import Location
 
 Say = Callable[[str], None]
 
 
-class _Kept:
+class _BufferedScreen:
     """Holds the reply back, so that a script gets all of it or none."""
 
     def __init__(self, tell: Say) -> None:
@@ -23,26 +24,26 @@ class _Kept:
         self.text = ""
 
     def notice(self, text: str) -> None:
-        self.text += harmless(text)
+        self.text += escaped(text)
 
     def begin_reply(self, agent: str) -> None:
-        self._tell(using(agent))
+        self._tell(using_line(agent))
 
     extend_reply = notice
 
 
-class _Streamed:
+class _StreamingScreen:
     def __init__(self) -> None:
         self._mid_line = False
 
     def notice(self, text: str) -> None:
-        print(harmless(text), flush=True)
+        print(escaped(text), flush=True)
 
     def begin_reply(self, agent: str) -> None:
-        self.notice(using(agent))
+        self.notice(using_line(agent))
 
     def extend_reply(self, text: str) -> None:
-        print(harmless(text), end="", flush=True)
+        print(escaped(text), end="", flush=True)
         self._mid_line = not text.endswith("\n")
 
     def end_line(self) -> None:
@@ -51,37 +52,51 @@ class _Streamed:
             self._mid_line = False
 
 
-async def answer_once(database: Database, message: str, tell: Say, warn: Say) -> str:
+async def answer_once(
+    read_release: ReadRelease,
+    message: str,
+    tell: Say,
+    warn: Say,
+    *,
+    hidden_database: Location | None = None,
+) -> str:
     if not message.strip():
-        raise WowbitsError("The message is empty.")
-    screen = _Kept(tell)
-    async with Host(database, warn) as host:
-        chat = Chat(host)
+        raise WowbitsError("The message is empty.", code="empty-message")
+    screen = _BufferedScreen(tell)
+    async with Host(warn, hidden_database=hidden_database) as host:
+        chat = Chat(host, read_release)
         await chat.open()
         await chat.send(message, screen)
     return screen.text
 
 
-def converse(database: Database, warn: Say, complain: Say) -> None:
-    """Answer each line of standard input. The event loop rests while one is being typed."""
-    screen = _Streamed()
+def converse(
+    read_release: ReadRelease,
+    warn: Say,
+    report: Callable[[WowbitsError], None],
+    *,
+    hidden_database: Location | None = None,
+) -> None:
+    """Answer each line of standard input. The event loop is paused while a line is being typed."""
+    screen = _StreamingScreen()
 
-    def aside(say: Say, text: str) -> None:
+    def on_new_line(say: Say, text: str) -> None:
         screen.end_line()
         say(text)
 
     with asyncio.Runner() as loop:
-        host = Host(database, lambda text: aside(warn, text))
-        chat = Chat(host)
+        host = Host(lambda text: on_new_line(warn, text), hidden_database=hidden_database)
+        chat = Chat(host, read_release)
         try:
             loop.run(chat.open())
             for message in _messages():
                 try:
                     loop.run(chat.send(message, screen))
                 except WowbitsError as error:
-                    aside(complain, str(error))
+                    screen.end_line()
+                    report(error)
                 except KeyboardInterrupt:
-                    aside(screen.notice, "Stopped.")
+                    on_new_line(screen.notice, "Stopped.")
                 screen.end_line()
         finally:
             loop.run(host.aclose())

@@ -15,13 +15,14 @@ from textual.widgets import Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from reconciler.chat.conversation import HELP, Chat, is_goodbye
-from reconciler.chat.prompt import Mentions, Prompt
+from reconciler.chat.message_input import Mentions, MessageInput
 from reconciler.chat.router import summary
-from reconciler.chat.text import harmless, using
+from reconciler.chat.text import escaped, using_line
 from reconciler.model.errors import WowbitsError
-from reconciler.model.specs import Spec
+from reconciler.model.kinds import Agent
+from reconciler.model.release import ReadRelease
 from reconciler.runtime.agents.host import Host
-from reconciler.store.database import Database
+from reconciler.store.location import Location
 
 _STYLE = """
 #transcript { width: 1fr; padding: 0 1; }
@@ -56,7 +57,7 @@ class ChatApp(App[None]):
         self._chat = chat
         self._transcript = VerticalScroll(id="transcript", can_focus=False)
         self._agents = OptionList(id="agents")
-        self._prompt = Prompt(
+        self._input = MessageInput(
             placeholder=f"A message, @name and a message, or {HELP}",
             suggester=Mentions(self._completion),
             select_on_focus=False,
@@ -69,7 +70,7 @@ class ChatApp(App[None]):
         with Horizontal():
             yield self._transcript
             yield self._agents
-        yield self._prompt
+        yield self._input
         yield Footer()
 
     def on_mount(self) -> None:
@@ -81,17 +82,17 @@ class ChatApp(App[None]):
         self._add(text, "notice")
 
     def begin_reply(self, agent: str) -> None:
-        self._add(using(agent), "using")
+        self._add(using_line(agent), "using")
         self._reply, self._reply_text = self._add("\N{HORIZONTAL ELLIPSIS}", "reply"), ""
         self._list_agents(current=agent)
 
     def extend_reply(self, text: str) -> None:
         assert self._reply
-        self._reply_text += harmless(text)
+        self._reply_text += escaped(text)
         self._reply.update(self._reply_text)
 
     def action_complete(self) -> None:
-        if completed := self._completion(self._prompt.value):
+        if completed := self._completion(self._input.value):
             self._type(completed)
 
     def action_stop(self) -> None:
@@ -106,13 +107,13 @@ class ChatApp(App[None]):
 
     @on(OptionList.OptionSelected)
     def _pick_agent(self, picked: OptionList.OptionSelected) -> None:
-        draft = self._prompt.value
+        draft = self._input.value
         self._type(f"@{picked.option_id} {draft.partition(' ')[2] if draft[:1] == '@' else draft}")
 
     @on(Input.Submitted)
     def _submit(self, submitted: Input.Submitted) -> None:
-        message = submitted.value.replace(Prompt.LINE_BREAK, "\n")
-        self._prompt.clear()
+        message = submitted.value.replace(MessageInput.LINE_BREAK, "\n")
+        self._input.clear()
         if is_goodbye(message):
             self.exit()
         elif message.strip():
@@ -139,13 +140,13 @@ class ChatApp(App[None]):
                 self._reply.display = False
 
     def _add(self, text: str, kind: str) -> Static:
-        line = Static(harmless(text), markup=False, classes=kind)
+        line = Static(escaped(text), markup=False, classes=kind)
         self._transcript.mount(line)
         return line
 
     def _type(self, text: str) -> None:
-        self._prompt.value = text
-        self._prompt.cursor_position = len(text)
+        self._input.value = text
+        self._input.cursor_position = len(text)
 
     def _completion(self, typed: str) -> str | None:
         mentions = [*(f"@{name} " for name in self._chat.router.routable), HELP]
@@ -158,23 +159,23 @@ class ChatApp(App[None]):
         self._agents.highlighted = self._agents.get_option_index(current) if current else None
 
 
-def _card(name: str, agent: Spec) -> Content:
-    default = " (default)" if agent["routing"]["default"] else ""
-    details = filter(None, (summary(agent), ", ".join(agent["routing"]["keywords"])))
+def _card(name: str, agent: Agent) -> Content:
+    default = " (default)" if agent.routing.default else ""
+    details = filter(None, (summary(agent), ", ".join(agent.routing.keywords)))
     below = "".join(f"\n{detail}" for detail in details)
-    return Content.assemble((harmless(f"@{name}"), "bold"), default, (harmless(below), "dim"), "\n")
+    return Content.assemble((escaped(f"@{name}"), "bold"), default, (escaped(below), "dim"), "\n")
 
 
-async def run_tui(database: Database) -> None:
+async def run_tui(read_release: ReadRelease, *, hidden_database: Location | None = None) -> None:
     def warn(text: str) -> None:
         app.post_message(Warned(text))
 
-    # What functions print would tear the screen, so it is shown once the screen is given back.
+    # What functions print would garble the screen, so it is shown after the chat ends.
     with tempfile.TemporaryFile("a+", errors="replace") as output:
-        async with Host(database, warn, output) as host:
-            chat = Chat(host)
+        async with Host(warn, output, hidden_database=hidden_database) as host:
+            chat = Chat(host, read_release)
             await chat.open()
             app = ChatApp(chat)
             await app.run_async()
         output.seek(0)
-        sys.stderr.writelines(map(harmless, output))
+        sys.stderr.writelines(map(escaped, output))

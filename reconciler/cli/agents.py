@@ -1,16 +1,17 @@
 """`run agent` and `chat`: the commands that talk to what is deployed."""
 
 from enum import StrEnum
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.running import locate_and_load_dotenv, needing_extra
-from reconciler.model.errors import Diagnostic, WowbitsError
+from reconciler.model.errors import WowbitsError
 
 
-class Mode(StrEnum):
+class ServeMode(StrEnum):
     web = "web"
     api = "api"
 
@@ -18,10 +19,10 @@ class Mode(StrEnum):
 def run_agent(
     name: Annotated[str, Argument(metavar="NAME", help="A deployed agent.")],
     mode: Annotated[
-        Mode, Option("--mode", help="The web UI and the API, or the API alone.")
-    ] = Mode.web,
+        ServeMode, Option("--mode", help="The web UI and the API, or the API alone.")
+    ] = ServeMode.web,
     host: Annotated[
-        str, Option("--host", metavar="ADDRESS", help="Any but loopback needs WOWBITS_API_TOKEN.")
+        str, Option("--host", metavar="ADDRESS", help="Beyond loopback, set WOWBITS_API_TOKEN.")
     ] = "127.0.0.1",
     port: Annotated[
         int, Option("--port", metavar="PORT", min=0, max=65535, help="0 picks a free one.")
@@ -34,21 +35,26 @@ def run_agent(
     """
     import asyncio
 
+    from reconciler.store.database import Database
+    from reconciler.store.releases import live_release
+
     with needing_extra("run agent"):
         location = locate_and_load_dotenv(db)
         from reconciler.runtime.serving.server import serve
 
-    asyncio.run(
-        serve(
-            location,
-            name,
-            web=mode is Mode.web,
-            address=host,
-            port=port,
-            announce=output.tell,
-            warn=output.warn,
+    with Database(location) as database:
+        asyncio.run(
+            serve(
+                partial(live_release, database),
+                database,
+                name,
+                web=mode is ServeMode.web,
+                address=host,
+                port=port,
+                announce=output.tell,
+                warn=output.warn,
+            )
         )
-    )
 
 
 def chat(
@@ -67,11 +73,14 @@ def chat(
     import sys
 
     from reconciler.store.database import Database
+    from reconciler.store.releases import live_release
 
     if tui and message is not None:
-        raise WowbitsError("--tui and --message cannot be used together. Choose one.")
+        raise WowbitsError("--tui and --message cannot be used together. Choose one.", code="usage")
     if tui and not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise WowbitsError("--tui needs a terminal. In a script, use --message.")
+        raise WowbitsError(
+            "--tui needs a terminal. In a script, use --message.", code="no-terminal"
+        )
     with needing_extra("chat"):
         location = locate_and_load_dotenv(db)
         if tui:
@@ -80,10 +89,18 @@ def chat(
             from reconciler.chat.terminal import answer_once, converse
 
     with Database(location) as database:
+        read = partial(live_release, database)
         if tui:
-            asyncio.run(run_tui(database))
+            asyncio.run(run_tui(read, hidden_database=location))
         elif message is None:
-            converse(database, output.warn, lambda error: output.report([Diagnostic(error)]))
+            converse(
+                read,
+                output.warn,
+                lambda error: output.report(error.diagnostics),
+                hidden_database=location,
+            )
         else:
-            reply = asyncio.run(answer_once(database, message, output.tell, output.warn))
+            reply = asyncio.run(
+                answer_once(read, message, output.tell, output.warn, hidden_database=location)
+            )
             output.write(f"{reply}\n")

@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -12,15 +11,13 @@ from typer import Argument, Exit, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.running import locate_and_load_dotenv, needing_extra
-from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
 
 if TYPE_CHECKING:
-    from reconciler.model.state import State
+    from reconciler.model.release import Release
     from reconciler.runtime.functions import FunctionRunner
-    from reconciler.runtime.functions.sources import Contents
-    from reconciler.store.database import Database
     from reconciler.store.location import Location
+    from reconciler.testing.suite import Test, Verdict
 
 T = TypeVar("T")
 
@@ -34,18 +31,13 @@ def call(
 
     Example: wowbits call find_order --args '{"number": "A-1001"}'
     """
-    with needing_extra("call"):
-        from reconciler.runtime.functions import function_tool, stored_contents
+    with needing_extra("call"):  # around the call too, since tracing is imported only if it is on
+        from reconciler.runtime.direct import call_tool
 
-    arguments = _json_object(args, "--args")
-    with _deployed(db) as (database, state):
-        tool = function_tool(state, _address(state, "tool", name))
-        with _traced(state, tool.address, tool.function.digest):
-            result = _run(
-                lambda runner: runner.call(tool, arguments),
-                stored_contents(database),
-                database.location,
-            )
+        arguments = _json_object(args, "--args")
+        result = _run_deployed(
+            db, lambda runner, release: call_tool(runner, release, name, arguments, output.warn)
+        )
     _print_json(result)
 
 
@@ -64,7 +56,7 @@ def trigger(
     Example: wowbits trigger order_updates --payload shipped.json
     """
     with needing_extra("trigger"):
-        from reconciler.runtime.functions import active, stored_contents
+        from reconciler.runtime.direct import trigger_agent
 
     standard_input = getattr(sys.stdin, "buffer", sys.stdin)  # bytes, whatever the locale
     content = standard_input.read() if str(payload) == "-" else payload.read_bytes()
@@ -72,19 +64,10 @@ def trigger(
         "payload": _json_object(content, "The payload"),
         "params": _json_object(params, "--params"),
     }
-    with _deployed(db) as (database, state):
-        address = _address(state, "agent", name)
-        agent = active.active_agent(state, address)
-        if (status := state.specs[address]["status"]) != "ACTIVE":
-            raise WowbitsError(f"{address} is {status}. Set its `status` to ACTIVE and apply.")
-        outcome = _run(
-            lambda runner: active.trigger(runner, agent, event),
-            stored_contents(database),
-            database.location,
-        )
-    _print_json(asdict(outcome))
-    if outcome.error:
-        raise WowbitsError(outcome.error)
+    result = _run_deployed(db, lambda runner, release: trigger_agent(runner, release, name, event))
+    _print_json(asdict(result))
+    if result.error:
+        raise WowbitsError(result.error, code="trigger-failed")
 
 
 def test(
@@ -105,81 +88,49 @@ def test(
     Example: wowbits test project/functions/shipping_quote
     """
     with needing_extra("test"):
-        from reconciler.runtime.functions.suite import Suite
+        from reconciler.testing.suite import Suite
 
-    from reconciler.loading.loader import load_project
     from reconciler.render.lines import visible
     from reconciler.runtime.environment import load_dotenv
-    from reconciler.runtime.functions.working_tree import scope_around
 
-    scope, folder = scope_around(path)
-    project = load_project(scope)
-    suite = Suite(project, project.desired(env), folder)
-    load_dotenv(project.root)
+    def show(test: "Test", verdict: "Verdict") -> None:
+        details = verdict.details(test.case) if verbose or not verdict.passed else []
+        heading = f"{'PASS' if verdict.passed else 'FAIL'} {test.subject} {test.case.name}"
+        output.write("\n    ".join(map(visible, (heading, *details))) + "\n")
+
+    suite = Suite.load(path, env)
+    load_dotenv(suite.root)
     output.report(suite.problems)
-
-    async def run_all(runner: "FunctionRunner") -> int:
-        failed = 0
-        for subject, case, run in suite.tests:
-            verdict = await run(runner)
-            failed += not verdict.passed
-            details = verdict.details(case) if verbose or not verdict.passed else []
-            heading = f"{'PASS' if verdict.passed else 'FAIL'} {subject} {case.name}"
-            output.write("\n    ".join(map(visible, (heading, *details))) + "\n")
-        return failed
-
-    failed = _run(run_all, lambda _digests: project.contents, None)
-    counts = f"{len(suite.tests) - failed} passed, {failed} failed."
+    totals = _run(lambda runner: suite.run(runner, show))
+    counts = f"{totals.passed} passed, {totals.failed} failed."
     output.write(f"{counts if suite.tests else 'No test cases ran.'}\n")
-    if failed or any(problem.severity == "error" for problem in suite.problems):
+    if not totals.succeeded:
         raise Exit(1)
 
 
 def _run(
-    job: Callable[["FunctionRunner"], Awaitable[T]], load: "Contents", database: "Location | None"
+    job: Callable[["FunctionRunner"], Awaitable[T]], hidden_database: "Location | None" = None
 ) -> T:
     import asyncio
 
     from reconciler.runtime.functions import FunctionRunner
 
     async def main() -> T:
-        runner = FunctionRunner(load, database=database, warn=output.warn, progress=output.tell)
-        async with runner:
+        async with FunctionRunner(
+            hidden_database=hidden_database, warn=output.warn, progress=output.tell
+        ) as runner:
             return await job(runner)
 
     return asyncio.run(main())
 
 
-@contextmanager
-def _deployed(db: str | None) -> Iterator[tuple["Database", "State"]]:
+def _run_deployed(db: str | None, job: Callable[["FunctionRunner", "Release"], Awaitable[T]]) -> T:
     from reconciler.store.database import Database
-    from reconciler.store.reader import current_state
+    from reconciler.store.releases import live_release
 
     with Database(locate_and_load_dotenv(db)) as database:
-        yield database, current_state(database)
-
-
-@contextmanager
-def _traced(state: "State", tool: Address, digest: str) -> Iterator[None]:
-    """With APM off, nothing of OpenTelemetry is imported or configured."""
-    if not state.specs[tool]["apm"]:
-        yield
-        return
-    with needing_extra("call"):
-        from reconciler.runtime.apm import Apm, revision_of
-
-    with (
-        Apm(output.warn) as apm,
-        apm.trace(None, revision_of(state, tool)) as trace,
-        trace.tool(tool.name, traced=True, digest=digest),
-    ):
-        yield
-
-
-def _address(state: "State", kind: str, name: str) -> Address:
-    """A name, or an address as plans print it."""
-    address = Address(kind, name)
-    return address if address in state.rows else Address(kind, name.removeprefix(f"{kind}."))
+        release = live_release(database)
+        return _run(lambda runner: job(runner, release), database.location)
 
 
 def _json_object(text: str | bytes, what: str) -> dict[str, Any]:
@@ -189,9 +140,11 @@ def _json_object(text: str | bytes, what: str) -> dict[str, Any]:
     try:
         value = json.loads(text, parse_constant=refuse)
     except (ValueError, RecursionError) as error:
-        raise WowbitsError(f"{what} is not valid JSON: {error}.") from None
+        raise WowbitsError(f"{what} is not valid JSON: {error}.", code="bad-json") from None
     if not isinstance(value, dict):
-        raise WowbitsError(f'{what} must be a JSON object, such as {{"name": "value"}}.')
+        raise WowbitsError(
+            f'{what} must be a JSON object, such as {{"name": "value"}}.', code="bad-json"
+        )
     return value
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def locate_and_load_dotenv(db: str | None) -> "Location":
     """Call this before importing the model libraries, which read variables as they load."""
-    from reconciler.cli.session import find_root
+    from reconciler.deploy.locating import find_root
     from reconciler.runtime.environment import load_dotenv
     from reconciler.store.location import locate
 
@@ -34,5 +34,6 @@ def needing_extra(command: str) -> Iterator[None]:
         python = shlex.quote(sys.executable)  # which has this package, so only the extra is fetched
         raise WowbitsError(
             f"`wowbits {command}` needs the [run] extra ({error.name} is missing). "
-            f"Install it with: {python} -m pip install 'wowbits-reconciler[run]'"
+            f"Install it with: {python} -m pip install 'wowbits-reconciler[run]'",
+            code="no-run-extra",
         ) from None

@@ -1,1 +1,1 @@
-"""Running what the database holds. Importing this package loads nothing of the `[run]` extra."""
+"""Running the agents and functions of a release. This file imports none of the `[run]` extra."""

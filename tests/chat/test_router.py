@@ -3,9 +3,8 @@
 import pytest
 
 from reconciler.chat.router import Router
-from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
-from reconciler.model.specs import make_spec
+from reconciler.model.kinds import Agent
 from tests.chat.team import DOCS, REVIEW, TEAM, specialist
 from tests.runtime.servers import deploy
 from tests.support.documents import project
@@ -13,7 +12,7 @@ from tests.support.workspace import fields_of
 
 
 def router(*agents):
-    return Router({a["name"]: make_spec(Address("agent", a["name"]), a) for a in agents})
+    return Router({a["name"]: Agent.from_fields(a["name"], a) for a in agents})
 
 
 @pytest.mark.parametrize(
@@ -135,7 +134,12 @@ def test_an_unmatched_message_goes_to_the_default_else_the_previous_else_nobody(
 
 
 @pytest.mark.parametrize(
-    "keys", [{"status": "INACTIVE"}, {"status": "MAINTENANCE"}, {"weni": {"rules": [{}]}}]
+    "keys",
+    [
+        {"status": "INACTIVE"},
+        {"status": "MAINTENANCE"},
+        {"weni": {"rules": [{"key": "late", "function": "late"}]}},
+    ],
 )
 def test_only_active_agents_without_rules_take_part(keys):
     team = router(*TEAM, specialist("sales", "price", **keys))

@@ -105,8 +105,9 @@ def test_no_error_ends_the_chat_and_a_broken_agent_matters_only_when_used(team, 
     result = chat(team, "@review it", "@broken hi", "@away hi", "@dosc hi", "Still there?")
 
     causes = ["Wrong key.", "variable GRAPH_URL", "status is MAINTENANCE", 'mean "@docs"?']
-    for error, cause in zip(result.err.splitlines(), causes, strict=True):
-        assert cause in error
+    codes = ["model-failed", "unset-variable", "agent-not-active", "unknown-agent"]
+    for error, cause, code in zip(result.err.splitlines(), causes, codes, strict=True):
+        assert cause in error and error.endswith(f" [{code}]")
     assert result.out.endswith("[using @general]\nThis is general.\n")
 
 
@@ -128,12 +129,12 @@ def test_one_message_that_fails_prints_no_part_of_a_reply(team, model):
 
 def test_each_reason_not_to_chat_is_named(sqlite_workspace):
     workspace = sqlite_workspace
-    assert "has no agent to chat with" in workspace.fails("chat")
+    assert "[no-agents]" in workspace.fails("chat")
     deploy(workspace, REVIEW, DOCS)
     assert "one of: @docs, @review" in workspace.fails("chat", "-m", "Hello")
-    assert "The message is empty" in workspace.fails("chat", "-m", " ")
-    assert "--tui needs a terminal" in workspace.fails("chat", "--tui")
-    assert "cannot be used together" in workspace.fails("chat", "--tui", "-m", "Hello")
+    assert "[empty-message]" in workspace.fails("chat", "-m", " ")
+    assert "[no-terminal]" in workspace.fails("chat", "--tui")
+    assert "[usage]" in workspace.fails("chat", "--tui", "-m", "Hello")
 
 
 def test_a_reply_streams_and_ctrl_c_stops_only_that_reply(team, model):

@@ -11,6 +11,7 @@ from reconciler.chat.tui import ChatApp
 from reconciler.runtime.agents.host import Host
 from reconciler.store.database import Database
 from reconciler.store.location import locate
+from reconciler.store.releases import live_release
 from tests.functions.support import eventually
 from tests.runtime.remote import PATIENCE, refuse, say
 
@@ -43,8 +44,8 @@ class User:
 @pytest.fixture
 async def user(team):
     with Database(locate(team.url, None)) as database:
-        async with Host(database, pytest.fail) as host:
-            chat = Chat(host)
+        async with Host(pytest.fail) as host:
+            chat = Chat(host, lambda: live_release(database))
             await chat.open()
             async with ChatApp(chat).run_test() as pilot:
                 yield User(pilot)

@@ -1,4 +1,4 @@
-"""States made by hand, for tests of the runner alone."""
+"""Releases made by hand, for tests of the runner alone."""
 
 import asyncio
 import subprocess
@@ -6,28 +6,36 @@ from collections.abc import Callable
 from textwrap import dedent, indent
 
 from reconciler.model.address import Address
-from reconciler.model.specs import content_digest, make_spec
-from reconciler.model.state import Record, Row, State
+from reconciler.model.digests import content_digest
+from reconciler.model.kinds import KINDS, Spec
+from reconciler.model.release import Release
 from reconciler.runtime.functions import FunctionRunner, FunctionTool, function_tool
 
 
 class Deployed:
     def __init__(self) -> None:
-        self.rows: dict[Address, Row] = {}
+        self.specs: dict[Address, Spec] = {}
+        self.never_applied: set[Address] = set()
         self.contents: dict[str, bytes] = {}
 
     @property
-    def state(self) -> State:
-        return State(dict(self.rows))
+    def release(self) -> Release:
+        return Release(
+            label="revision 1",
+            origin="test",
+            specs=dict(self.specs),
+            ids={address: str(address) for address in self.specs},
+            read_contents=lambda _digests: self.contents,
+            never_applied=frozenset(self.never_applied),
+        )
 
     def runner(self, **options) -> FunctionRunner:
-        return FunctionRunner(lambda _digests: self.contents, **options)
+        return FunctionRunner(**options)
 
     def add(self, kind: str, name: str, *, recorded: bool = True, **fields) -> None:
-        address = Address(kind, name)
-        spec = make_spec(address, fields)
-        record = Record(name, address, spec, None, None) if recorded else None
-        self.rows[address] = Row(name, spec, record)
+        self.specs[Address(kind, name)] = KINDS[kind].from_fields(name, fields)
+        if not recorded:
+            self.never_applied.add(Address(kind, name))
 
     def store(self, files: dict[str, str]) -> dict[str, str]:
         contents = {path: dedent(text).encode() for path, text in files.items()}
@@ -40,7 +48,7 @@ class Deployed:
         stored = self.store({file: source, **(files or {})})
         self.add("function", name, recorded=recorded, entrypoint=f"{file}:{name}", files=stored)
         self.add("tool", name, python_function_name=name, **fields)
-        return function_tool(self.state, Address("tool", name))
+        return function_tool(self.release, name)
 
     def weni_tool(
         self, source, files=None, *, agent="shop", key="act", parameters=None, **settings
@@ -52,7 +60,7 @@ class Deployed:
         weni = {"name": "Ação de Teste", "key": key, "parameters": parameters or {}}
         self.add("tool", name, description="Acts.", python_function_name=name, weni=weni)
         self.add("agent", agent, tools=[name], weni={"name": "Shop", **settings})
-        return function_tool(self.state, Address("tool", name))
+        return function_tool(self.release, name)
 
 
 def weni_class(body: str, header: str = "") -> str:

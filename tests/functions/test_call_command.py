@@ -47,13 +47,13 @@ def test_call_runs_code_that_was_edited_in_the_database(workspace):
 
 def test_call_names_each_mistake(sqlite_workspace):
     workspace = sqlite_workspace
-    assert 'No tool "greet" is deployed' in workspace.fails("call", "greet")
+    assert "[not-deployed]" in workspace.fails("call", "greet")
     workspace.define(project(), tool("greet"), mcp("graph"), mcp_tool("query", "graph"))
     workspace.write("functions/greet.py", GREET)
     workspace.apply()
     for arguments, cause in (
         (["gret"], 'Did you mean "greet"?'),
-        (["query"], "tool.query stands for the tools of an MCP server"),
+        (["query"], "[not-a-function]"),
         (["greet", "--args", "{name: 1}"], "--args is not valid JSON"),
         (["greet", "--args", '{"name": NaN}'], "NaN is not a JSON number"),
         (["greet", "--args", "[]"], "--args must be a JSON object"),
@@ -114,7 +114,7 @@ def test_call_runs_a_weni_tool_with_its_agents_settings(sqlite_workspace):
     assert '"api_key". Set SHOP_API_KEY' in workspace.fails(*call)
     workspace.write(".env", "SHOP_API_KEY=k1\n")
     assert workspace.ok(*call).json == {"item": "tea", "api_key": "k1", "UNIT": "kg"}
-    assert "has no rules" in workspace.fails(
+    assert "[agent-has-no-rules]" in workspace.fails(
         "trigger", "shop", "--payload", "-", stdin=io.StringIO("{}")
     )
 
@@ -155,12 +155,12 @@ def test_trigger_tells_no_match_from_failure(sqlite_workspace):
         "trigger", "updates", "--payload", "gone.json"
     )
     workspace.write("bad.json", b"\xff{")
-    assert "not valid JSON" in workspace.fails("trigger", "updates", "--payload", "bad.json")
+    assert "[bad-json]" in workspace.fails("trigger", "updates", "--payload", "bad.json")
 
     write_active_agent(workspace, status="MAINTENANCE")
     workspace.apply()
     workspace.write("order.json", "{}")
-    assert "is MAINTENANCE" in workspace.fails("trigger", "updates", "--payload", "order.json")
+    assert "[agent-not-active]" in workspace.fails("trigger", "updates", "--payload", "order.json")
 
 
 @pytest.mark.parametrize("command", [["call", "x"], ["test"], ["trigger", "x", "--payload", "-"]])

@@ -74,8 +74,8 @@ def test_a_function_needs_no_definition(workspace, folder, path):
 def test_a_folder_without_functions_is_an_error(workspace):
     workspace.define(project())
     workspace.write("notes/test_definition.yaml", ONE_CASE)
-    assert "holds no function" in workspace.fails("test", "notes")
-    assert "does not exist" in workspace.fails("test", "nowhere")
+    assert "[no-functions]" in workspace.fails("test", "notes")
+    assert "[no-such-path]" in workspace.fails("test", "nowhere")
 
 
 @pytest.mark.parametrize("text", ["", "# later\n", "tests:\n", "parameters: {n: 1}\n"])
@@ -91,7 +91,7 @@ def test_a_file_without_cases_is_only_a_warning(workspace, text):
     ("text", "cause"),
     [
         ("tests: [", "error: Invalid YAML"),
-        ("tests: [a]", ":1:1: error: `tests` must map"),
+        ("tests: [a]", ":1:1: error: `tests` must be a mapping"),
         ("tests:\n  a: text", ':2:3: error: The case "a" must be a mapping'),
         ("tests:\n  a:\n    parameters: [1]", ":3:5: error: `parameters` must be a mapping"),
         ("tests:\n  a:\n    expected_ouput: 1", 'Did you mean "expected_output"?'),
@@ -139,7 +139,7 @@ def test_a_result_is_shown_without_its_credentials(workspace, monkeypatch):
 
 def test_a_named_test_file_must_exist(workspace):
     write_weni_tool(workspace, "1", path_test="cases.yaml")
-    assert "named by `path_test`, is missing" in workspace.fails("test", ".")
+    assert "[no-test-file]" in workspace.fails("test", ".")
 
 
 def test_active_agents_follow_wenis_order(workspace):

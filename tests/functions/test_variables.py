@@ -33,7 +33,7 @@ async def test_no_variable_gives_the_database_away(deployed, monkeypatch):
         monkeypatch.setenv(name, value)
     deployed.add("connector", "side", provider="custom", config={"url": "${env:DATABASE_URL}"})
     tool = deployed.tool(ENVIRON)
-    async with deployed.runner(database=locate(url, None)) as runner:
+    async with deployed.runner(hidden_database=locate(url, None)) as runner:
         environ = await runner.call(tool, {})
         with pytest.raises(ToolError, match="Functions do not get DATABASE_URL"):
             await runner.call(tool, {"name": "DATABASE_URL"})

@@ -15,7 +15,8 @@ PARAMETERS = {
     "days": {"description": "How long.", "type": "integer", "default": 3},
     "items": {"description": "What.", "type": "array"},
 }
-API_KEY = {"api_key": {"label": "Key", "placeholder": "key"}}
+CREDENTIAL = {"label": "Key", "placeholder": "key"}
+API_KEY = {"api_key": CREDENTIAL}
 VERSION = "from importlib.metadata import version"
 
 
@@ -40,7 +41,7 @@ async def test_the_context_is_the_toolkits_own_and_is_filled(deployed, monkeypat
         "{name: dict(value) for name, value in vars(context).items() if name[0] != '_'}]",
         VERSION,
     )
-    constants = {"UNIT": {"label": "Unit", "type": "text", "default": "km"}}
+    constants = {"UNIT": {"label": "Unit", "type": "text", "required": True, "default": "km"}}
     tool = deployed.weni_tool(
         source, parameters=PARAMETERS, credentials=API_KEY, constants=constants
     )
@@ -70,8 +71,8 @@ async def test_the_context_is_the_toolkits_own_and_is_filled(deployed, monkeypat
 async def test_credential_keys_come_in_either_case(deployed, monkeypatch, key, variables):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    tool = deployed.weni_tool(answering("1"), credentials={key: {}})
-    context = deployed.runner().context(tool.function, tool.agent, {})
+    tool = deployed.weni_tool(answering("1"), credentials={key: CREDENTIAL})
+    context = deployed.runner().context(tool.function, tool.settings, {})
     assert context["credentials"] == {key: "right"}
 
 
@@ -91,7 +92,7 @@ async def test_a_missing_credential_is_named_even_past_a_catch_all(deployed, run
 
 async def test_a_key_that_two_agents_declare_needs_the_agents_name(deployed, monkeypatch):
     monkeypatch.setenv("API_KEY", "whose?")
-    deployed.add("agent", "other", weni={"credentials": {"API_KEY": {}}})
+    deployed.add("agent", "other", weni={"credentials": {"API_KEY": CREDENTIAL}})
     source = answering("context.credentials['api_key']")
     tool = deployed.weni_tool(source, agent="my-shop", credentials=API_KEY)
     async with deployed.runner() as runner:
@@ -112,7 +113,7 @@ async def test_an_undeclared_credential_comes_only_from_the_agents_variable(depl
 async def test_an_error_does_not_quote_a_credential(deployed, monkeypatch):
     monkeypatch.setenv("SHOP_PIN", "open sesame")
     source = weni_class("raise ValueError('refused ' + context.credentials['pin'])")
-    tool = deployed.weni_tool(source, credentials={"pin": {}})
+    tool = deployed.weni_tool(source, credentials={"pin": CREDENTIAL})
     async with deployed.runner() as runner:
         with pytest.raises(ToolError, match=r"ValueError: refused \(sensitive\) "):
             await runner.call(tool, {})

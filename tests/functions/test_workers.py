@@ -10,6 +10,7 @@ import pytest
 
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.functions import ToolError
+from reconciler.runtime.idle import IdleLimits
 from tests.functions.support import eventually, is_running
 
 pytestmark = pytest.mark.anyio
@@ -110,6 +111,7 @@ async def test_an_exception_is_an_error_and_the_worker_lives_on(deployed, runner
         str(raised.value) == "function.f raised ZeroDivisionError: division by zero (f.py, line 8)."
     )
     assert raised.value.kind == "ZeroDivisionError"
+    assert raised.value.code == "function-raised"
     with pytest.raises(ToolError, match="raised SystemExit: 3"):
         await runner.call(tool, {"how": "exit"})
     assert await runner.call(tool, {"how": "well"}) == 3
@@ -185,7 +187,7 @@ async def test_a_caller_that_gives_up_disturbs_no_other(deployed, runner, tmp_pa
 
 
 async def test_a_new_revision_lets_the_old_call_finish_then_retires_it(deployed, tmp_path):
-    async with deployed.runner(stale_after=0.02) as runner:
+    async with deployed.runner(idle_limits=IdleLimits(replaced=0.02)) as runner:
         call, old = await begin(runner, deployed.tool(GATED), tmp_path)
         revised = deployed.tool(GATED + "    # revised")
         new = await runner.call(revised, {})
@@ -198,7 +200,7 @@ async def test_a_new_revision_lets_the_old_call_finish_then_retires_it(deployed,
 
 
 async def test_a_worker_that_nothing_calls_is_retired(deployed):
-    async with deployed.runner(stale_after=0.02, idle_after=0.02) as runner:
+    async with deployed.runner(idle_limits=IdleLimits(0.02, 0.02)) as runner:
         pid = await runner.call(deployed.tool(GATED), {})
         await eventually(lambda: not is_running(pid))
 

@@ -9,9 +9,11 @@ from functools import partial
 import httpx
 from anyio.from_thread import start_blocking_portal
 
-from reconciler.runtime.agents.history import SPEAKER
+from reconciler.runtime.agents.transcript import SPEAKER
 from reconciler.runtime.serving.app import open_app
+from reconciler.store.database import Database
 from reconciler.store.location import locate
+from reconciler.store.releases import live_release
 from tests.runtime.remote import PATIENCE
 from tests.support.documents import project
 
@@ -59,10 +61,15 @@ def deploy(workspace, *documents, functions=(), flags=()):
 def in_this_process(workspace, name="desk", *, web=False, token=None):
     """The whole application but its socket, which saves importing ADK for each test."""
     warnings = []
+    database = Database(locate(workspace.url, None))
     opening = open_app(
-        locate(workspace.url, None), name, web=web, token=token, warn=warnings.append
+        partial(live_release, database), database, name, web=web, token=token, warn=warnings.append
     )
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(opening) as app:
+    with (
+        database,
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(opening) as app,
+    ):
         http = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
 
         def request(*arguments, **options):

@@ -3,8 +3,8 @@
 import pytest
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
+from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
-from reconciler.model.specs import function_digest
 from tests.runtime.remote import PATIENCE, attributes, call, refuse
 from tests.runtime.servers import deploy, in_this_process
 from tests.support.documents import agent, skill, tool
@@ -56,7 +56,7 @@ def test_a_trace_has_the_agent_its_model_calls_and_the_tool(traced, collector):
     assert attributes(find) == {
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": "find",
-        "wowbits.function.digest": function_digest(traced.specs()["function.find"]),
+        "wowbits.function.digest": traced.state().specs[Address("function", "find")].digest,
         "wowbits.revision": 1,
     }
     assert root.start_time_unix_nano < find.start_time_unix_nano

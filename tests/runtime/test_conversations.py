@@ -95,8 +95,8 @@ def test_tables_of_an_older_adk_are_not_touched(workspace, model, serve):
     serve(workspace).say("One")
 
     after = workspace.dump()
-    assert before.items() <= after.items()
-    assert all(table.startswith("reconciler_conversation") for table in after.keys() - before)
+    changed = {table for table in after if after[table] != before.get(table)}
+    assert changed == {"reconciler_conversations", "reconciler_conversation_events"}
 
 
 def test_any_text_is_stored_as_it_came(workspace, model, serve):
@@ -145,7 +145,6 @@ def test_a_server_needs_to_write_only_its_conversations(postgres_workspace, mode
     owner = postgres_workspace
     deploy(owner, agent("desk"))
     model.script("", "Noted.")
-    serve(owner).say("One")
     with scratch_role(owner.url) as (role, url):
         administer(
             owner.url,
@@ -153,5 +152,7 @@ def test_a_server_needs_to_write_only_its_conversations(postgres_workspace, mode
             "GRANT INSERT, UPDATE, DELETE ON reconciler_conversations, "
             f"reconciler_conversation_events, reconciler_conversation_state TO {role}",
         )
-        serve(type(owner)(owner.root, url)).say("Two")
+        server = serve(type(owner)(owner.root, url))
+        server.say("One")
+        server.say("Two")
     assert model.requests[1].dialogue == [*SO_FAR, ("user", "Two")]

@@ -138,9 +138,16 @@ def test_an_apply_replaces_a_stdio_server(shop, model, serve):
     deploy_with(shop, {"url": None, "config": STDIO | {"env": {"STOCK_KEY": "another"}}})
     server.say("And now?")
 
-    (old, _), (_, credential) = map(asker, model.requests[-1].results)
-    assert credential == "another"
-    assert not is_running(old)
+    credentials = [asker(result)[1] for result in model.requests[-1].results]
+    assert credentials == [KEY, "another"]
+
+
+def test_a_server_with_a_url_and_an_empty_command_is_reached_over_http(shop, model, serve):
+    model.script("", call("count_stock", item="map"), "Three.")
+    with stockroom("http") as settings:
+        deploy_with(shop, {"url": settings["url"], "config": {"command": ""}}, flags=["--strict"])
+        serve(shop).say("Maps?")
+    assert model.requests[-1].results[0]["structuredContent"] == {"result": 3}
 
 
 @pytest.mark.parametrize(

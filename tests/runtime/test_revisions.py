@@ -68,7 +68,7 @@ def test_an_agent_that_is_not_active_refuses_with_that_reason(shop, model, serve
     deploy(shop, agent("desk", status=status))
     assert f"its status is {status}" in server.refusal()
     assert f"its status is {status}" in server.post("Hi", path="/run_sse").text
-    assert f"its status is {status}" in shop.fails("run", "agent", "desk", "--port", "0")
+    assert "[agent-not-active]" in shop.fails("run", "agent", "desk", "--port", "0")
     assert model.requests == []
 
     deploy(shop, agent("desk"))
@@ -78,8 +78,9 @@ def test_an_agent_that_is_not_active_refuses_with_that_reason(shop, model, serve
 def test_an_active_weni_agent_does_not_converse(shop, serve):
     write_active_agent(shop)
     shop.apply()
-    with pytest.raises(WowbitsError, match="Use `wowbits trigger`"):
+    with pytest.raises(WowbitsError) as raised:
         serve(shop, "updates")
+    assert raised.value.code == "agent-has-rules"
 
 
 class WowbitsCli:

@@ -69,8 +69,9 @@ def test_a_real_server_takes_a_token_and_contacts_only_what_is_configured(
     deploy(shop, tool("who"), *steps, last, desk)
     model.script("<last>", call("who"), "Done.")
     model.script("", "Next.")
+    watch = shop.beside("watch").write("sitecustomize.py", WATCH).parent
     watched = {
-        "PYTHONPATH": str(shop.beside("watch").write("sitecustomize.py", WATCH).parent),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(watch), os.getenv("PYTHONPATH")])),
         "CONTACTED": str(tmp_path / "contacted"),
         "EXPECTED": f"{model.url} {collector.url}",
     }
@@ -161,16 +162,16 @@ def test_each_reason_not_to_start_is_named(desk, monkeypatch):
         return desk.fails("run", "agent", name, "--port", "0", *arguments)
 
     assert 'No agent "dsk" is deployed. Did you mean "desk"?' in refusal("dsk")
-    assert "Set WOWBITS_API_TOKEN" in refusal("desk", "--host", "0.0.0.0")
-    assert "Set WOWBITS_API_TOKEN" in refusal("desk", "--host", "")
+    assert "[no-api-token]" in refusal("desk", "--host", "0.0.0.0")
+    assert "[no-api-token]" in refusal("desk", "--host", "")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Address already in use" in refusal("desk", "--port", taken.getsockname()[1])
     monkeypatch.setenv("WOWBITS_API_TOKEN", "short")
-    assert "too short" in refusal("desk")
+    assert "[short-api-token]" in refusal("desk")
 
 
 def test_no_database_is_created_for_an_agent_that_is_not_there(shop):
-    assert "`wowbits apply` deploys" in shop.fails("run", "agent", "desk", "--port", "0")
+    assert "[not-deployed]" in shop.fails("run", "agent", "desk", "--port", "0")
     assert shop.dump() == {}
 
 

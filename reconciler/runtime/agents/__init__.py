@@ -1,4 +1,4 @@
-"""Deployed agents on Google ADK. Begin with `host.Host`.
+"""The agents of a release, on Google ADK. Begin with `host.Host`.
 
 Importing this package first stops ADK, LiteLLM and the cloud SDKs from contacting hosts that
 nobody configured. They read these variables as they load. A variable that is already set wins.

@@ -1,39 +1,59 @@
-"""One agent as the database held it at one moment, checked so that it can answer."""
+"""One agent of a release with its skills, checked so that it can answer."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
-from reconciler.model.address import Address, in_order
+from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
 from reconciler.model.graph import cycles, reachable, uses
-from reconciler.model.specs import Spec, is_active_weni
-from reconciler.model.state import State
-from reconciler.runtime.functions.tools import find
+from reconciler.model.kinds import Agent, Node, in_order
+from reconciler.model.release import Release
 
 
 @dataclass(frozen=True)
 class Blueprint:
-    state: State
+    release: Release
     agent: Address
 
-    def __getitem__(self, address: Address) -> Spec:
-        return self.state.specs[address]
+    @classmethod
+    def of(cls, release: Release, name: str) -> Self:
+        """Raises `WowbitsError`, with the reason, if the agent is missing or takes no messages."""
+        agent, spec = Address("agent", name), release.get(Agent, name)
+        if spec.has_rules:
+            raise WowbitsError(
+                f"{agent} has rules, so it takes payloads and not messages. Use `wowbits trigger`.",
+                code="agent-has-rules",
+            )
+        if spec.status != "ACTIVE":
+            raise WowbitsError(
+                f"{agent} takes no messages: its status is {spec.status}. "
+                "Set `status: ACTIVE` and apply.",
+                code="agent-not-active",
+            )
+        for cycle in cycles([agent], uses(release.specs)):
+            path = " -> ".join(map(str, cycle))
+            message = f"{agent} cannot run, as its skills form a cycle: {path}."
+            raise WowbitsError(message, code="cycle")
+        if (mode := spec.config.exec_mode) != "llm" and not spec.skills:
+            raise WowbitsError(f"{agent} is {mode}, but has no skills to run.", code="no-skills")
+        return cls(release, agent)
 
-    def id_of(self, address: Address) -> str:
-        return self.state.rows[address].id
+    def __getitem__(self, node: Address) -> Node:
+        return self.release.node(node)
+
+    def id_of(self, node: Address) -> str:
+        return self.release.ids[node]
 
     def skills(self, node: Address) -> list[Address]:
-        return [Address("skill", name) for name in self[node]["skills"]]
-
-    def tools(self, node: Address) -> list[Address]:
-        return [Address("tool", name) for name in self[node]["tools"]]
+        return [Address("skill", name) for name in self[node].skills]
 
     def mode(self, node: Address) -> str:
-        """As in WowBits, a node with no skills to run turns to its own model."""
-        mode: str = self[node]["config"]["exec_mode"]
-        return mode if mode in ("sequential", "parallel") and self[node]["skills"] else "llm"
+        """As in WowBits, a node with no skills to run calls its own model."""
+        mode = self[node].config.exec_mode
+        return mode if mode in ("sequential", "parallel") and self[node].skills else "llm"
 
     @cached_property
     def nodes(self) -> list[Address]:
@@ -46,26 +66,7 @@ class Blueprint:
 
     @cached_property
     def output_keys(self) -> frozenset[str]:
-        return frozenset(filter(None, (self[n]["config"]["output_key"] for n in self.nodes)))
-
-
-def blueprint(state: State, name: str) -> Blueprint:
-    """Raises `WowbitsError`, with the reason, if the agent is missing or may not converse."""
-    agent = Address("agent", name)
-    spec = find(state, agent)
-    if is_active_weni(spec):
-        raise WowbitsError(f"{agent} has rules, so it does not converse. Use `wowbits trigger`.")
-    if spec["status"] != "ACTIVE":
-        raise WowbitsError(
-            f"{agent} takes no messages: its status is {spec['status']}. "
-            "Set `status: ACTIVE` and apply."
-        )
-    for cycle in cycles([agent], uses(state.specs)):
-        path = " -> ".join(map(str, cycle))
-        raise WowbitsError(f"{agent} cannot run, as its skills form a cycle: {path}.")
-    if (mode := spec["config"]["exec_mode"]) != "llm" and not spec["skills"]:
-        raise WowbitsError(f"{agent} is {mode}, but has no skills to run.")
-    return Blueprint(state, agent)
+        return frozenset(filter(None, (self[n].config.output_key for n in self.nodes)))
 
 
 def identifier(name: str) -> str:

@@ -1,4 +1,4 @@
-"""A conversation within this process, which any agent can take up."""
+"""A conversation within this process, which any agent can continue."""
 
 from collections.abc import Callable
 from contextlib import aclosing
@@ -10,8 +10,8 @@ from google.adk.sessions import InMemorySessionService
 from google.genai import types
 
 from reconciler.runtime.agents.blueprint import Blueprint
-from reconciler.runtime.agents.history import speaker_of, text_of
 from reconciler.runtime.agents.host import Host
+from reconciler.runtime.agents.transcript import speaker_of, text_of
 
 
 class Dialogue:
@@ -19,10 +19,10 @@ class Dialogue:
         self._host = host
         self._sessions = InMemorySessionService()
 
-    async def say(self, plan: Blueprint, message: str, hear: Callable[[str], None]) -> None:
-        """Send a message, and pass each piece of the reply to `hear` as it arrives."""
+    async def say(self, blueprint: Blueprint, message: str, show: Callable[[str], None]) -> None:
+        """Send a message, and pass each piece of the reply to `show` as it arrives."""
         runner = Runner(
-            app=App(name="chat", root_agent=self._host.agent(plan)),
+            app=App(name="chat", root_agent=self._host.agent(blueprint)),
             session_service=self._sessions,
             auto_create_session=True,
         )
@@ -38,6 +38,6 @@ class Dialogue:
                 if not speaker_of(event) or not (text := text_of(event.content)):
                     continue
                 if event.partial or not streamed:  # a whole response repeats its pieces
-                    hear(gap + text)
+                    show(gap + text)
                 # A model may say something, call a tool, and then go on.
                 streamed, gap = bool(event.partial), "" if event.partial else "\n\n"

@@ -1,59 +1,64 @@
-"""What outlives a message: workers, MCP connections and the exporter.
+"""What outlives a message: workers, MCP connections and the trace exporter.
 
-Agents do not. Each message gets one made from the state just read, so there is no cache to go
-stale, and an apply changes nothing under a turn that has begun.
+Agents do not outlive it. Each message gets one that is made from its release, so there is no cache
+to go stale, and an apply changes nothing in a turn that has begun.
 """
 
-import asyncio
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
-from typing import Any, Self, TextIO
+from typing import Self, TextIO
 
 from google.adk.agents.context import Context
 from google.adk.events import Event
 from google.adk.workflow import BaseNode
-from google.adk.workflow._errors import DynamicNodeFailError
 from google.genai import types
-from pydantic import BaseModel, Field
+from msgspec import to_builtins
+from pydantic import BaseModel, Field, InstanceOf
 
 from reconciler.model.address import Address
-from reconciler.model.specs import canonical
-from reconciler.model.state import State
+from reconciler.model.digests import canonical
+from reconciler.model.kinds import Node
+from reconciler.runtime.agents.adk_private import CustomNode, DynamicNodeFailError
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
-from reconciler.runtime.agents.history import SPEAKER, History
-from reconciler.runtime.agents.mcp import Servers
+from reconciler.runtime.agents.mcp import McpServers
 from reconciler.runtime.agents.model import Model
 from reconciler.runtime.agents.prompts import Brief
 from reconciler.runtime.agents.settings import ModelSettings, model_settings
 from reconciler.runtime.agents.tools import Toolbox
+from reconciler.runtime.agents.transcript import SPEAKER, Transcript
 from reconciler.runtime.agents.turn import Turn
-from reconciler.runtime.apm import Apm, revision_of
-from reconciler.runtime.functions import FunctionRunner, stored_contents
-from reconciler.store.database import Database
-from reconciler.store.reader import current_state
+from reconciler.runtime.apm import Apm
+from reconciler.runtime.functions import FunctionRunner
+from reconciler.runtime.idle import DEFAULT_IDLE_LIMITS, IdleLimits
+from reconciler.store.location import Location
 
 
 class Host:
-    """Runs the agents of one database, on one event loop.
+    """Runs the agents of any number of releases, on one event loop.
 
     Warnings go to `warn`, from any thread. What functions and MCP servers print goes to `output`.
+    No function gets a variable that opens `hidden_database`.
     """
 
     def __init__(
-        self, database: Database, warn: Callable[[str], None], output: TextIO | None = None
+        self,
+        warn: Callable[[str], None],
+        output: TextIO | None = None,
+        *,
+        hidden_database: Location | None = None,
+        idle_limits: IdleLimits = DEFAULT_IDLE_LIMITS,
     ) -> None:
         output = output or sys.stderr
-        self.database = database
         self.warn = warn
         self._warn_once = cache(warn)
         self._settings: dict[str, ModelSettings] = {}
         self._apm = Apm(warn)
         functions = FunctionRunner(
-            stored_contents(database), database=database.location, output=output, warn=warn
+            hidden_database=hidden_database, output=output, warn=warn, idle_limits=idle_limits
         )
-        self._toolbox = Toolbox(functions, Servers(output), self._warn_once)
+        self._toolbox = Toolbox(functions, McpServers(output, idle_limits), self._warn_once)
 
     async def __aenter__(self) -> Self:
         return self
@@ -67,74 +72,69 @@ class Host:
             stack.push_async_callback(self._toolbox.functions.aclose)
             stack.push_async_callback(self._toolbox.servers.aclose)
 
-    async def read(self) -> State:
-        """The rows as they are now, whoever wrote them."""
-        return await asyncio.to_thread(current_state, self.database)
-
-    def agent(self, plan: Blueprint) -> BaseNode:
+    def agent(self, blueprint: Blueprint) -> BaseNode:
         """The root node for an ADK runner."""
 
         @cache
-        def outline(node: Address) -> _Outline:
-            return _Outline(
+        def drawn(node: Address) -> _DrawnNode:
+            return _DrawnNode(
                 name=identifier(node.name),
-                description=plan[node]["description"],
-                tools=plan[node]["tools"],
-                sub_agents=[outline(skill) for skill in plan.skills(node)],
+                description=blueprint[node].description,
+                tools=list(blueprint[node].tools),
+                sub_agents=[drawn(skill) for skill in blueprint.skills(node)],
             )
 
-        return _Agent(**dict(outline(plan.agent)), host=self, plan=plan)
+        return _RootNode(**dict(drawn(blueprint.agent)), host=self, blueprint=blueprint)
 
-    async def prepare(self, plan: Blueprint) -> None:
+    async def prepare(self, blueprint: Blueprint) -> None:
         """Start what the agent needs, and raise whatever would stop a message. Calls no model."""
-        async with self.turn(plan, types.Content(), History([], "")):
+        async with self.turn(blueprint, types.Content(), Transcript([], "")):
             pass
 
     @asynccontextmanager
     async def turn(
-        self, plan: Blueprint, message: types.Content, history: History
+        self, blueprint: Blueprint, message: types.Content, transcript: Transcript
     ) -> AsyncIterator[Turn]:
-        with self._apm.trace(plan.agent.name, revision_of(plan.state, plan.agent)) as trace:
-            models = {
-                node: Model(self._settings_of(plan, node), trace, self.warn, self._warn_once)
-                for node in plan.llm_nodes
-            }
-            async with self._toolbox.opened(plan, trace) as offers:
+        revision = blueprint.release.revisions.get(blueprint.agent)
+        with self._apm.trace(blueprint.agent.name, revision) as trace:
+            settings = {n: self._settings_of(n, blueprint[n]) for n in blueprint.llm_nodes}
+            models = {n: Model(settings[n], trace, self.warn, self._warn_once) for n in settings}
+            async with self._toolbox.opened(blueprint, trace) as offered:
                 try:
-                    yield Turn(plan, message, history, models, offers, self.warn)
+                    yield Turn(blueprint, message, transcript, models, offered, self.warn)
                 except DynamicNodeFailError as failure:  # ADK's wrapping says nothing of the cause
                     trace.root.fail(failure.error)
                     raise
 
-    def _settings_of(self, plan: Blueprint, node: Address) -> ModelSettings:
-        key = canonical([node, plan[node]["config"]])
+    def _settings_of(self, node: Address, spec: Node) -> ModelSettings:
+        key = canonical([node, to_builtins(spec.config)])
         if key not in self._settings:
-            self._settings[key] = model_settings(node, plan[node])
+            self._settings[key] = model_settings(node, spec)
             for note in self._settings[key].notes:
                 self.warn(note)
         return self._settings[key]
 
 
-class _Outline(BaseModel):
+class _DrawnNode(BaseModel):
     """The fields from which ADK's web UI draws its graph."""
 
     name: str
     description: str
     tools: list[str]
-    sub_agents: list["_Outline"]
+    sub_agents: list["_DrawnNode"]
 
 
-class _Agent(BaseNode):
+class _RootNode(CustomNode):
     tools: list[str]
-    sub_agents: list[_Outline]
-    rerun_on_resume: bool = True  # ADK asks this of a node that runs others
-    host: Any = Field(exclude=True)
-    plan: Any = Field(exclude=True)
+    sub_agents: list[_DrawnNode]
+    rerun_on_resume: bool = True  # ADK requires this of a node that runs others
+    host: InstanceOf[Host] = Field(exclude=True)
+    blueprint: InstanceOf[Blueprint] = Field(exclude=True)
 
-    async def _run_impl(self, *, ctx: Context, node_input: Any) -> AsyncGenerator[Event, None]:
-        history = History(ctx.session.events, ctx.invocation_id)
-        async with self.host.turn(self.plan, node_input, history) as turn:
-            outcome = await turn.run(ctx, self.plan.agent, Brief())
-        if not outcome.spoken:
-            speaker = {SPEAKER: self.plan.id_of(self.plan.agent)}
-            yield Event(content=types.ModelContent(outcome.text), custom_metadata=speaker)
+    async def answer(self, context: Context, message: types.Content) -> AsyncGenerator[Event, None]:
+        transcript = Transcript(context.session.events, context.invocation_id)
+        async with self.host.turn(self.blueprint, message, transcript) as turn:
+            answer = await turn.run(context, self.blueprint.agent, Brief())
+        if not answer.spoken:
+            speaker = {SPEAKER: self.blueprint.id_of(self.blueprint.agent)}
+            yield Event(content=types.ModelContent(answer.text), custom_metadata=speaker)

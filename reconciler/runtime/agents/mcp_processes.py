@@ -1,4 +1,4 @@
-"""The processes of a stdio MCP server, which end whatever becomes of their sessions.
+"""The processes of a stdio MCP server, which are ended even if their session is cancelled.
 
 ADK cancels a session that is slow to open or to close. If that interrupts the MCP SDK while it is
 ending the process, the process lives on and the event loop cannot close. So each process is held
@@ -10,11 +10,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, TextIO
 
-from google.adk.tools.mcp_tool.mcp_session_manager import MCPSessionManager, StdioConnectionParams
+from google.adk.tools.mcp_tool.mcp_session_manager import StdioConnectionParams
 from mcp import stdio_client
 
+from reconciler.runtime.agents.adk_private import CustomSessionManager
 
-class StdioSessions(MCPSessionManager):
+
+class StdioSessions(CustomSessionManager):
     def __init__(self, connection: StdioConnectionParams, output: TextIO) -> None:
         super().__init__(connection)
         self._command, self._output = connection.server_params, output
@@ -36,7 +38,7 @@ class StdioSessions(MCPSessionManager):
             await asyncio.wait(self._holders)
 
     @asynccontextmanager
-    async def _create_client(self, *_: Any, **__: Any) -> AsyncIterator[Any]:
+    async def open_streams(self) -> AsyncIterator[Any]:
         streams: asyncio.Future[Any] = asyncio.Future()
         released = asyncio.Event()
 
@@ -50,6 +52,6 @@ class StdioSessions(MCPSessionManager):
         holder.add_done_callback(self._holders.discard)
         try:
             await asyncio.wait([streams, holder], return_when=asyncio.FIRST_COMPLETED)
-            yield streams.result() if streams.done() else holder.result()  # raises why not
+            yield streams.result() if streams.done() else holder.result()  # raises the cause
         finally:
             released.set()

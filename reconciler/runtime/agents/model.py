@@ -12,13 +12,13 @@ from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.history import REFUSED, text_of
 from reconciler.runtime.agents.settings import ModelSettings, unsupported
+from reconciler.runtime.agents.transcript import REFUSED, text_of
 from reconciler.runtime.apm import Trace
 
 _LONGEST_CAUSE = 600
 _LITELLM_PREFIXES = re.compile(r"^(litellm\.\w+: )+")
-# The HTTP statuses and finish reasons that blame the content of a request.
+# The HTTP statuses and finish reasons that mean that a request's content was rejected.
 _REFUSALS = {400, 413, 415, 422, "SAFETY"}
 _MALFORMED_RETRIES = 2
 _MALFORMED = (
@@ -28,6 +28,8 @@ _MALFORMED = (
 
 
 class ModelError(WowbitsError):
+    code = "model-failed"
+
     def __init__(self, message: str, kind: str, *, refused: bool) -> None:
         super().__init__(message)
         self.kind = kind  # for traces, which carry no messages
@@ -55,7 +57,7 @@ class Model(LiteLlm):
     async def generate_content_async(
         self, llm_request: LlmRequest, stream: bool = False
     ) -> AsyncGenerator[LlmResponse, None]:
-        """ADK discards a call whose arguments it cannot parse, so the model is told in words."""
+        """ADK discards a call whose arguments it cannot parse, so ask the model to repeat it."""
         for retries_left in range(_MALFORMED_RETRIES, -1, -1):
             said = ""
             try:
@@ -75,7 +77,7 @@ class Model(LiteLlm):
     async def _generate(
         self, llm_request: LlmRequest, stream: bool
     ) -> AsyncGenerator[LlmResponse, None]:
-        # ADK runs the tools while a whole response is being yielded, so those wait for the span.
+        # ADK runs the tools while a whole response is being yielded, so end the span first.
         whole = []
         with self._trace.model(self.model, str(self._settings.node)) as span:
             try:
@@ -110,7 +112,7 @@ class Model(LiteLlm):
             raise self._failure(response.error_message or reason, reason, reason)
 
     def _failure(self, cause: str, kind: str, status: int | str) -> ModelError:
-        shown = self._settings.source.redact(cause)[:_LONGEST_CAUSE]
+        shown = self._settings.resolved.redact(cause)[:_LONGEST_CAUSE]
         message = f"The model {self.model} of {self._settings.node} failed: {shown}"
         return ModelError(message, kind, refused=status in _REFUSALS)
 
@@ -127,11 +129,11 @@ class _Client(LiteLLMClient):
         for key in sorted(self._settings.arguments.keys() - kwargs.keys()):
             self._warn_once(f"{self._settings.node}: {unsupported(model, key)}")
         response = await super().acompletion(model, messages, tools, **kwargs)
-        return _to_its_finish(response) if kwargs.get("stream") else response
+        return _requiring_finish_reason(response) if kwargs.get("stream") else response
 
 
-async def _to_its_finish(stream: Any) -> AsyncIterator[Any]:
-    """LiteLLM makes up a "stop" for a stream that merely ends, but knows that it got none."""
+async def _requiring_finish_reason(stream: Any) -> AsyncIterator[Any]:
+    """Fail a stream that ends with no finish reason, for which LiteLLM would report "stop"."""
     async for chunk in stream:
         yield chunk
     if not (stream.received_finish_reason or stream.intermittent_finish_reason):

@@ -8,42 +8,40 @@ from typing import Any, NamedTuple, Self
 
 from google.genai import types
 
-from reconciler.model.specs import Spec
-from reconciler.runtime.agents.history import text_of
+from reconciler.model.kinds import Agent, Node
+from reconciler.runtime.agents.transcript import text_of
 
 # `{key}`, `{key?}` and `{{key}}`, as ADK spells them.
 _PLACEHOLDER = re.compile(r"(?<![$\\])\{(\{)?\s*(?P<key>[\w:-]+)(?P<optional>\?)?\s*\}(?(1)\})")
 
 
-class Result(NamedTuple):
+class StepResult(NamedTuple):
     """What a node produced."""
 
-    source: str
+    node_name: str
     key: str | None  # its output_key
     text: str
 
 
 @dataclass(frozen=True)
 class Brief:
-    """What a node inherits from those above it and before it."""
+    """What a node gets from its parents and from the steps that ran before it."""
 
     guardrails: tuple[str, ...] = ()
     request: str | None = None  # from the nearest `llm` node above
-    results: tuple[Result, ...] = ()
+    results: tuple[StepResult, ...] = ()
     speaks: bool = True  # whether the node's text is the agent's reply
 
-    def under(self, spec: Spec) -> Self:
-        """A guardrail binds its node and everything below it."""
-        return replace(
-            self, guardrails=tuple(dict.fromkeys((*self.guardrails, *spec["guardrails"])))
-        )
+    def with_guardrails_of(self, spec: Node) -> Self:
+        """A guardrail applies to its node and to every skill below it."""
+        return replace(self, guardrails=tuple(dict.fromkeys((*self.guardrails, *spec.guardrails))))
 
-    def after(self, results: Collection[Result]) -> Self:
+    def with_results(self, results: Collection[StepResult]) -> Self:
         return replace(self, results=(*self.results, *results))
 
 
 def system_prompt(
-    spec: Spec, brief: Brief, state: Mapping[str, Any], output_keys: Collection[str]
+    spec: Node, brief: Brief, state: Mapping[str, Any], output_keys: Collection[str]
 ) -> str:
     """The instructions with known keys filled in. Every other brace stays as it was written."""
     values = {**state, **{result.key: result.text for result in brief.results if result.key}}
@@ -54,12 +52,12 @@ def system_prompt(
         return "" if found["optional"] and found["key"] in output_keys else found[0]
 
     components = [
-        f"{component['type']}: {component['instructions']}"
-        for component in spec.get("weni", {}).get("components", ())
-        if component.get("instructions")
+        f"{component.type}: {component.instructions}"
+        for component in (spec.weni.components if isinstance(spec, Agent) else ())
+        if component.instructions
     ]
     sections = (
-        _PLACEHOLDER.sub(fill, spec["instructions"]).strip(),
+        _PLACEHOLDER.sub(fill, spec.instructions).strip(),
         _listed("Reply components, and how to use them:", components),
         _listed("Guardrails, which you must always follow:", brief.guardrails),
     )
@@ -70,7 +68,7 @@ def _listed(heading: str, items: Collection[str]) -> str:
     return "\n- ".join((heading, *items)) if items else ""
 
 
-def opening(message: types.Content, brief: Brief) -> types.Content:
+def user_prompt(message: types.Content, brief: Brief) -> types.Content:
     """The user's message, then the work done on it so far, then what is asked of this node.
 
     Results come from models and tools, so they go here and not into the system prompt.
@@ -84,6 +82,6 @@ def opening(message: types.Content, brief: Brief) -> types.Content:
     return types.Content(role="user", parts=[*attachments, types.Part(text=text)])
 
 
-def _quoted(result: Result) -> str:
+def _quoted(result: StepResult) -> str:
     saved = f", saved in session state as {result.key}" if result.key else ""
-    return f"Result of {result.source}{saved}:\n<result>\n{result.text}\n</result>"
+    return f"Result of {result.node_name}{saved}:\n<result>\n{result.text}\n</result>"

@@ -12,8 +12,9 @@ from litellm.utils import get_optional_params
 
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
-from reconciler.model.specs import Spec
-from reconciler.runtime.agents.references import Resolved, resolve
+from reconciler.model.kinds import Node
+from reconciler.model.kinds.skill import Config
+from reconciler.runtime.agents.env_references import ResolvedSpec, resolve
 
 litellm.suppress_debug_info = True  # it prints to standard output
 litellm.disable_hf_tokenizer_download = True
@@ -24,7 +25,7 @@ _SPELLINGS = {
     "stop_sequences": "stop",
 }
 _SHOWN = {"max_completion_tokens": "max_output_tokens"}
-# The conversation supplies these. `drop_params` would drop settings without a word.
+# The conversation supplies these. `drop_params` would drop settings with no warning.
 _RESERVED = {"model", "messages", "tools", "functions", "stream", "stream_options", "drop_params"}
 # LiteLLM's own settings that decide how a request is made. It has many more, for its proxy, router
 # and loggers, which it would accept and ignore.
@@ -34,7 +35,7 @@ _TRANSPORT = {
     *("timeout", "max_retries", "num_retries", "fallbacks", "context_window_fallback_dict"),
     *("supports_system_message", "ensure_alternating_roles"),
 }
-# Those that only some providers read. Both sides are the beginnings of names.
+# Settings that only some providers read: prefixes of the settings, to prefixes of the providers.
 _ACCESS = {
     ("vertex_",): ("vertex_ai",),
     ("aws_",): ("bedrock", "sagemaker"),
@@ -49,53 +50,60 @@ class ModelSettings:
     model: str
     arguments: dict[str, Any]
     notes: tuple[str, ...]  # one for each setting that the provider does not get as written
-    source: Resolved
+    resolved: ResolvedSpec[Node]
 
 
-def model_settings(node: Address, spec: Spec) -> ModelSettings:
+def model_settings(node: Address, spec: Node) -> ModelSettings:
     """Raises `WowbitsError` if no provider is known for the model, or a variable is unset."""
-    source = resolve(node, spec)
-    config = source.spec["config"]
-    if not isinstance(config["model_config"], dict):
-        raise WowbitsError(f"{node} has a model_config that is not a mapping. Apply it again.")
-    wanted, notes = _wanted(config)
-    provider = _Provider(node, config["model"], wanted.get("custom_llm_provider"))
+    resolved = resolve(node, spec)
+    config = resolved.spec.config
+    if not isinstance(config.model_config, dict):
+        raise WowbitsError(
+            f"{node} has a model_config that is not a mapping. Apply it again.",
+            code="bad-model-config",
+        )
+    wanted, notes = _wanted(config, config.model_config)
+    provider = _Provider(node, config.model, wanted.get("custom_llm_provider"))
     arguments: dict[str, Any] = {}
     for key, value in wanted.items():
         if provider.takes(key, value, arguments):
             arguments[key] = value
         else:
-            notes.append(unsupported(config["model"], key))
+            notes.append(unsupported(config.model, key))
     if provider.stores_metadata and "metadata" in arguments:  # LiteLLM would keep it for its logs
         body = arguments.get("extra_body", {})
         if not isinstance(body, dict):
-            raise WowbitsError(f"{node} has a model_config.extra_body that is not a mapping.")
+            raise WowbitsError(
+                f"{node} has a model_config.extra_body that is not a mapping.",
+                code="bad-model-config",
+            )
         arguments["extra_body"] = {"metadata": arguments.pop("metadata"), **body}
     asked = arguments.get("max_completion_tokens")
     if isinstance(asked, int) and provider.longest_reply and asked > provider.longest_reply:
         arguments["max_completion_tokens"] = provider.longest_reply
         notes.append(
-            f"{config['model']} writes at most {provider.longest_reply} tokens, "
+            f"{config.model} writes at most {provider.longest_reply} tokens, "
             f"so that is sent in place of max_output_tokens {asked}."
         )
     said = tuple(f"{node}: {note}" for note in notes)
-    return ModelSettings(node, config["model"], arguments, said, source)
+    return ModelSettings(node, config.model, arguments, said, resolved)
 
 
 def unsupported(model: str, key: str) -> str:
     return f"{_SHOWN.get(key, key)} is not supported by {model} as set, so it is left out."
 
 
-def _wanted(config: Spec) -> tuple[dict[str, Any], list[str]]:
+def _wanted(config: Config, model_config: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """`model_config`, then the settings that have keys of their own, which win as in WowBits."""
     own = {
-        "safety_settings": config["safety_settings"],
-        "max_completion_tokens": config["max_output_tokens"],
-        "temperature": config["temperature"],
+        "safety_settings": config.safety_settings,
+        "max_completion_tokens": config.max_output_tokens,
+        "temperature": config.temperature,
     }
     own = {key: value for key, value in own.items() if value != []}
     wanted, notes = {}, []
-    for written, value in config["model_config"].items():
+    # Of two settings that conflict the first is kept, so every release must give one order.
+    for written, value in sorted(model_config.items()):
         key = _SPELLINGS.get(written, written)
         if key in _RESERVED:
             notes.append(f"model_config.{written} is not supported, so it is left out.")
@@ -116,7 +124,8 @@ class _Provider:
         except BadRequestError:
             raise WowbitsError(
                 f'{node} has the model "{model}", whose provider is not known. '
-                f"Write PROVIDER/MODEL, such as openai/{model.rpartition('/')[2]}."
+                f"Write PROVIDER/MODEL, such as openai/{model.rpartition('/')[2]}.",
+                code="unknown-provider",
             ) from None
         facts = litellm.model_cost.get(model) or litellm.model_cost.get(self._model) or {}
         # A model that the user hosts has the limits that the user gave it.

@@ -4,12 +4,12 @@
         with trace.tool("find_order", traced=True, digest=digest):
             ...
 
-A trace is written down as it happens and exported when it ends, but only if a traced tool was
+A trace is collected as it happens and exported when it ends, but only if a traced tool was
 called. It holds names, numbers and the kinds of errors: never a prompt, an argument, a result or
 an error's message, which may quote any of those.
 """
 
 from reconciler.runtime.apm.export import Apm
-from reconciler.runtime.apm.trace import Trace, revision_of
+from reconciler.runtime.apm.trace import Trace
 
-__all__ = ["Apm", "Trace", "revision_of"]
+__all__ = ["Apm", "Trace"]

@@ -25,7 +25,9 @@ def tracer_provider() -> TracerProvider | None:
         )
         provider.add_span_processor(BatchSpanProcessor(exporter))
     except ValueError as error:
-        raise WowbitsError(f"An OTEL_ variable has a value that cannot be used: {error}") from None
+        raise WowbitsError(
+            f"An OTEL_ variable has a value that cannot be used: {error}", code="bad-variable"
+        ) from None
     return provider
 
 
@@ -38,7 +40,9 @@ def _exporter() -> OTLPSpanExporter | None:
         if protocol and protocol != "http/protobuf":
             raise WowbitsError(
                 f'The OTLP protocol is set to "{protocol}", but traces are sent as http/protobuf. '
-                "Set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL to that, and use the collector's HTTP port."
+                "Set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL to that, "
+                "and use the collector's HTTP port.",
+                code="bad-variable",
             )
         return OTLPSpanExporter()
     if server := get("ELASTIC_APM_SERVER_URL"):

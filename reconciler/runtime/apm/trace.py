@@ -1,4 +1,4 @@
-"""A trace while it is being written down: plain values, with no exporter behind them."""
+"""A trace while it is being collected: plain values, with no exporter behind them."""
 
 import time
 from collections.abc import Iterator
@@ -7,9 +7,6 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from opentelemetry.trace import SpanKind
-
-from reconciler.model.address import Address
-from reconciler.model.state import State
 
 Attributes = dict[str, str | int | None]
 
@@ -46,7 +43,7 @@ class Trace:
         attributes = _operation("invoke_agent") | {"gen_ai.agent.name": agent}
         self.root = Span(f"invoke_agent {agent}", attributes, SpanKind.SERVER)
         self.spans: list[Span] = []
-        self.wanted = False
+        self.wanted = False  # it is exported only if a tool with APM on was called
 
     def tool(
         self, name: str, *, traced: bool, digest: str | None = None, server: str | None = None
@@ -68,13 +65,6 @@ class Trace:
         span = Span(f"chat {model}", attributes, SpanKind.CLIENT)
         self.spans.append(span)
         return span.timed()
-
-
-def revision_of(state: State, address: Address) -> int | None:
-    """That of the resource's project. One that no apply ever wrote has none."""
-    record = state.rows[address].record
-    deployment = state.deployments.get(record.owner) if record else None
-    return deployment.revision if deployment else None
 
 
 def _operation(name: str) -> Attributes:

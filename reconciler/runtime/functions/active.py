@@ -7,17 +7,19 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from reconciler.model.address import Address
+from msgspec import structs
+
 from reconciler.model.errors import WowbitsError
-from reconciler.model.specs import REQUIREMENTS, is_active_weni
-from reconciler.model.state import State
+from reconciler.model.kinds import Agent
+from reconciler.model.kinds.function import REQUIREMENTS
+from reconciler.model.release import Release
 from reconciler.runtime.functions.errors import ToolError
 from reconciler.runtime.functions.runner import FunctionRunner
-from reconciler.runtime.functions.tools import Function, find, find_function
-from reconciler.runtime.functions.weni import WeniAgent, weni_agent
+from reconciler.runtime.functions.tools import RunnableFunction, runnable_function
+from reconciler.runtime.functions.weni import WeniSettings, settings_for_agent
 
 
-class Status(IntEnum):
+class TriggerStatus(IntEnum):
     """Numbered as Weni numbers them."""
 
     MATCHED = 0
@@ -30,8 +32,8 @@ class Status(IntEnum):
 
 
 @dataclass(frozen=True)
-class Outcome:
-    status: Status
+class TriggerResult:
+    status: TriggerStatus
     rule: str | None = None  # the key of the rule that matched or failed
     template: str | None = None
     template_variables: Any = field(default_factory=dict)
@@ -39,76 +41,87 @@ class Outcome:
     error: str | None = None
 
 
-class Rule(NamedTuple):
+class RunnableRule(NamedTuple):
     key: str | None
-    template: str
-    function: Function
-    source: str | None = None  # a project rule comes as text, and borrows the function's worker
+    template: str | None
+    function: RunnableFunction
+    source: str | None = None  # a project rule comes as text, and runs in the function's worker
 
 
 @dataclass(frozen=True)
 class ActiveAgent:
-    settings: WeniAgent
-    preprocessor: Function | None
-    rules: tuple[Rule, ...]
+    settings: WeniSettings
+    preprocessor: RunnableFunction | None
+    rules: tuple[RunnableRule, ...]
 
     @property
-    def first_function(self) -> Function:
+    def first_function(self) -> RunnableFunction:
         return self.preprocessor or self.rules[0].function
 
 
-def active_agent(state: State, address: Address) -> ActiveAgent:
-    spec = find(state, address)
-    if not is_active_weni(spec):
+def active_agent(release: Release, name: str) -> ActiveAgent:
+    spec = release.get(Agent, name)
+    if not spec.has_rules:
         raise WowbitsError(
-            f"{address} has no rules, so a payload cannot trigger it. "
-            f"Talk to it with `wowbits chat` or `wowbits run agent {address.name}`."
+            f"agent.{name} has no rules, so a payload cannot trigger it. "
+            f"Talk to it with `wowbits chat` or `wowbits run agent {name}`.",
+            code="agent-has-no-rules",
         )
-    step = spec["weni"].get("pre_processing")
-    first = find_function(state, step["function"], weni=True) if step else None
+    step = spec.weni.pre_processing
+    preprocessor = runnable_function(release, step.function, is_weni=True) if step else None
     rules = (
-        Rule(rule["key"], rule["template"], _rule_function(state, rule["function"], first))
-        for rule in spec["weni"]["rules"]
+        RunnableRule(rule.key, rule.template, _rule_function(release, rule.function, preprocessor))
+        for rule in spec.weni.rules
     )
-    return ActiveAgent(weni_agent(state, address), first, tuple(rules))
+    return ActiveAgent(settings_for_agent(release, name), preprocessor, tuple(rules))
 
 
-def _rule_function(state: State, name: str, preprocessor: Function | None) -> Function:
-    """On Weni the rules run beside the preprocessor, so they may count on its requirements."""
-    rule = find_function(state, name, weni=True)
-    if preprocessor is None or REQUIREMENTS not in preprocessor.spec["files"]:
+def _rule_function(
+    release: Release, name: str, preprocessor: RunnableFunction | None
+) -> RunnableFunction:
+    """On Weni the rules run beside the preprocessor, so they may rely on its requirements."""
+    rule = runnable_function(release, name, is_weni=True)
+    if preprocessor is None or REQUIREMENTS not in preprocessor.spec.files:
         return rule
-    files = {REQUIREMENTS: preprocessor.spec["files"][REQUIREMENTS]} | rule.spec["files"]
-    return replace(rule, spec=rule.spec | {"files": files})
+    files = {REQUIREMENTS: preprocessor.spec.files[REQUIREMENTS]} | rule.spec.files
+    return replace(rule, spec=structs.replace(rule.spec, files=files))
 
 
-async def trigger(runner: FunctionRunner, agent: ActiveAgent, event: Mapping[str, Any]) -> Outcome:
+async def trigger(
+    runner: FunctionRunner, agent: ActiveAgent, event: Mapping[str, Any]
+) -> TriggerResult:
     """Run the agent on an event: a `payload`, and whatever else a test case may give."""
     context = runner.context(agent.first_function, agent.settings, event)
     try:
         processed = await _preprocess(runner, agent, event, context)
     except ToolError as error:
-        return Outcome(Status.PREPROCESSING_FAILED, error=str(error))
+        return TriggerResult(TriggerStatus.PREPROCESSING_FAILED, error=str(error))
     urn = processed["urn"]
 
-    async def ask(function: Function, what: str, source: str | None) -> Any:
+    async def ask(function: RunnableFunction, what: str, source: str | None) -> Any:
         message = {"do": what, "source": source, "context": context, **processed}
         return await runner.request(function, message)
 
     try:
         source = event.get("global_rule")
         if source and not await ask(agent.first_function, "global_rule", source):
-            return Outcome(Status.GLOBAL_RULE_UNMATCHED, contact_urn=urn)
+            return TriggerResult(TriggerStatus.GLOBAL_RULE_UNMATCHED, contact_urn=urn)
     except ToolError as error:
-        return Outcome(Status.GLOBAL_RULE_FAILED, contact_urn=urn, error=str(error))
+        return TriggerResult(TriggerStatus.GLOBAL_RULE_FAILED, contact_urn=urn, error=str(error))
     for rule in _in_order(agent, event):
         try:
             if match := await ask(rule.function, "rule", rule.source):
-                return Outcome(Status.MATCHED, rule.key, rule.template, match["variables"], urn)
+                return TriggerResult(
+                    TriggerStatus.MATCHED, rule.key, rule.template, match["variables"], urn
+                )
         except ToolError as error:
-            status = Status.RULE_FAILED if rule.source is None else Status.PROJECT_RULE_FAILED
-            return Outcome(status, rule.key, contact_urn=urn, error=str(error))
-    return Outcome(Status.NO_MATCH, contact_urn=urn)
+            status = (
+                TriggerStatus.RULE_FAILED
+                if rule.source is None
+                else TriggerStatus.PROJECT_RULE_FAILED
+            )
+            return TriggerResult(status, rule.key, contact_urn=urn, error=str(error))
+    return TriggerResult(TriggerStatus.NO_MATCH, contact_urn=urn)
 
 
 async def _preprocess(
@@ -121,8 +134,8 @@ async def _preprocess(
     return await runner.request(agent.preprocessor, message)
 
 
-def _in_order(agent: ActiveAgent, event: Mapping[str, Any]) -> Iterator[Rule]:
+def _in_order(agent: ActiveAgent, event: Mapping[str, Any]) -> Iterator[RunnableRule]:
     for rule in event.get("project_rules", ()):
-        yield Rule(None, rule["template"], agent.first_function, rule["source"])
+        yield RunnableRule(None, rule["template"], agent.first_function, rule["source"])
     ignored = event.get("ignored_official_rules", ())
     yield from (rule for rule in agent.rules if rule.key not in ignored)

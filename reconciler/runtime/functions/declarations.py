@@ -8,6 +8,8 @@ from typing import Any
 import docstring_parser
 from jsonschema import Draft202012Validator, ValidationError
 
+from reconciler.model.kinds import Tool
+from reconciler.model.kinds.weni import Parameter
 from reconciler.runtime.functions.errors import ToolError
 from reconciler.runtime.functions.tools import FunctionTool
 
@@ -22,7 +24,7 @@ class Declaration:
     lists_as_text: bool = False  # Weni hands lists over as text, and some tools parse them so
 
     def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments to pass on. Null for an optional parameter that takes none means absent."""
+        """The arguments to pass on. A null is dropped if its optional parameter forbids null."""
         kept, problems = dict(arguments), []
         for error in self._validator.iter_errors(dict(arguments)):
             whole = len(error.path) == 1
@@ -62,20 +64,23 @@ def _explain(error: ValidationError) -> str:
 
 def declare_weni(tool: FunctionTool) -> Declaration:
     """A Weni tool's parameters are in its definition."""
-    properties: dict[str, dict[str, Any]] = {
-        name: {
-            key: parameter[key] for key in ("type", "description", "default") if key in parameter
-        }
-        | ({"items": {}} if parameter["type"] == "array" else {})  # providers insist on `items`
-        for name, parameter in tool.weni_parameters.items()
-    }
+    parameters = dict(sorted(tool.spec.weni_parameters.items()))  # one order for every release
     schema = {
         "type": "object",
-        "properties": properties,
-        "required": [name for name, p in tool.weni_parameters.items() if p.get("required")],
+        "properties": {name: _weni_schema(parameter) for name, parameter in parameters.items()},
+        "required": [name for name, parameter in parameters.items() if parameter.required],
         "additionalProperties": False,
     }
-    return Declaration(tool.name, tool.spec["description"], schema, lists_as_text=True)
+    return Declaration(tool.name, tool.spec.description, schema, lists_as_text=True)
+
+
+def _weni_schema(parameter: Parameter) -> dict[str, Any]:
+    schema: dict[str, Any] = {"type": parameter.type, "description": parameter.description}
+    if parameter.default is not None:
+        schema["default"] = parameter.default
+    if parameter.type == "array":
+        schema["items"] = {}  # providers reject an array without it
+    return schema
 
 
 def declare_native(tool: FunctionTool, schema: dict[str, Any], docstring: str) -> Declaration:
@@ -83,7 +88,7 @@ def declare_native(tool: FunctionTool, schema: dict[str, Any], docstring: str) -
     parsed = docstring_parser.parse(docstring)
     words = {p.arg_name: {"description": p.description} for p in parsed.params if p.description}
     properties = {name: words.get(name, {}) | shape for name, shape in schema["properties"].items()}
-    description = tool.spec["description"]
-    if description == f"{tool.address.name} tool":  # the default, which says nothing
+    description = tool.spec.description
+    if description == Tool.default_description(tool.address.name):
         description = (parsed.description or "").strip() or description
     return Declaration(tool.name, description, schema | {"properties": properties})

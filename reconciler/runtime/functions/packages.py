@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 
 from uv import find_uv_bin
 
-from reconciler.model.specs import REQUIREMENTS, digest
+from reconciler.model.digests import digest
+from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.runtime.functions.errors import ToolError
-from reconciler.runtime.functions.tools import Function
+from reconciler.runtime.functions.tools import RunnableFunction
 from reconciler.runtime.functions.weni import TOOLKIT
 
 INSTALL_TIMEOUT = 900.0
@@ -23,7 +24,7 @@ _NAMES_TOOLKIT = re.compile(r"weni[-_.]+agents[-_.]+toolkit(?![\w.])", re.IGNORE
 _MAY_NAME_A_FILE = re.compile(r"^[-.]|[/@]|\.(whl|zip|gz)\b")
 
 
-class Environments:
+class VirtualEnvironments:
     def __init__(self, environ: Mapping[str, str], progress: Callable[[str], None]) -> None:
         self._progress = progress
         caches = Path(environ.get("XDG_CACHE_HOME") or "~/.cache")
@@ -32,7 +33,7 @@ class Environments:
         self._building: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def python(
-        self, function: Function, source: Path, *, toolkit: bool, environ: Mapping[str, str]
+        self, function: RunnableFunction, source: Path, *, toolkit: bool, environ: Mapping[str, str]
     ) -> Path:
         """An interpreter that has the requirements of the function unpacked at `source`."""
         if function.inherits_packages and not toolkit:
@@ -60,7 +61,7 @@ def _lines(file: Path) -> list[str]:
 
 
 async def _build(target: Path, wanted: list[str], cwd: Path, environ: Mapping[str, str]) -> None:
-    """Build aside and rename, so that no process ever finds half an environment."""
+    """Build in a temporary folder and rename it, so that no process finds half an environment."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="building-", dir=target.parent) as scratch:
         built = Path(scratch, "environment")

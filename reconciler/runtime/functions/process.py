@@ -16,18 +16,18 @@ Output = IO[Any] | int
 
 _EXIT_GRACE = 1.0  # seconds for a function's exit handlers
 
-# The guard leads the worker's process group and waits for its input to close, which happens
-# however we end. Being a process apart, it works even when the function never yields the GIL.
-_GUARD = 'read -r _; rm -rf -- "$1"; kill -s KILL 0'
+# The watchdog leads the worker's process group and waits for its input to close, which happens
+# however wowbits ends. It is a separate process, so it works even if the function keeps the GIL.
+_WATCHDOG = 'read -r _; rm -rf -- "$1"; kill -s KILL 0'
 
-# The function's interpreter has no wowbits in it, so it borrows the worker's package from here.
+# The function's interpreter has no wowbits installed, so it imports the worker from this folder.
 _BOOT = (
     "import sys; sys.path.append(sys.argv.pop()); from wowbits_worker.serve import serve; "
     "sys.path.pop(); serve(int(sys.argv.pop()))"
 )
 
 
-class Guard(NamedTuple):
+class Watchdog(NamedTuple):
     group: int
     folder: Path  # private and temporary
 
@@ -41,25 +41,25 @@ class Channel(NamedTuple):
 
 
 @asynccontextmanager
-async def guarded() -> AsyncIterator[Guard]:
+async def watched() -> AsyncIterator[Watchdog]:
     """A process group and a folder that end with the block, or with this process."""
     folder = Path(mkdtemp(prefix="wowbits-")).resolve()
-    guard = await asyncio.create_subprocess_exec(
-        *("/bin/sh", "-c", _GUARD, "wowbits-guard", folder),
+    watchdog = await asyncio.create_subprocess_exec(
+        *("/bin/sh", "-c", _WATCHDOG, "wowbits-watchdog", folder),
         stdin=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,
         env={"PATH": os.defpath},
         process_group=0,
     )
     try:
-        yield Guard(guard.pid, folder)
+        yield Watchdog(watchdog.pid, folder)
     finally:
-        await guard.communicate(b"\n")
+        await watchdog.communicate(b"\n")
 
 
 @asynccontextmanager
 async def spawned(
-    python: Path, guard: Guard, environ: Mapping[str, str], output: Output
+    python: Path, watchdog: Watchdog, environ: Mapping[str, str], output: Output
 ) -> AsyncIterator[Channel]:
     ours, theirs = socket.socketpair()
     reader, writer = await asyncio.open_connection(sock=ours, limit=2 * LARGEST_MESSAGE)
@@ -73,7 +73,7 @@ async def spawned(
                 stdout=output,
                 stderr=output,
                 pass_fds=[theirs.fileno()],
-                process_group=guard.group,
+                process_group=watchdog.group,
             )
         try:
             yield Channel(reader, writer, process)

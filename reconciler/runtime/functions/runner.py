@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 import os
-import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
@@ -12,16 +11,16 @@ from typing import Any, Self
 
 from reconciler.model.code import outline
 from reconciler.model.errors import WowbitsError
-from reconciler.model.specs import canonical, entry
 from reconciler.runtime.functions.declarations import Declaration, declare_native, declare_weni
 from reconciler.runtime.functions.errors import ToolError
-from reconciler.runtime.functions.packages import Environments
-from reconciler.runtime.functions.process import Channel, Output, guarded, spawned
-from reconciler.runtime.functions.sources import Contents, unpack, verified_files
-from reconciler.runtime.functions.tools import Function, FunctionTool
+from reconciler.runtime.functions.packages import VirtualEnvironments
+from reconciler.runtime.functions.process import Channel, Output, spawned, watched
+from reconciler.runtime.functions.sources import unpack, verified_files
+from reconciler.runtime.functions.tools import FunctionTool, RunnableFunction
 from reconciler.runtime.functions.variables import Variables, worker_variables
-from reconciler.runtime.functions.weni import NO_ADDRESSES, WeniAgent, secrets_of
+from reconciler.runtime.functions.weni import NO_ADDRESSES, WeniSettings, secrets_of
 from reconciler.runtime.functions.worker import TIMEOUT_VARIABLE, Worker
+from reconciler.runtime.idle import DEFAULT_IDLE_LIMITS, IdleLimits
 from reconciler.store.location import Location
 
 log = logging.getLogger(__name__)
@@ -31,38 +30,34 @@ _STANDARD_ERROR = 2
 
 
 class FunctionRunner:
-    """Runs functions for one event loop, in one warm worker for each revision of each.
+    """Runs functions for one event loop, in one warm worker for each version of each function.
 
-    Calls overlap, also those of one function. A worker with no call in progress is retired after
-    `stale_after` seconds if another revision has been called since, else after `idle_after`.
-    Workers get the environment as it is now, less every variable that opens `database`.
-    What they print goes to `output`, a file or a descriptor.
+    Calls overlap, also those of one function. A worker with no call in progress ends as
+    `idle_limits` says. Workers get the environment as it is now, without the variables that open
+    `hidden_database`. What they print goes to `output`, a file or a descriptor.
     """
 
     def __init__(
         self,
-        contents: Contents,
         *,
-        database: Location | None = None,
+        hidden_database: Location | None = None,
         output: Output = _STANDARD_ERROR,
         warn: Callable[[str], None] = log.warning,
         progress: Callable[[str], None] = log.info,
-        stale_after: float = 30.0,
-        idle_after: float = 6 * 3600.0,
+        idle_limits: IdleLimits = DEFAULT_IDLE_LIMITS,
     ) -> None:
-        self._contents = contents
-        self._database = database
+        self._hidden_database = hidden_database
         self._output = output
         self._warn = warn
-        self._stale_after = stale_after
-        self._idle_after = idle_after
+        self._idle_limits = idle_limits
         self._environ = dict(os.environ)
         self._timeout = _timeout(self._environ)
-        self._environments = Environments(self._environ, progress)
+        self._environments = VirtualEnvironments(self._environ, progress)
         self._variables: dict[str, Variables] = {}
         self._declarations: dict[str, Declaration] = {}
         self._serving: dict[str, Worker] = {}  # by the function's identity
-        self._latest: dict[str, Worker] = {}  # by the function's name
+        # The identity that was last called, by the origin of a release and the function's name.
+        self._last_called: dict[tuple[str, str], str] = {}
         self._alive: set[Worker] = set()
         self._sweeper: asyncio.Task[None] | None = None
 
@@ -80,7 +75,7 @@ class FunctionRunner:
         for worker in self._alive:
             worker.stop()
         if self._alive:
-            await asyncio.wait([worker.life for worker in self._alive])
+            await asyncio.wait([worker.task for worker in self._alive])
 
     async def declare(self, tool: FunctionTool) -> Declaration:
         """What to tell the model of a tool. Cached, so it is cheap to ask before every message.
@@ -88,9 +83,9 @@ class FunctionRunner:
         Type hints are read in the function's worker. The first time, this therefore installs and
         imports it, and raises `ToolError` if that fails. Asking again tries again.
         """
-        key = canonical([tool.address, tool.spec, tool.function.identity])
+        key = tool.identity
         if key not in self._declarations:
-            if tool.spec["weni"]:
+            if tool.spec.is_weni:
                 self._declarations[key] = declare_weni(tool)
             else:
                 found = await self.request(tool.function, {"do": "describe"})
@@ -115,32 +110,37 @@ class FunctionRunner:
         self, tool: FunctionTool, arguments: Mapping[str, Any], given: Mapping[str, Any]
     ) -> Any:
         """Run a tool with the arguments as they are, and with any namespaces of a Weni context."""
-        defaults = {n: p["default"] for n, p in tool.weni_parameters.items() if "default" in p}
+        parameters = tool.spec.weni_parameters
+        defaults = {name: p.default for name, p in parameters.items() if p.default is not None}
         contact = given.get("contact", {})
         if fields := tool.contact_fields(arguments):
             contact = {**contact, "fields": {**(contact.get("fields") or {}), **fields}}
-        context = self.context(tool.function, tool.agent, {**given, "contact": contact})
+        context = self.context(tool.function, tool.settings, {**given, "contact": contact})
         message = {"do": "call", "arguments": {**defaults, **arguments}, "context": context}
         return await self.request(tool.function, message)
 
     def context(
-        self, function: Function, agent: WeniAgent, given: Mapping[str, Any]
+        self, function: RunnableFunction, settings: WeniSettings, given: Mapping[str, Any]
     ) -> dict[str, Any]:
-        return agent.context(self._variables_of(function).values, given)
+        return settings.context(self._variables_of(function).values, given)
 
     def mask(
-        self, text: str, function: Function, agent: WeniAgent, given: Mapping[str, Any]
+        self,
+        text: str,
+        function: RunnableFunction,
+        settings: WeniSettings,
+        given: Mapping[str, Any],
     ) -> str:
-        """The text less the secrets that the function gets, in its environment and its context."""
-        secrets = secrets_of(self.context(function, agent, given))
+        """Mask the secrets that the function gets in its environment and its context."""
+        secrets = secrets_of(self.context(function, settings, given))
         return self._variables_of(function).mask(text, secrets)
 
-    async def request(self, function: Function, message: dict[str, Any]) -> Any:
-        """Put one request to the function's worker, which is started if need be."""
+    async def request(self, function: RunnableFunction, message: dict[str, Any]) -> Any:
+        """Send one request to the function's worker, which is started if need be."""
         worker = self._serving.get(function.identity)
         if worker is None or worker.retired:
             worker = self._start(function)
-        self._latest[worker.name] = worker
+        self._last_called[function.origin, function.name] = function.identity
         try:
             return await worker.request(message)
         except ToolError as error:
@@ -148,48 +148,52 @@ class FunctionRunner:
             explained = self._variables_of(function).explain(str(error), secrets)
             raise ToolError(explained, error.kind) from None
 
-    def _variables_of(self, function: Function) -> Variables:
-        key = canonical(function.connectors)
+    def _variables_of(self, function: RunnableFunction) -> Variables:
+        key = function.connectors_digest
         if key not in self._variables:
             self._variables[key] = worker_variables(
-                self._environ, function.connectors, self._database, self._warn
+                self._environ, function.connectors, self._hidden_database, self._warn
             )
         return self._variables[key]
 
-    def _start(self, function: Function) -> Worker:
+    def _start(self, function: RunnableFunction) -> Worker:
         worker = Worker(f"function.{function.name}", partial(self._launch, function), self._timeout)
         self._serving[function.identity] = worker
         self._alive.add(worker)
-        worker.life.add_done_callback(lambda _: self._alive.discard(worker))
+        worker.task.add_done_callback(lambda _: self._alive.discard(worker))
         self._sweeper = self._sweeper or asyncio.create_task(self._sweep())
         return worker
 
     @asynccontextmanager
-    async def _launch(self, function: Function) -> AsyncIterator[tuple[Channel, dict[str, Any]]]:
-        files = await asyncio.to_thread(verified_files, function, self._contents)
-        file, name = entry(function.spec)
-        weni = function.weni or outline(files[file], name).is_class
+    async def _launch(
+        self, function: RunnableFunction
+    ) -> AsyncIterator[tuple[Channel, dict[str, Any]]]:
+        files = await asyncio.to_thread(verified_files, function)
+        file, name = function.spec.entry_file, function.spec.entry_name
+        weni = function.is_weni or outline(files[file], name).is_class
         environ = dict(self._variables_of(function).values)
         if weni:
             environ |= {key: environ.get(key) or nowhere for key, nowhere in NO_ADDRESSES.items()}
-        async with guarded() as guard:
+        async with watched() as watchdog:
             # The folder is imported as a package, and `tool` is the name that Weni gives it.
-            folder = guard.folder / ("tool" if weni else "wowbits_function")
+            folder = watchdog.folder / ("tool" if weni else "wowbits_function")
             await asyncio.to_thread(unpack, files, folder)
             python = await self._environments.python(
                 function, folder, toolkit=weni, environ=environ
             )
             layout = "weni" if weni else "file" if function.is_single_file else "folder"
-            async with spawned(python, guard, environ, self._output) as channel:
+            async with spawned(python, watchdog, environ, self._output) as channel:
                 yield channel, {"folder": str(folder), "file": file, "name": name, "layout": layout}
 
     async def _sweep(self) -> None:
         while True:
-            await asyncio.sleep(self._stale_after / 2)
+            await asyncio.sleep(self._idle_limits.check_interval)
+            current = set(self._last_called.values())
             for identity, worker in list(self._serving.items()):
-                latest = self._latest[worker.name] is worker
-                limit = self._idle_after if latest else self._stale_after
-                if not worker.busy and time.monotonic() - worker.last_used >= limit:
+                unused = self._idle_limits.exceeded(
+                    worker.last_used, is_current=identity in current
+                )
+                if unused and not worker.busy:
                     self._serving.pop(identity).retire()
 
 
@@ -200,4 +204,7 @@ def _timeout(environ: Mapping[str, str]) -> float:
             return float(text)
     except ValueError:
         pass
-    raise WowbitsError(f'{TIMEOUT_VARIABLE} is "{text}". Set it to a number of seconds above 0.')
+    raise WowbitsError(
+        f'{TIMEOUT_VARIABLE} is "{text}". Set it to a number of seconds above 0.',
+        code="bad-variable",
+    )

@@ -1,30 +1,17 @@
 """Turning a function's stored contents back into files."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from reconciler.model.specs import content_digest
+from reconciler.model.digests import content_digest
 from reconciler.runtime.functions.errors import ToolError
-from reconciler.runtime.functions.tools import Function
-from reconciler.store.contents import read_contents
-from reconciler.store.database import Database
-
-# Given digests, returns the contents that it has for them. Called in a thread, so it may block.
-Contents = Callable[[Collection[str]], Mapping[str, bytes]]
+from reconciler.runtime.functions.tools import RunnableFunction
 
 
-def stored_contents(database: Database) -> Contents:
-    def load(digests: Collection[str]) -> Mapping[str, bytes]:
-        with database.snapshot() as transaction:
-            return read_contents(transaction, digests)
-
-    return load
-
-
-def verified_files(function: Function, load: Contents) -> dict[str, bytes]:
+def verified_files(function: RunnableFunction) -> dict[str, bytes]:
     """The function's files by path. Nothing runs that does not match its digest."""
-    digests: Mapping[str, str] = function.spec["files"]
-    contents = load(set(digests.values()))
+    digests = function.spec.files
+    contents = function.read_contents(set(digests.values()))
     for path, digest in digests.items():
         if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
             raise ToolError(f"its file {path} lies outside its folder.")

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from reconciler.model.digests import canonical
 from reconciler.model.errors import WowbitsError
-from reconciler.model.secrets import ENV_REFERENCE, MASK, mask_urls, masked
-from reconciler.model.specs import Spec, canonical
+from reconciler.model.kinds import Connector
+from reconciler.model.secrets import ENV_REFERENCE, MASK, is_secret_name, mask_urls
 from reconciler.runtime.environment import TOKEN_VARIABLE
 from reconciler.runtime.functions.weni import NO_ADDRESSES, variable_name
 from reconciler.store.location import VARIABLE, Location, locate
 
 _DATABASE_URL = re.compile(r"(?:postgres|sqlite)[\w+]*://[^\s\"']+")
 _SHORTEST_SECRET = 6  # masking anything shorter would garble ordinary words
-_NO_SECRETS = {"PWD", "OLDPWD"}  # they only look like passwords
+_NOT_SECRETS = {"PWD", "OLDPWD"}  # their names only look like those of passwords
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +29,7 @@ class Variables:
     secrets: frozenset[str]
 
     def mask(self, text: str, secrets: Iterable[Any] = ()) -> str:
-        """The text less our secrets and those given."""
+        """The text with these variables' secrets masked, and the further ones given."""
         spellings = {s for secret in (*self.secrets, *secrets) for s in _spellings(str(secret))}
         for spelling in sorted(spellings, key=len, reverse=True):
             text = text.replace(spelling, MASK)
@@ -52,11 +53,11 @@ def _spellings(secret: str) -> Iterator[str]:
 
 def worker_variables(
     environ: Mapping[str, str],
-    connectors: Mapping[str, Spec],
+    connectors: Mapping[str, Connector],
     database: Location | None,
     warn: Callable[[str], None],
 ) -> Variables:
-    """The environment under the connectors' settings, less the ways into the database and API."""
+    """The environment and the connectors' settings, without what opens the database or the API."""
     environ = dict(environ)
     secrets = {environ.pop(TOKEN_VARIABLE, "")}
     values = dict(environ)
@@ -79,21 +80,24 @@ def worker_variables(
     for name in NO_ADDRESSES:
         if not values.get(name):
             absent[name] = f"Weni's hosts are called only when {name} is set."
-    shown = masked("mcp", {"url": "", "config": values})["config"]
-    secrets.update(values[name] for name in values.keys() - _NO_SECRETS if shown[name] == MASK)
+    secrets.update(
+        value
+        for name, value in values.items()
+        if name not in _NOT_SECRETS and (is_secret_name(name) or mask_urls(value) == MASK)
+    )
     return Variables(values, absent, frozenset(secrets))
 
 
-def _settings(connectors: Mapping[str, Spec]) -> Iterator[tuple[str, str, str]]:
+def _settings(connectors: Mapping[str, Connector]) -> Iterator[tuple[str, str, str]]:
     """Each setting as NAME_KEY, and as PROVIDER_KEY where the provider has one connector."""
-    providers = Counter(spec["provider"] for spec in connectors.values())
+    providers = Counter(spec.provider for spec in connectors.values())
     prefixes = [
-        (name, spec["provider"])
+        (name, spec.provider)
         for name, spec in connectors.items()
-        if providers[spec["provider"]] == 1 and spec["provider"] not in ("", "custom")
+        if providers[spec.provider] == 1 and spec.provider not in ("", "custom")
     ]
     for name, prefix in (*prefixes, *((name, name) for name in connectors)):
-        if isinstance(config := connectors[name]["config"], dict):
+        if isinstance(config := connectors[name].config, dict):
             for key, value in config.items():
                 text = value if isinstance(value, str) else canonical(value)
                 yield name, variable_name(prefix, key), text

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from reconciler.model.address import Address
-from reconciler.model.state import State
+from reconciler.model.kinds import Agent, Tool
+from reconciler.model.release import Release
 
 TOOLKIT = "weni-agents-toolkit==2.10.0"
 
-# The toolkit turns to Weni's own hosts when these are unset. No HTTP client can follow `unset://`.
+# The toolkit calls Weni's own hosts when these are unset. No HTTP client can follow `unset://`.
 NO_ADDRESSES = {name: f"unset://{name}" for name in ("FLOWS_BASE_URL", "RETAIL_BASE_URL")}
 
 _PROJECT_VARIABLES = {"auth_token": "WENI_AUTH_TOKEN", "uuid": "PROJECT_UUID"}
@@ -21,16 +21,16 @@ def variable_name(*words: str) -> str:
 
 
 @dataclass(frozen=True)
-class WeniAgent:
+class WeniSettings:
     """The settings that an agent shares with its classes."""
 
-    name: str = ""
+    agent_name: str = ""
     # Each declared credential, with the variables that may hold it, the first choice first.
     credentials: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     constants: Mapping[str, Any] = field(default_factory=dict)
 
     def context(self, environ: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, Any]:
-        """The namespaces of a context. What is `given` lies over what the environment supplies."""
+        """The namespaces of a context. Values in `given` win over the environment's."""
         supplied: dict[str, Mapping[str, Any]] = {
             "credentials": {
                 key: environ[variable]
@@ -49,7 +49,7 @@ class WeniAgent:
             for key, variables in self.credentials.items()
             if key not in context["credentials"]
         }
-        return context | {"agent": self.name, "unset_credentials": unset}
+        return context | {"agent": self.agent_name, "unset_credentials": unset}
 
 
 def secrets_of(context: Mapping[str, Any]) -> list[Any]:
@@ -57,27 +57,27 @@ def secrets_of(context: Mapping[str, Any]) -> list[Any]:
     return [*context.get("credentials", {}).values(), token]
 
 
-def weni_agent(state: State, address: Address) -> WeniAgent:
-    weni = state.specs[address]["weni"]
-    # A bare variable would hand one agent's secret to every other that chose the same key.
-    contested = {
+def settings_for_agent(release: Release, name: str) -> WeniSettings:
+    weni = release.get(Agent, name).weni
+    # A variable without the agent's prefix would reach every agent that declares the same key.
+    declared_by_others = {
         variable_name(key)
-        for other, spec in state.specs.items()
-        if other.kind == "agent" and other != address
-        for key in spec["weni"].get("credentials", ())
+        for other, spec in release.all(Agent).items()
+        if other != name
+        for key in spec.weni.credentials
     }
     credentials = {}
-    for key in weni.get("credentials", ()):
-        bare = () if variable_name(key) in contested else (key, variable_name(key))
-        credentials[key] = tuple(dict.fromkeys((variable_name(address.name, key), *bare)))
-    constants = {
-        key: constant.get("default") for key, constant in weni.get("constants", {}).items()
-    }
-    return WeniAgent(address.name, credentials, constants)
+    for key in weni.credentials:
+        unprefixed = () if variable_name(key) in declared_by_others else (key, variable_name(key))
+        credentials[key] = tuple(dict.fromkeys((variable_name(name, key), *unprefixed)))
+    constants = {key: constant.default for key, constant in weni.constants.items()}
+    return WeniSettings(name, credentials, constants)
 
 
-def owner_of(state: State, tool: Address) -> WeniAgent:
-    """The agent that defines a Weni tool. Another that merely uses it lends it no credentials."""
-    key = state.specs[tool]["weni"].get("key")
-    owner = Address("agent", tool.name.removesuffix(f".{key}"))
-    return weni_agent(state, owner) if key and owner in state.rows else WeniAgent()
+def settings_for_tool(release: Release, name: str) -> WeniSettings:
+    """The settings of the agent that defines a Weni tool, whichever agent calls the tool."""
+    key = release.get(Tool, name).weni.key
+    agent = name.removesuffix(f".{key}")
+    if key and agent in release.all(Agent):
+        return settings_for_agent(release, agent)
+    return WeniSettings()

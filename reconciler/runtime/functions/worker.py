@@ -24,7 +24,7 @@ class _Pending(NamedTuple):
 
 
 class Worker:
-    """Starts at once. Its life is one task, so whatever ends it also cleans up after it."""
+    """Starts at once. One task starts, watches and ends the process, so cleanup always runs."""
 
     def __init__(self, name: str, launch: Launch, timeout: float) -> None:
         self.name = name
@@ -37,7 +37,7 @@ class Worker:
         self._loop = asyncio.get_running_loop()
         self._ready: asyncio.Future[Channel | ToolError] = self._loop.create_future()
         self._done = asyncio.Event()
-        self.life = asyncio.create_task(self._live(launch))
+        self.task = asyncio.create_task(self._run(launch))
 
     @property
     def busy(self) -> bool:
@@ -52,23 +52,23 @@ class Worker:
             )
         finally:
             self._callers -= 1
-            self._rest()
+            self._note_activity()
         if isinstance(answer, ToolError):
             raise answer
         return answer
 
     def retire(self) -> None:
         self.retired = True
-        self._rest()
+        self._note_activity()
 
     def stop(self) -> None:
         """End now, failing the requests in progress."""
         self.retired = True
         if not self._ready.done() and not self._done.is_set():
-            self._loop.call_soon(self.life.cancel)
+            self._loop.call_soon(self.task.cancel)
         self._done.set()
 
-    async def _live(self, launch: Launch) -> None:
+    async def _run(self, launch: Launch) -> None:
         failure = ToolError(f"{self.name} was stopped, as wowbits is shutting down.", "Crash")
         try:
             async with launch() as (channel, load), asyncio.TaskGroup() as tasks:
@@ -119,7 +119,7 @@ class Worker:
         self._done.set()
 
     def _expire(self, number: int) -> None:
-        # Only the end of its process stops a thread. The other calls get to finish first.
+        # A thread can be stopped only by ending its process. The other calls may finish first.
         self.retired = True
         message = f"{self.name} timed out after {self._timeout:g} s (see {TIMEOUT_VARIABLE})."
         self._settle(number, ToolError(message, "Timeout"))
@@ -134,9 +134,9 @@ class Worker:
             pending.deadline.cancel()
             if not pending.answer.done():
                 pending.answer.set_result(answer)
-            self._rest()
+            self._note_activity()
 
-    def _rest(self) -> None:
+    def _note_activity(self) -> None:
         self.last_used = time.monotonic()
         if self.retired and not self.busy:
             self._done.set()

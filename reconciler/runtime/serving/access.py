@@ -24,12 +24,14 @@ def take_token(host: str) -> str | None:
     if token and len(token) < _SHORTEST_TOKEN:
         raise WowbitsError(
             f"{TOKEN_VARIABLE} is too short to resist guessing. "
-            f"Use at least {_SHORTEST_TOKEN} characters; {_MAKE_ONE}."
+            f"Use at least {_SHORTEST_TOKEN} characters; {_MAKE_ONE}.",
+            code="short-api-token",
         )
     if not token and not _is_loopback(host):
         raise WowbitsError(
             f"On {host}, anyone who can reach the port could run the agent's tools and read its "
-            f"conversations. Set {TOKEN_VARIABLE} to a token that clients must send; {_MAKE_ONE}."
+            f"conversations. Set {TOKEN_VARIABLE} to a token that clients must send; {_MAKE_ONE}.",
+            code="no-api-token",
         )
     return token or None
 

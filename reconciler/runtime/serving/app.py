@@ -1,5 +1,6 @@
-"""ADK's web application, set up to take its agent and its conversations from the database."""
+"""ADK's web application, with its agent from a release and its conversations in a database."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -20,37 +21,48 @@ from google.adk.memory import InMemoryMemoryService
 from google.adk.runners import Runner
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.blueprint import blueprint
+from reconciler.model.release import ReadRelease
+from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.host import Host
 from reconciler.runtime.serving import web_ui
 from reconciler.runtime.serving.access import RequireToken
-from reconciler.runtime.serving.conversations import BadRequest, Conversations
 from reconciler.runtime.serving.left_out import leave_out
 from reconciler.runtime.serving.runner import RequestRunner
-from reconciler.runtime.serving.served import Served
-from reconciler.runtime.serving.tables import ConversationDatabase
-from reconciler.store.location import Location
+from reconciler.runtime.serving.served import ServedAgent
+from reconciler.runtime.serving.sessions import BadRequest, SessionService
+from reconciler.store.conversations import ConversationStore
+from reconciler.store.database import Database
 
 
 @asynccontextmanager
 async def open_app(
-    location: Location, name: str, *, web: bool, token: str | None, warn: Callable[[str], None]
+    read_release: ReadRelease,
+    database: Database,
+    name: str,
+    *,
+    web: bool,
+    token: str | None,
+    warn: Callable[[str], None],
 ) -> AsyncIterator[FastAPI]:
-    """The application for an agent. What would fail every message is raised here instead."""
-    with ConversationDatabase(location) as database, TemporaryDirectory() as scratch:
-        async with Host(database, warn) as host:
-            plan = blueprint(await host.read(), name)
-            await host.prepare(plan)
-            database.create_tables()
-            served = Served(host, plan)
-            server = _server(served, Conversations(database, served.id_of), web, scratch, warn)
-            with _no_collector():
+    """The application for an agent, whose conversations are kept in `database`.
+
+    What would fail every message is raised here instead.
+    """
+    with TemporaryDirectory() as scratch:
+        async with Host(warn, hidden_database=database.location) as host:
+            blueprint = Blueprint.of(await asyncio.to_thread(read_release), name)
+            await host.prepare(blueprint)
+            store = ConversationStore(database)
+            store.prepare()
+            served = ServedAgent(host, read_release, blueprint)
+            server = _server(served, SessionService(store, served.id_of), web, scratch, warn)
+            with _otel_variables_hidden():
                 app = server.get_fast_api_app(
                     web_assets_dir=str(web_ui.ASSETS) if web else None,
-                    # Told of loopback, ADK refuses other Host headers. A proxy may send its own.
+                    # On loopback ADK refuses other Host headers, which a proxy may send.
                     bind_host="0.0.0.0" if token else "127.0.0.1",
                 )
-            app.add_exception_handler(WowbitsError, _refusal)
+            app.add_exception_handler(WowbitsError, _error_response)
             leave_out(app)
             if web:
                 web_ui.keep_local(app)
@@ -60,30 +72,30 @@ async def open_app(
 
 
 def _server(
-    served: Served,
-    conversations: Conversations,
+    served: ServedAgent,
+    sessions: SessionService,
     web: bool,
     scratch: str,
     warn: Callable[[str], None],
 ) -> ApiServer:
     """`scratch` is an empty folder, for whatever ADK's developer tools want to write."""
 
-    class Server(DevServer if web else ApiServer):  # type: ignore[misc]
+    class AdkServer(DevServer if web else ApiServer):  # type: ignore[misc]
         async def get_runner_async(self, app_name: str) -> Runner:
             """A runner for one request. ADK's own would be cached, and miss every apply."""
             agent = await served.current(app_name)
             runner = RequestRunner(
                 app=App(name=served.app_name, root_agent=agent),
-                session_service=conversations,
+                session_service=sessions,
                 artifact_service=self.artifact_service,
                 auto_create_session=True,
             )
             runner.warn = warn
             return runner
 
-    return Server(
+    return AdkServer(
         agent_loader=served,
-        session_service=conversations,
+        session_service=sessions,
         memory_service=InMemoryMemoryService(),
         artifact_service=InMemoryArtifactService(),
         credential_service=InMemoryCredentialService(),
@@ -93,12 +105,12 @@ def _server(
     )
 
 
-def _refusal(_request: Request, error: Exception) -> JSONResponse:
+def _error_response(_request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, 400 if isinstance(error, BadRequest) else 503)
 
 
 @contextmanager
-def _no_collector() -> Iterator[None]:
+def _otel_variables_hidden() -> Iterator[None]:
     """ADK would export spans of every tool, APM or not, if it saw where the collector is."""
     hidden = {name: os.environ.pop(name) for name in list(os.environ) if "OTEL_" in name}
     try:

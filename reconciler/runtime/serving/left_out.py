@@ -1,4 +1,4 @@
-"""The parts of ADK's server that do not fit an agent which lives in a database.
+"""The parts of ADK's server that do not fit an agent which has no ADK source folder.
 
 Deploying, signing in and scoring would call Google Cloud. Evaluation sets and recorded tests would
 be saved beside the agent's source files, and there are none. Live audio needs ADK's Gemini client.

@@ -5,17 +5,15 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
 
-from google.adk.errors.already_exists_error import AlreadyExistsError
 from google.adk.events import Event
-from google.adk.runners import Runner
-from google.adk.sessions import Session
 from google.genai import types
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.serving.conversations import BadRequest
+from reconciler.runtime.agents.adk_private import ConcurrentRunner
+from reconciler.runtime.serving.sessions import BadRequest
 
 
-class RequestRunner(Runner):
+class RequestRunner(ConcurrentRunner):
     warn: Callable[[str], None]  # tells the operator of each failure that a client is told of
 
     async def run_async(self, **kwargs: Any) -> AsyncGenerator[Event, None]:
@@ -27,12 +25,6 @@ class RequestRunner(Runner):
         except Exception as error:
             self.warn(str(error) if isinstance(error, WowbitsError) else repr(error))
             raise
-
-    async def _get_or_create_session(self, **kwargs: Any) -> Session:
-        try:
-            return await super()._get_or_create_session(**kwargs)
-        except AlreadyExistsError:  # another request has just begun the same conversation
-            return await super()._get_or_create_session(**kwargs)
 
 
 def _check(message: types.Content | None) -> None:

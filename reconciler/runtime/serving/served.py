@@ -1,33 +1,38 @@
 """The agent that a server was started for, followed through applies and renames."""
 
+import asyncio
+
 from google.adk.cli.utils.base_agent_loader import BaseAgentLoader
 from google.adk.workflow import BaseNode
 from starlette.exceptions import HTTPException
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.blueprint import Blueprint, blueprint, identifier
+from reconciler.model.kinds import Agent
+from reconciler.model.release import ReadRelease
+from reconciler.runtime.agents.blueprint import Blueprint, identifier
 from reconciler.runtime.agents.host import Host
 
 
-class Served(BaseAgentLoader):
-    def __init__(self, host: Host, plan: Blueprint) -> None:
+class ServedAgent(BaseAgentLoader):
+    def __init__(self, host: Host, read_release: ReadRelease, blueprint: Blueprint) -> None:
         self._host = host
+        self._read_release = read_release
         self._app_names: set[str] = set()  # clients may go on using the names it had before
-        self._follow(plan)
+        self._follow(blueprint)
 
     @property
     def app_name(self) -> str:
-        return identifier(self._plan.agent.name)
+        return identifier(self._blueprint.agent.name)
 
     async def current(self, app_name: str) -> BaseNode:
-        """The agent as the database holds it now. Raises `WowbitsError` if it cannot answer."""
+        """The agent in the newest release. Raises `WowbitsError` if it cannot answer."""
         await self._refresh()
         return self.load_agent(app_name)
 
     async def id_of(self, app_name: str) -> str:
         if app_name not in self._app_names:
             await self.current(app_name)
-        return self._plan.id_of(self._plan.agent)
+        return self._blueprint.id_of(self._blueprint.agent)
 
     def list_agents(self) -> list[str]:
         return [self.app_name]
@@ -35,18 +40,19 @@ class Served(BaseAgentLoader):
     def load_agent(self, agent_name: str) -> BaseNode:
         if agent_name not in self._app_names:
             raise HTTPException(404, f'This server runs only the app "{self.app_name}".')
-        return self._host.agent(self._plan)
+        return self._host.agent(self._blueprint)
 
     async def _refresh(self) -> None:
-        """The same row under any name, else the agent that has been created in its place."""
-        state, agent = await self._host.read(), self._plan.agent
-        known = self._plan.id_of(agent)
-        same = (a for a, row in state.rows.items() if row.id == known and a.kind == "agent")
-        agent = next(same, agent)
-        if agent not in state.rows:
-            raise WowbitsError(f"{agent} has been deleted. Its conversations are kept.")
-        self._follow(blueprint(state, agent.name))
+        """Follow the agent by its id. If that is gone, take the agent that now has its name."""
+        release = await asyncio.to_thread(self._read_release)
+        agent = self._blueprint.agent
+        name = release.name_of(Agent, self._blueprint.id_of(agent)) or agent.name
+        if name not in release.all(Agent):
+            raise WowbitsError(
+                f"{agent} has been deleted. Its conversations are kept.", code="agent-deleted"
+            )
+        self._follow(Blueprint.of(release, name))
 
-    def _follow(self, plan: Blueprint) -> None:
-        self._plan = plan
-        self._app_names |= {plan.agent.name, self.app_name}
+    def _follow(self, blueprint: Blueprint) -> None:
+        self._blueprint = blueprint
+        self._app_names |= {blueprint.agent.name, self.app_name}

@@ -1,4 +1,4 @@
-"""`wowbits run agent`, from the first check to the last request."""
+"""The HTTP server of `wowbits run agent`."""
 
 import socket
 from collections.abc import Callable
@@ -6,22 +6,24 @@ from collections.abc import Callable
 import uvicorn
 
 from reconciler.model.errors import WowbitsError
+from reconciler.model.release import ReadRelease
 from reconciler.runtime.agents.blueprint import identifier
 from reconciler.runtime.serving.access import take_token
 from reconciler.runtime.serving.app import open_app
-from reconciler.store.location import Location
+from reconciler.store.database import Database
 
 _LAST_REQUEST_SECONDS = 30
 
 
-class _Server(uvicorn.Server):
+class _HttpServer(uvicorn.Server):
     def handle_exit(self, sig: int, frame: object) -> None:
         """Stop, but do not raise the signal again: workers and traces are still to be closed."""
         self.force_exit, self.should_exit = self.should_exit, True
 
 
 async def serve(
-    location: Location,
+    read_release: ReadRelease,
+    database: Database,
     name: str,
     *,
     web: bool,
@@ -33,14 +35,14 @@ async def serve(
     """Serve until interrupted. Replies under way get some time to finish."""
     token = take_token(address)
     with _listening(address, port) as listener:
-        async with open_app(location, name, web=web, token=token, warn=warn) as app:
+        async with open_app(read_release, database, name, web=web, token=token, warn=warn) as app:
             config = uvicorn.Config(
                 app, log_level="warning", timeout_graceful_shutdown=_LAST_REQUEST_SECONDS
             )
             shown = f"[{address}]" if ":" in address else address
             url = f"http://{shown}:{listener.getsockname()[1]}"
             announce(f'Serving agent.{name} as the app "{identifier(name)}" at {url}')
-            await _Server(config).serve([listener])
+            await _HttpServer(config).serve([listener])
 
 
 def _listening(address: str, port: int) -> socket.socket:
@@ -50,5 +52,6 @@ def _listening(address: str, port: int) -> socket.socket:
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (")[0]
         raise WowbitsError(
-            f"Cannot listen on {address}, port {port}: {cause}. Choose another --host or --port."
+            f"Cannot listen on {address}, port {port}: {cause}. Choose another --host or --port.",
+            code="cannot-listen",
         ) from None

@@ -9,8 +9,8 @@ Requests and replies are lines of JSON, matched by `id`. The first request loads
 LARGEST_MESSAGE = 16 * 2**20
 
 
-class Refusal(BaseException):
-    """A failure in our own words, which continue "function.NAME ...".
+class WorkerError(BaseException):
+    """A failure that the worker itself detects. Its message continues "function.NAME ...".
 
     It is no `Exception`, so that a function's catch-all cannot hide it.
     """

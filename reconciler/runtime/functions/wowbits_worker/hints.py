@@ -15,7 +15,7 @@ from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 from uuid import UUID
 
-from . import Refusal
+from . import WorkerError
 from .replies import plain
 
 Schema = dict[str, Any]
@@ -61,7 +61,9 @@ class Signature:
         self._takes_any = any(p.kind is p.VAR_KEYWORD for p in every)
         self._named = [p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
         if any(p.name == "tool_context" and p.default is p.empty for p in self._named):
-            raise Refusal("needs ADK's tool_context, which a worker process cannot have.", "Setup")
+            raise WorkerError(
+                "needs ADK's tool_context, which a worker process cannot have.", "Setup"
+            )
         scope = getattr(inspect.unwrap(function), "__globals__", {})
         self._shapes = {
             p.name: self._shape(_resolve(p.annotation, scope))
@@ -73,7 +75,7 @@ class Signature:
         properties = {name: dict(shape.schema) for name, shape in self._shapes.items()}
         for parameter in self._named:
             if parameter.name in properties and parameter.default is not None:
-                with suppress(Refusal):  # no default, or one that JSON cannot hold
+                with suppress(WorkerError):  # no default, or one that JSON cannot hold
                     properties[parameter.name]["default"] = plain(parameter.default)
         schema = {
             "type": "object",
@@ -89,7 +91,7 @@ class Signature:
             try:
                 keywords[name] = self._shapes[name].convert(arguments[name])
             except (TypeError, ValueError) as error:
-                raise Refusal(f"cannot take that {name}: {error}", "InvalidArguments") from None
+                raise WorkerError(f"cannot take that {name}: {error}", "InvalidArguments") from None
         leading = [
             keywords.pop(p.name, p.default) for p in self._named if p.kind is p.POSITIONAL_ONLY
         ]

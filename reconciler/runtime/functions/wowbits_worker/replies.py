@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 from typing import Any
 from uuid import UUID
 
-from . import LARGEST_MESSAGE, Refusal
+from . import LARGEST_MESSAGE, WorkerError
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL would refuse the whole conversation
 _LONGEST_ERROR = 4000
@@ -23,15 +23,15 @@ def success(number: int, result: Any) -> bytes:
     try:
         line = _line({"id": number, "result": plain(result)})
     except (TypeError, ValueError, RecursionError) as error:  # a tuple as a key, or a cycle
-        raise Refusal(f"returned what is not JSON data: {error}.", "InvalidResult") from None
+        raise WorkerError(f"returned what is not JSON data: {error}.", "InvalidResult") from None
     if len(line) > LARGEST_MESSAGE:
-        raise Refusal(f"returned over {LARGEST_MESSAGE // 2**20} MiB of JSON.", "InvalidResult")
+        raise WorkerError(f"returned over {LARGEST_MESSAGE // 2**20} MiB of JSON.", "InvalidResult")
     return line
 
 
 def failure(number: int, error: BaseException, folder: Path, verb: str = "raised") -> bytes:
     """The exception, and the last line of the function's own code that it passed through."""
-    if isinstance(error, Refusal):
+    if isinstance(error, WorkerError):
         return _line({"id": number, "error": plain(str(error)), "kind": error.kind})
     kind = type(error).__name__
     text = " ".join(traceback.format_exception_only(error)).strip().replace(f"{folder}/", "")
@@ -76,7 +76,7 @@ def plain(value: Any) -> Any:
         case _ if hasattr(value, "tolist"):  # NumPy
             return plain(value.tolist())
     kind = type(value).__name__
-    raise Refusal(f"returned a value of type {kind}, which is not JSON data.", "InvalidResult")
+    raise WorkerError(f"returned a value of type {kind}, which is not JSON data.", "InvalidResult")
 
 
 def _line(reply: dict[str, Any]) -> bytes:

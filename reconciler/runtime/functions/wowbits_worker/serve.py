@@ -40,7 +40,7 @@ def serve(descriptor: int) -> None:
             pass
     else:
         channel.sendall(success(load["id"], None))
-        Server(channel, target, folder, loop).run(requests)
+        Dispatcher(channel, target, folder, loop).run(requests)
 
 
 def _read(channel: socket.socket) -> Iterator[Request]:
@@ -64,7 +64,7 @@ def _load(folder: Path, file: str, name: str, layout: str) -> Any:
     return target
 
 
-class Server:
+class Dispatcher:
     """Calls run on the main thread, which imported the module, unless another call has it.
 
     That keeps things bound to a thread, such as a SQLite connection or a signal handler, working.
@@ -87,8 +87,8 @@ class Server:
             _in_thread(self._feed_loop, requests)
             self._loop.run_forever()
             return
-        # A plain decorator may hide an async function. The main thread's loop is not for that:
-        # a sync function may want to run it.
+        # A plain decorator may hide an async function. That gets a loop on another thread,
+        # because a sync function may want to run the main thread's loop itself.
         self._loop = asyncio.new_event_loop()
         _in_thread(self._loop.run_forever)
         _in_thread(self._feed_threads, requests)

@@ -11,7 +11,7 @@ from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
-from . import Refusal
+from . import WorkerError
 
 
 def _as_dict(proxy: Mapping[Any, Any]) -> Any:
@@ -34,7 +34,7 @@ class Credentials(Mapping[str, Any]):
             return self._values[key]
         if key in self._unset:
             message = f'needs the credential "{key}". Set {self._unset[key]}.'
-            raise Refusal(message, "MissingCredential")
+            raise WorkerError(message, "MissingCredential")
         # Some tools read a credential that their agent does not declare.
         variable = re.sub(r"\W", "_", f"{self._agent}_{key}").upper()
         if self._agent and os.environ.get(variable):
@@ -83,13 +83,13 @@ def _run_tool(cls: type[Any], parameters: dict[str, Any], context: dict[str, Any
 
 
 def _require_response(cls: type[Any]) -> None:
-    """Make `execute` fail in plain words where the toolkit would be obscure, or silently wrong.
+    """Raise a clear error if `execute` is missing or returns something other than a response.
 
     Without this, a dict of two items is taken for a response, and no `execute` for an empty one.
     """
     execute: Any = getattr(cls, "execute", None)
     if execute is None or execute.__module__.startswith("weni."):
-        raise Refusal(f"has a class {cls.__name__} with no execute method.", "Setup")
+        raise WorkerError(f"has a class {cls.__name__} with no execute method.", "Setup")
     if execute.__module__ == __name__:
         return
 
@@ -97,7 +97,7 @@ def _require_response(cls: type[Any]) -> None:
         match response := execute(self, context):
             case (_, dict()):
                 return response
-        raise Refusal(
+        raise WorkerError(
             f"returned a {type(response).__name__} from execute. "
             "Return a response, such as TextResponse(data=...).",
             "InvalidResult",
@@ -111,7 +111,7 @@ def _preprocess(cls: type[Any], payload: Any, params: Any, context: dict[str, An
     processed = result[0] if isinstance(result, tuple) else result
     if not (hasattr(processed, "urn") and hasattr(processed, "data")):
         message = f"returned a {type(processed).__name__}. Return ProcessedData(urn, data)."
-        raise Refusal(message, "InvalidResult")
+        raise WorkerError(message, "InvalidResult")
     # Pickled, so that the rules get dates and sets as they were. Only workers ever unpickle it.
     return {"urn": processed.urn, "data": base64.b64encode(pickle.dumps(processed.data)).decode()}
 
@@ -135,7 +135,7 @@ def _defined_by(source: str) -> dict[str, Any]:
 def _global_rule_in(source: str) -> Any:
     if function := _defined_by(source).get("global_rule"):
         return function
-    raise Refusal("was given a global rule that defines no function global_rule.", "Setup")
+    raise WorkerError("was given a global rule that defines no function global_rule.", "Setup")
 
 
 def _rule_in(source: str) -> type[Any]:
@@ -143,4 +143,4 @@ def _rule_in(source: str) -> type[Any]:
     for value in reversed(scope.values()):
         if isinstance(value, type) and scope["Rule"] in value.__mro__[1:]:
             return value
-    raise Refusal("was given a project rule that defines no subclass of Rule.", "Setup")
+    raise WorkerError("was given a project rule that defines no subclass of Rule.", "Setup")

@@ -36,10 +36,12 @@ class Case(NamedTuple):
 
 
 def read_cases(path: Path, keys: Keys, problems: list[Diagnostic]) -> list[Case]:
-    """The file's sound cases. What is wrong with the others is added to `problems`."""
+    """The file's valid cases. What is wrong with the others is added to `problems`."""
     if not path.is_file():
         problems.append(
-            Diagnostic("This test file, named by `path_test`, is missing.", Place(path))
+            Diagnostic(
+                "no-test-file", "This test file, named by `path_test`, is missing.", Place(path)
+            )
         )
         return []
     file = YamlFile(path)
@@ -55,15 +57,25 @@ def read_cases(path: Path, keys: Keys, problems: list[Diagnostic]) -> list[Case]
             for name, given in tests.items():
                 cases += _read_case(Case(name, given or {}, spot.inside(name)), keys, problems)
         elif tests:
-            problems.append(Diagnostic("`tests` must map each case's name to it.", spot.at()))
+            problems.append(
+                Diagnostic(
+                    "bad-test-case", "`tests` must be a mapping from names to cases.", spot.at()
+                )
+            )
     if not cases and len(problems) == before:
-        problems.append(warning("This file has no cases under `tests`.", Place(path)))
+        problems.append(
+            warning("no-test-cases", "This file has no cases under `tests`.", Place(path))
+        )
     return cases
 
 
 def _read_case(case: Case, keys: Keys, problems: list[Diagnostic]) -> list[Case]:
     if not isinstance(case.given, dict):
-        problems.append(Diagnostic(f'The case "{case.name}" must be a mapping.', case.spot.at()))
+        problems.append(
+            Diagnostic(
+                "bad-test-case", f'The case "{case.name}" must be a mapping.', case.spot.at()
+            )
+        )
         return []
     # Null means absent, except that a function may be expected to return it.
     given = {k: v for k, v in case.given.items() if v is not None or k == EXPECTED}
@@ -74,19 +86,19 @@ def _read_case(case: Case, keys: Keys, problems: list[Diagnostic]) -> list[Case]
 
 def _faults(case: Case, keys: Keys) -> Iterator[Diagnostic]:
     given, at = case.given, case.spot.at
-    # A slip in `expected_output` would make a case pass that checks nothing.
+    # With `expected_output` misspelled, a case would pass without checking anything.
     for finding in unknown_keys({"properties": {key: {} for key in keys}}, given):
         yield finding.diagnostic(case.spot)
     wrong = [key for key, value in given.items() if not isinstance(value, keys.get(key, object))]
     for key in wrong:
-        yield Diagnostic(f"`{key}` must be {_TYPE_NAMES[keys[key]]}.", at(key))
+        yield Diagnostic("bad-test-case", f"`{key}` must be {_TYPE_NAMES[keys[key]]}.", at(key))
     if "payload" in keys and not wrong:
         if "payload" not in given:
-            yield Diagnostic("A case of an active agent needs `payload`.", at())
+            yield Diagnostic("bad-test-case", "A case of an active agent needs `payload`.", at())
         for index, rule in enumerate(given.get("project_rules", ())):
             match rule:
                 case {"source": str(), "template": str()}:
                     pass
                 case _:
                     message = "A project rule needs `source` and `template`, both text."
-                    yield Diagnostic(message, at("project_rules", index))
+                    yield Diagnostic("bad-test-case", message, at("project_rules", index))

@@ -1,4 +1,4 @@
-"""The working tree as something to run: the project around a path, taken as if it were deployed."""
+"""Which files to load in order to test what lies at a path."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,21 +7,10 @@ from reconciler.loading.discovery import STUDIO, SUFFIXES, Scope, find_scope, is
 from reconciler.loading.functions import TESTS
 from reconciler.loading.tree import Tree, repository_of
 from reconciler.loading.yaml_source import YamlFile
-from reconciler.model.desired import Desired
-from reconciler.model.state import Record, Row, State
-
-
-def as_deployed(desired: Desired) -> State:
-    return State(
-        {
-            address: Row(str(address), spec, Record(str(address), address, spec, None, None))
-            for address, spec in desired.resources.items()
-        }
-    )
 
 
 def scope_around(path: Path | None) -> tuple[Scope, Path | None]:
-    """What to load for a path, and the folder to keep to if that is more than was asked for.
+    """What to load for a path, and the folder whose cases to run if that loads more.
 
     A function's folder is not enough to run it: the definition above holds its entry point,
     parameters and credentials.

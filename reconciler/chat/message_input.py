@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.suggester import Suggester
 from textual.widgets import Input
 
-from reconciler.chat.text import harmless
+from reconciler.chat.text import escaped
 
 
 class Mentions(Suggester):
@@ -20,16 +20,16 @@ class Mentions(Suggester):
         return self._complete(value)
 
 
-class Prompt(Input):
-    """One line to type in. Its own paste would keep only the first line of several."""
+class MessageInput(Input):
+    """One line to type in. Textual's `Input` would paste only the first line of several."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "app.complete", "Complete @name")]
     LINE_BREAK = "\N{DOWNWARDS ARROW WITH CORNER LEFTWARDS}"
 
     def _on_paste(self, event: events.Paste) -> None:
-        event.text = harmless(self.LINE_BREAK.join(event.text.splitlines()))  # Input's runs next
+        event.text = escaped(self.LINE_BREAK.join(event.text.splitlines()))  # Input pastes it
 
     async def key_tab(self, event: events.Key) -> None:
-        """A binding would act out of turn when several keys arrive at once, as over a slow link."""
+        """Handle Tab here: a binding runs out of order when several keys arrive at once."""
         event.stop()
         await self.app.run_action("complete")

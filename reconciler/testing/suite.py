@@ -6,23 +6,25 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from dotenv import dotenv_values
 
 from reconciler.loading.functions import TESTS
+from reconciler.loading.loader import load_project
 from reconciler.loading.project import Project
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
-from reconciler.model.errors import Diagnostic, Place, WowbitsError, did_you_mean
-from reconciler.model.specs import is_active_weni, make_spec, references
+from reconciler.model.errors import Diagnostic, Place, WowbitsError
+from reconciler.model.kinds import Agent, Tool
+from reconciler.model.release import Release
+from reconciler.model.wording import did_you_mean
+from reconciler.runtime.functions import FunctionRunner, FunctionTool, ToolError, function_tool
 from reconciler.runtime.functions.active import ActiveAgent, active_agent, trigger
-from reconciler.runtime.functions.cases import AGENT_KEYS, EXPECTED, FUNCTION_KEYS, Case, read_cases
-from reconciler.runtime.functions.errors import ToolError
-from reconciler.runtime.functions.runner import FunctionRunner
-from reconciler.runtime.functions.tools import FunctionTool, find_function, function_tool
-from reconciler.runtime.functions.weni import WeniAgent
-from reconciler.runtime.functions.working_tree import as_deployed
+from reconciler.runtime.functions.tools import runnable_function
+from reconciler.runtime.functions.weni import WeniSettings
+from reconciler.testing.cases import AGENT_KEYS, EXPECTED, FUNCTION_KEYS, Case, read_cases
+from reconciler.testing.working_tree import scope_around
 
 
 class Verdict(NamedTuple):
@@ -45,12 +47,19 @@ class Test(NamedTuple):
     run: Callable[[FunctionRunner], Awaitable[Verdict]]
 
 
+class Totals(NamedTuple):
+    passed: int
+    failed: int
+    succeeded: bool  # no case failed, and no test file has an error
+
+
 class Suite:
     """The tests under `folder`, or all. A fault in one test file leaves the others to run."""
 
     def __init__(self, project: Project, desired: Desired, folder: Path | None) -> None:
         self.problems: list[Diagnostic] = []
-        self._state = as_deployed(desired)
+        self.root = project.root
+        self._release = Release.from_files(desired)
         functions = {
             address: source
             for address, source in sorted(project.function_folders.items())
@@ -59,13 +68,14 @@ class Suite:
         if folder is not None and not functions:
             raise WowbitsError(
                 f"{folder} holds no function. A function's folder has a main.py, or is the "
-                "`source.path` of a definition in a folder above it."
+                "`source.path` of a definition in a folder above it.",
+                code="no-functions",
             )
         agents: dict[Path, list[Address]] = defaultdict(list)
-        for address, spec in sorted(desired.resources.items()):
-            if address.kind == "agent" and is_active_weni(spec):
+        for name, spec in sorted(self._release.all(Agent).items()):
+            if spec.has_rules:
                 # Rules and preprocessors are tested through their agent.
-                steps = {step for path, step in references("agent", spec) if path == ("weni",)}
+                address, steps = Address("agent", name), set(spec.weni_functions)
                 if steps & functions.keys():
                     agents[(project.root / desired.sources[address]).with_name(TESTS)] += [address]
                 functions = {a: source for a, source in functions.items() if a not in steps}
@@ -77,8 +87,25 @@ class Suite:
             if file.is_file():
                 self.tests += self._of_agents(addresses, file)
 
+    @classmethod
+    def load(cls, path: Path | None, environment: str | None) -> Self:
+        """The tests of a project, a definition file or a folder of functions."""
+        scope, folder = scope_around(path)
+        project = load_project(scope)
+        return cls(project, project.desired(environment), folder)
+
+    async def run(self, runner: FunctionRunner, show: Callable[[Test, Verdict], None]) -> Totals:
+        """Run the tests one at a time, and pass each verdict to `show` as soon as it is known."""
+        failed = 0
+        for test in self.tests:
+            verdict = await test.run(runner)
+            failed += not verdict.passed
+            show(test, verdict)
+        has_errors = any(problem.severity == "error" for problem in self.problems)
+        return Totals(len(self.tests) - failed, failed, not (failed or has_errors))
+
     def _of_function(self, address: Address, file: Path, folder: Path) -> Iterator[Test]:
-        tool = self._tool_on(address)
+        tool = self._tool_for(address)
         local = self._local_settings(folder)
         for case in read_cases(file, FUNCTION_KEYS, self.problems):
             yield Test(address, case, partial(_test_tool, tool, local | dict(case.given)))
@@ -86,24 +113,24 @@ class Suite:
     def _of_agents(self, agents: list[Address], file: Path) -> Iterator[Test]:
         """Agents that are defined side by side share a test file, so a case may name its own."""
         local = self._local_settings(file.parent)
-        specs = self._state.specs
-        names = [a.name for a in specs if a.kind == "agent" and is_active_weni(specs[a])]
+        names = [name for name, spec in self._release.all(Agent).items() if spec.has_rules]
         for case in read_cases(file, AGENT_KEYS, self.problems):
             if (named := case.given.get("agent", "")) not in ("", *names):
                 message = f'There is no active agent "{named}".{did_you_mean(named, names)}'
-                self.problems.append(Diagnostic(message, case.spot.at("agent")))
+                self.problems.append(Diagnostic("unknown-agent", message, case.spot.at("agent")))
             for address in agents:
                 if named in ("", address.name):
-                    agent = active_agent(self._state, address)
+                    agent = active_agent(self._release, address.name)
                     yield Test(address, case, partial(_test_agent, agent, local | dict(case.given)))
 
-    def _tool_on(self, function: Address) -> FunctionTool:
+    def _tool_for(self, function: Address) -> FunctionTool:
         """The function's Weni tool, or else a plain one: it need not have a tool yet."""
-        address = Address("tool", function.name)
-        if self._state.specs.get(address, {}).get("weni"):
-            return function_tool(self._state, address)
-        plain = make_spec(address, {})
-        return FunctionTool(address, plain, find_function(self._state, function.name), WeniAgent())
+        name = function.name
+        if (tool := self._release.all(Tool).get(name)) and tool.is_weni:
+            return function_tool(self._release, name)
+        runnable = runnable_function(self._release, name)
+        plain = Tool.from_fields(name, {})
+        return FunctionTool(Address("tool", name), plain, runnable, WeniSettings())
 
     def _local_settings(self, folder: Path) -> dict[str, Any]:
         """What Weni gives a case that lists no credentials or no globals."""
@@ -113,7 +140,7 @@ class Suite:
                 values = dotenv_values(file, encoding="utf-8-sig", interpolate=False)
                 settings[key] = {name: value for name, value in values.items() if value}
             except UnicodeDecodeError:
-                self.problems.append(Diagnostic("This is not UTF-8 text.", Place(file)))
+                self.problems.append(Diagnostic("not-utf8", "This is not UTF-8 text.", Place(file)))
         return settings
 
 
@@ -122,12 +149,12 @@ async def _test_tool(
 ) -> Verdict:
     arguments = given.get("parameters", {})
     try:
-        if not tool.spec["weni"]:  # Weni checks none, and its cases count on that
+        if not tool.spec.is_weni:  # Weni checks no arguments, and its cases rely on that
             arguments = (await runner.declare(tool)).checked(arguments)
         output = await runner.call_unchecked(tool, arguments, given)
     except ToolError as error:
         return Verdict(False, error=str(error))
-    got = runner.mask(_json(output), tool.function, tool.agent, given)
+    got = runner.mask(_json(output), tool.function, tool.settings, given)
     return Verdict(EXPECTED not in given or _equal(given[EXPECTED], output), got)
 
 
@@ -135,13 +162,13 @@ async def _test_agent(
     agent: ActiveAgent, given: Mapping[str, Any], runner: FunctionRunner
 ) -> Verdict:
     """Only the fields that the case expects are compared. A failure passes only if expected."""
-    outcome = await trigger(runner, agent, given)
-    output, expected = asdict(outcome), given.get(EXPECTED, {})
+    result = await trigger(runner, agent, given)
+    output, expected = asdict(result), given.get(EXPECTED, {})
     got = runner.mask(_json(output), agent.first_function, agent.settings, given)
     if not isinstance(expected, dict):
         return Verdict(False, got)
-    if outcome.error and expected.get("status") != outcome.status:
-        return Verdict(False, got, outcome.error)
+    if result.error and expected.get("status") != result.status:
+        return Verdict(False, got, result.error)
     return Verdict(_equal(expected, {k: v for k, v in output.items() if k in expected}), got)
 
 

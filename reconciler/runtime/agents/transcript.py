@@ -7,8 +7,7 @@ took part in: their messages, and the events of whichever node spoke for the age
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from google.adk.events import Event
-from google.adk.events._rewind_events import get_active_events
+from google.adk.events import Event, get_active_events
 from google.genai import types
 
 # Keys of an event's `custom_metadata`. Their value is the id of a node's row, so that a rename
@@ -16,7 +15,7 @@ from google.genai import types
 AUTHOR = "wowbits_author"  # on all that a model wrote
 SPEAKER = "wowbits_speaker"  # on what was spoken to the user
 
-REFUSED = "REFUSED"  # the `error_code` of an event, if a provider would not take what it was sent
+REFUSED = "REFUSED"  # the `error_code` of an event, if a provider rejected the request's content
 
 
 def speaker_of(event: Event) -> str | None:
@@ -28,7 +27,7 @@ def text_of(content: types.Content | None) -> str:
     return "".join(part.text for part in parts or () if part.text and not part.thought)
 
 
-class History:
+class Transcript:
     def __init__(self, events: list[Event], invocation: str) -> None:
         turns: dict[str, list[Event]] = defaultdict(list)
         for event in get_active_events(events):
@@ -36,19 +35,23 @@ class History:
                 turns[event.invocation_id].append(event)
         self._turns = [
             [event for event in turn if event.content and event.content.parts]
-            for turn in _less_the_refused(list(turns.values()))
+            for turn in _without_refused(list(turns.values()))
         ]
 
-    def read_by(self, node_id: str, tools: Collection[str]) -> list[types.Content]:
-        """Messages and replies. A speaker also gets its own calls of the tools it still has.
+    def for_node(self, node_id: str, tools: Collection[str]) -> list[types.Content]:
+        """The user's messages and the agent's replies, with some of the node's own tool calls.
 
-        So does every node for a turn that ended with no reply, or it would do its work again.
+        It sees its calls in a turn where it spoke to the user, and in a turn that ended with no
+        reply, so that it does not repeat them. Calls of tools that it no longer has are left out.
         """
         return [content for turn in self._turns for content in _turn(turn, node_id, tools)]
 
 
-def _less_the_refused(turns: list[list[Event]]) -> list[list[Event]]:
-    """One refusal may be chance. After two in a row, earlier refused messages may be the cause."""
+def _without_refused(turns: list[list[Event]]) -> list[list[Event]]:
+    """Once a provider refuses two turns in a row, drop the refused turns before the second.
+
+    One of them may hold what the provider rejects, and would make it refuse every later message.
+    """
     refused = [
         any(event.error_code == REFUSED for event in turn)
         and not any(speaker_of(event) or event.get_function_responses() for event in turn)

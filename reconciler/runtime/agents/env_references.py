@@ -3,27 +3,30 @@
 import os
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
-from reconciler.model.secrets import ENV_REFERENCE, hide, replaced, settings
-from reconciler.model.specs import FieldPath, Spec
+from reconciler.model.kinds import Spec
+from reconciler.model.kinds.spec import FieldPath
+from reconciler.model.secrets import ENV_REFERENCE, hide
 from reconciler.runtime.environment import TOKEN_VARIABLE
 from reconciler.runtime.functions.variables import worker_variables
 
+_S = TypeVar("_S", bound=Spec)
+
 
 @dataclass(frozen=True, repr=False)
-class Resolved:
-    spec: Spec
+class ResolvedSpec(Generic[_S]):
+    spec: _S
     secrets: frozenset[str]
 
     def redact(self, text: str) -> str:
-        """The text on one line, less this resource's secrets and any that the environment holds."""
+        """The text on one line, with this resource's secrets and the environment's masked."""
         return worker_variables(os.environ, {}, None, lambda _: None).explain(text, self.secrets)
 
 
-def resolve(address: Address, spec: Spec) -> Resolved:
+def resolve(address: Address, spec: _S) -> ResolvedSpec[_S]:
     """Raises `WowbitsError`, naming the variable, if one is unset or empty."""
     secrets: set[str] = set()
 
@@ -31,12 +34,14 @@ def resolve(address: Address, spec: Spec) -> Resolved:
         if reference[1] == TOKEN_VARIABLE:
             raise WowbitsError(
                 f"{address} may not use {TOKEN_VARIABLE}, which opens the agents' API. "
-                "Give it a secret of its own."
+                "Give it a secret of its own.",
+                code="api-token-withheld",
             )
         if not (value := os.environ.get(reference[1])):
             raise WowbitsError(
                 f"{address} needs the variable {reference[1]}, which is not set. "
-                "Export it, or add it to the project's .env."
+                "Export it, or add it to the project's .env.",
+                code="unset-variable",
             )
         secrets.add(value)
         return value
@@ -52,9 +57,9 @@ def resolve(address: Address, spec: Spec) -> Resolved:
         # A server may quote the token of `Bearer TOKEN`, or of a URL's query, on its own.
         secrets.update(part for part in re.split(r"[\s=&?@:]", str(value)) if part not in shown)
 
-    hide(address.kind, spec, note_literal)
+    hide(spec, note_literal)
     filled = spec
-    for path, value in settings(address.kind, spec):
-        filled = replaced(filled, path, fill(value))
+    for setting in spec.settings():
+        filled = filled.with_value(setting.path, fill(setting.value))
     # A line break in a secret makes HTTP libraries quote it in escaped form.
-    return Resolved(filled, frozenset(secrets | {secret.strip() for secret in secrets}))
+    return ResolvedSpec(filled, frozenset(secrets | {secret.strip() for secret in secrets}))

@@ -1,0 +1,1 @@
+"""Running the test cases of a project's files, with no database."""
