@@ -22,6 +22,7 @@ def create_functions(
     db: options.Db = None,
     env: options.Env = None,
     allow_older_commit: options.AllowOlderCommit = False,
+    undo_rollback: options.UndoRollback = False,
 ) -> None:
     """Deploy every function in a folder.
 
@@ -29,7 +30,7 @@ def create_functions(
     """
     from reconciler.deploy.locating import functions_scope
 
-    _push(functions_scope(folder), db, env, None, allow_older_commit)
+    _push(functions_scope(folder), db, env, None, allow_older_commit, undo_rollback)
 
 
 def create_agent(
@@ -40,6 +41,7 @@ def create_agent(
     db: options.Db = None,
     env: options.Env = None,
     allow_older_commit: options.AllowOlderCommit = False,
+    undo_rollback: options.UndoRollback = False,
 ) -> None:
     """Deploy one agent's file. What the file does not define comes from the database.
 
@@ -47,7 +49,7 @@ def create_agent(
     """
     from reconciler.deploy.locating import agent_scope
 
-    _push(agent_scope(name, config), db, env, None, allow_older_commit)
+    _push(agent_scope(name, config), db, env, None, allow_older_commit, undo_rollback)
 
 
 def push(
@@ -57,6 +59,7 @@ def push(
     db: options.Db = None,
     env: options.Env = None,
     allow_older_commit: options.AllowOlderCommit = False,
+    undo_rollback: options.UndoRollback = False,
     force_update: Annotated[bool, Option("--force-update", hidden=True)] = False,  # as on Weni
 ) -> None:
     """Validate a file, show its plan and apply it, without asking.
@@ -66,22 +69,29 @@ def push(
     from reconciler.deploy.locating import file_scope
 
     apm = options.apm_choice(use_apm, remove_apm)
-    _push(file_scope(file), db, env, apm, allow_older_commit)
+    _push(file_scope(file), db, env, apm, allow_older_commit, undo_rollback)
 
 
-def _push(scope: "Scope", db: str | None, env: str | None, apm: bool | None, older: bool) -> None:
+def _push(
+    scope: "Scope",
+    db: str | None,
+    env: str | None,
+    apm: bool | None,
+    older: bool,
+    undo_rollback: bool,
+) -> None:
     from reconciler.cli.flow import Flow
     from reconciler.deploy.locating import open_database
-    from reconciler.deploy.plan import load_desired
+    from reconciler.deploy.plan import Request, load_desired
     from reconciler.deploy.provenance import provenance_of
     from reconciler.deploy.refusals import Consent
 
     with open_database(db, scope.root) as database:
-        desired = load_desired(database, scope, environment=env, apm=apm)
+        desired = load_desired(database, scope, Request(env, apm))
         if not desired.resources:
             raise WowbitsError(
                 f"{scope.functions or next(iter(scope.files or ()))} defines nothing.",
                 code="no-definition",
             )
-        consent = Consent(older_commit=older)
+        consent = Consent(older_commit=older, undo_rollback=undo_rollback)
         Flow(database, scope.root).apply(desired, provenance_of(scope.root), consent, ask=False)

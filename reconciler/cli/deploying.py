@@ -1,6 +1,6 @@
 """`validate`, `plan` and `apply`."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -44,6 +44,10 @@ def plan(
     out: Annotated[
         Path | None, Option("--out", metavar="FILE", help="Save the plan, for `apply --plan`.")
     ] = None,
+    against: Annotated[
+        str | None,
+        Option("--against", metavar="REF", help="Compare with a Git ref, and open no database."),
+    ] = None,
     detailed_exitcode: options.DetailedExitcode = False,
     target: options.Targets = None,
     destroy: options.Destroy = False,
@@ -55,31 +59,34 @@ def plan(
 
     Example: wowbits plan --out reviewed.plan
     """
-    from reconciler.cli.flow import Flow
+    from reconciler.cli.flow import show_plan
     from reconciler.deploy import saved_plan
     from reconciler.deploy.locating import open_database
-    from reconciler.deploy.plan import load_desired, make_plan
-    from reconciler.deploy.provenance import provenance_of
+    from reconciler.deploy.plan import Request, load_desired, make_plan
     from reconciler.deploy.refusals import Blocked
     from reconciler.loading.discovery import find_scope
 
+    if against is not None and (out or db):
+        message = "A plan against a Git ref is for no database, so it takes no --out or --db."
+        raise WowbitsError(message, code="usage")
     if out:
         saved_plan.remove_earlier(out)
     apm, targets = apm_choice(use_apm, remove_apm), list(map(parse_address, target or ()))
-    scope = find_scope(path)
-    with open_database(db, scope.root) as database:
-        desired = load_desired(
-            database, scope, environment=env, apm=apm, targets=targets, destroy=destroy
-        )
-        made = make_plan(database, desired)
+    scope, request = find_scope(path), Request(env, apm, targets, destroy)
+    with open_database(db, scope.root) if against is None else nullcontext() as database:
+        if database:
+            made = make_plan(database, load_desired(database, scope, request))
+        else:
+            from reconciler.deploy.against import plan_against
+
+            made = plan_against(scope, against or "", request)
         raise_errors(made.warnings, strict=strict)
-        Flow(database, scope.root, format).show(made)
+        show_plan(made, scope.root, database, format)
         if made.blocked:
             raise Blocked(made)
-        if out:
-            provenance = provenance_of(scope.root)
-            saved_plan.save(out, made, database, scope.root, provenance, destroy=destroy)
-            output.tell(f"Saved. Carry it out with: wowbits apply --plan {out}")
+        if out and database:
+            saved_plan.save(out, made, database, scope.root, destroy=destroy)
+            output.tell(f"Saved. Carry it out with: {saved_plan.command(out, made, db)}")
     if detailed_exitcode and made.changes:
         raise Exit(2)
 
@@ -102,6 +109,7 @@ def apply(
     strict: options.Strict = False,
     allow_mass_delete: options.AllowMassDelete = False,
     allow_older_commit: options.AllowOlderCommit = False,
+    undo_rollback: options.UndoRollback = False,
     lock_timeout: options.LockTimeout = 60,
 ) -> None:
     """Show the plan, ask, and make the database match in one transaction.
@@ -110,13 +118,15 @@ def apply(
     """
     from reconciler.cli.flow import Flow
     from reconciler.deploy.locating import open_database
-    from reconciler.deploy.plan import load_desired
+    from reconciler.deploy.plan import Request, load_desired
     from reconciler.deploy.provenance import provenance_of
     from reconciler.deploy.refusals import Consent
     from reconciler.loading.discovery import find_scope
 
     apm, targets = apm_choice(use_apm, remove_apm), list(map(parse_address, target or ()))
-    consent = Consent(allow_mass_delete or destroy, allow_older_commit, warnings=not strict)
+    consent = Consent(
+        allow_mass_delete or destroy, allow_older_commit, undo_rollback, warnings=not strict
+    )
     if plan_file:
         if targets or destroy or apm is not None:
             raise WowbitsError(
@@ -128,9 +138,7 @@ def apply(
     else:
         scope = find_scope(path)
         with open_database(db, scope.root) as database:
-            desired = load_desired(
-                database, scope, environment=env, apm=apm, targets=targets, destroy=destroy
-            )
+            desired = load_desired(database, scope, Request(env, apm, targets, destroy))
             applied = Flow(database, scope.root, format).apply(
                 desired,
                 provenance_of(scope.root),

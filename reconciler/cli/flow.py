@@ -26,6 +26,33 @@ APM_WARNING = (
 )
 
 
+def show_plan(
+    plan: Plan,
+    root: Path | None,
+    database: Database | None,
+    format: PlanFormat = PlanFormat.text,
+    **more: object,
+) -> None:
+    """There is no database if the plan is against a Git ref. `more` is added to the JSON."""
+    report = report_plan(plan)
+    output.report(report.warnings)
+    if format is PlanFormat.json:
+        output.write(to_json(plan_data(report) | more))
+    elif format is PlanFormat.markdown:
+        from reconciler.render.markdown import plan_markdown
+
+        output.write(plan_markdown(report))
+    else:
+        facts = [
+            *([("Folder", str(root))] if root else []),
+            ("Project", text.project_name(report.project, report.environment)),
+            ("Database", str(database)) if database else ("Against", plan.against or ""),
+            *(("Skipped", f"{file} (not a definition)") for file in report.skipped),
+        ]
+        colour = output.wants_colour(sys.stdout)
+        output.write(text.heading(facts) + text.plan_text(report, colour=colour))
+
+
 @dataclass(frozen=True)
 class Flow:
     database: Database
@@ -33,23 +60,7 @@ class Flow:
     format: PlanFormat = PlanFormat.text
 
     def show(self, plan: Plan, **more: object) -> None:
-        report = report_plan(plan)
-        output.report(plan.warnings)
-        if self.format is PlanFormat.json:
-            output.write(to_json(plan_data(report) | more))
-        elif self.format is PlanFormat.markdown:
-            from reconciler.render.markdown import plan_markdown
-
-            output.write(plan_markdown(report))
-        else:
-            facts = [
-                *([("Folder", str(self.root))] if self.root else []),
-                ("Project", text.project_name(report.project, report.environment)),
-                ("Database", str(self.database.location)),
-                *(("Skipped", f"{file} (not a definition)") for file in report.skipped),
-            ]
-            colour = output.wants_colour(sys.stdout)
-            output.write(text.heading(facts) + text.plan_text(report, colour=colour))
+        show_plan(plan, self.root, self.database, self.format, **more)
 
     def apply(
         self,
@@ -102,7 +113,9 @@ class Flow:
                 raise WowbitsError(
                     "The plan was not approved. Nothing was changed.", code="not-approved"
                 )
-        return review(plan), replace(consent, mass_delete=True, older_commit=older is not None)
+        return review(plan), replace(
+            consent, mass_delete=True, undo_rollback=True, older_commit=older is not None
+        )
 
     def _conclude(self, applied: Applied) -> None:
         plan, revision = applied

@@ -2,13 +2,14 @@
 
 import sys
 from dataclasses import asdict
+from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.options import Format, PlanFormat
-from reconciler.model.wording import plural
+from reconciler.model.wording import first_few, plural
 
 if TYPE_CHECKING:
     from reconciler.model.history import Revision
@@ -25,7 +26,7 @@ def history(
     Example: wowbits history 3
     """
     from reconciler.deploy.locating import choose_project, find_root, open_database
-    from reconciler.deploy.revisions import read_changes, read_history
+    from reconciler.deploy.revisions import changed_by, read_changes, read_history
     from reconciler.render import text
     from reconciler.render.json_plan import plan_data, to_json
     from reconciler.reporting.report import report_changes
@@ -35,13 +36,25 @@ def history(
         name = choose_project(database, project, root)
         with database.snapshot() as transaction:
             past = read_history(transaction, name)
-            if number is not None:
+            if number is None:
+                changed = changed_by(transaction, past)
+            else:
                 revision = past.revision(number)
                 changes = read_changes(transaction, past.deployment, number)
     if number is None and format is Format.json:
-        output.write(to_json([_data(revision) for revision in past.revisions]))
+        output.write(
+            to_json(
+                [
+                    _data(r) | {"resources": list(map(str, changed[r.number]))}
+                    for r in past.revisions
+                ]
+            )
+        )
     elif number is None:
-        output.table(_COLUMNS, map(_cells, past.revisions))
+        rows = (
+            [*_cells(r), first_few(list(map(str, changed[r.number])), 2)] for r in past.revisions
+        )
+        output.table((*_COLUMNS, "Resources"), rows)
     elif format is Format.json:
         report = report_changes(name, revision.digest, *changes)
         output.write(to_json(plan_data(report) | _data(revision)))
@@ -52,7 +65,12 @@ def history(
 
 
 def rollback(
-    number: Annotated[int, Argument(metavar="N", help="The revision to return to.")],
+    number: Annotated[
+        int | None,
+        Argument(
+            metavar="[N]", help="The revision to return to. Default: the one before the newest."
+        ),
+    ] = None,
     project: options.ProjectName = None,
     db: options.Db = None,
     auto_approve: options.AutoApprove = False,
@@ -60,23 +78,21 @@ def rollback(
     allow_mass_delete: options.AllowMassDelete = False,
     lock_timeout: options.LockTimeout = 60,
 ) -> None:
-    """Return to the state right after revision N, as a new revision. It needs no checkout.
+    """Undo the newest revision, or all after revision N. It needs no checkout.
 
     Example: wowbits rollback 3 --project support
     """
     from reconciler.cli.flow import Flow
     from reconciler.deploy.locating import choose_project, find_root, open_database
-    from reconciler.deploy.provenance import actor
     from reconciler.deploy.refusals import Consent
     from reconciler.deploy.revisions import rollback_to
-    from reconciler.model.history import Provenance
 
     root = find_root()
     with open_database(db, root) as database:
-        desired, revision = rollback_to(database, choose_project(database, project, root), number)
+        desired, provenance = rollback_to(database, choose_project(database, project, root), number)
         Flow(database, None, format).apply(
             desired,
-            Provenance(actor(), revision.commit, revision.dirty),
+            provenance,
             Consent(mass_delete=allow_mass_delete),
             ask=not auto_approve,
             lock_timeout=lock_timeout,
@@ -108,7 +124,7 @@ def gc(
     output.write(f"Dropped {dropped} ({plural(size, 'byte')}).\n")
 
 
-_COLUMNS = ("Revision", "Time", "Actor", "Commit", "Changes")
+_COLUMNS = ("Revision", "Time", "Actor", "Commit", "Subject", "Changes")
 
 
 def _cells(revision: "Revision") -> list[str]:
@@ -121,9 +137,22 @@ def _cells(revision: "Revision") -> list[str]:
     elif not any(revision.summary.values()):
         changes = "accepted edits by hand"
     time = f"{revision.time:%Y-%m-%d %H:%M:%S} UTC"
-    return [str(revision.number), time, revision.actor, commit, changes]
+    return [
+        str(revision.number),
+        time,
+        revision.actor,
+        commit,
+        shorten(_subject(revision) or "-", 50, placeholder="..."),
+        changes,
+    ]
+
+
+def _subject(revision: "Revision") -> str | None:
+    from reconciler.model.secrets import mask_urls
+
+    return revision.subject and mask_urls(revision.subject)
 
 
 def _data(revision: "Revision") -> dict[str, Any]:
-    data = asdict(revision) | {"time": revision.time.isoformat()}
+    data = asdict(revision) | {"time": revision.time.isoformat(), "subject": _subject(revision)}
     return {"revision": data.pop("number")} | data

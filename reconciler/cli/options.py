@@ -68,7 +68,10 @@ AllowMassDelete = Annotated[
 ]
 AllowOlderCommit = Annotated[
     bool,
-    Option("--allow-older-commit", help="Apply a commit that is older, or that was rolled back."),
+    Option("--allow-older-commit", help="Apply a commit that is older than the deployed one."),
+]
+UndoRollback = Annotated[
+    bool, Option("--undo-rollback", help="Bring back values that a rollback took out.")
 ]
 LockTimeout = Annotated[
     float,

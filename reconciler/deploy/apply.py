@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from uuid import uuid4
 
+from reconciler.deploy.overwrites import OnBranch
 from reconciler.deploy.plan import make_plan, plan_in
 from reconciler.deploy.refusals import Consent, refuse_older, refuse_unsafe
 from reconciler.model.desired import Desired
@@ -33,6 +34,7 @@ class Applier:
     consent: Consent
     lock_timeout: float = LOCK_TIMEOUT
     progress: Callable[[str], None] = lambda _step: None
+    on_branch: OnBranch | None = None
 
     def apply(self, wanted: Desired | Reviewed) -> Applied:
         """Make the database match, or raise with nothing written.
@@ -46,7 +48,7 @@ class Applier:
         self.progress("Waiting for the lock")
         with self.database.locked(self.lock_timeout) as transaction:
             self.progress("Planning")
-            plan = plan_in(transaction, desired)
+            plan = plan_in(transaction, desired, self.on_branch)
             is_older = refuse_older(transaction, plan, self.provenance, self.consent)
             refuse_unsafe(plan, reviewed, self.consent)
             if is_older and not plan.changes:
@@ -82,7 +84,13 @@ class Applier:
         revision = was.revision + records_revision
         now = replace(was, name=desired.project, environment=desired.environment, revision=revision)
         if desired.rollback:
-            return replace(now, rolled_back=desired.rollback.undoes_commit) if plan.changes else now
+            return now
+        from_branch = self.provenance.origin != "command"
+        if desired.whole and from_branch:
+            now = replace(now, branch_revision=revision, settled_revision=revision)
+        elif desired.whole and was.branch_revision is None and not self.provenance.dirty:
+            # Where a branch is followed, or files are uncommitted, Git may still have the values.
+            now = replace(now, settled_revision=revision)
         if commit is None:
             return now
         if commit != was.commit:
@@ -91,11 +99,8 @@ class Applier:
                 ancestors |= {was.commit}
             history.save_members(transaction, tables.ancestors, now, ancestors, keep_others=shallow)
             time = self.provenance.time if shallow else None
-            now = replace(now, commit=commit, shallow_time=time, rolled_back=False)
-        if desired.whole:
-            still = now.rolled_back and self.provenance.dirty  # edited files are not that commit
-            now = replace(now, whole_commit=commit, rolled_back=still)
-        return now
+            now = replace(now, commit=commit, shallow_time=time)
+        return replace(now, whole_commit=commit) if desired.whole else now
 
 
 def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[Entry]:

@@ -1,12 +1,13 @@
 """From a folder to a plan."""
 
-from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from reconciler.deploy.overwrites import OnBranch, mark_overwrites
 from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
 from reconciler.loading.missing_files import find_missing_files
+from reconciler.loading.project import Project
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired, find_deployment
 from reconciler.model.errors import Invalid, WowbitsError
@@ -23,15 +24,26 @@ from reconciler.store.transaction import DatabaseError, Transaction
 LARGEST_SHOWN = 2**19  # bytes of a file whose diff is shown
 
 
-def load_desired(
-    database: Database,
-    scope: Scope,
-    *,
-    environment: str | None = None,
-    apm: bool | None = None,
-    targets: Collection[Address] = (),
-    destroy: bool = False,
-) -> Desired:
+@dataclass(frozen=True)
+class Request:
+    """What a command's options add to the files."""
+
+    environment: str | None = None
+    apm: bool | None = None
+    targets: Collection[Address] = ()
+    destroy: bool = False
+
+    def desired(self, project: Project, remembered: str | None = None) -> Desired:
+        desired = replace(project.desired(self.environment or remembered), apm=self.apm)
+        if self.destroy and self.targets:
+            message = "--destroy removes the whole project, so it cannot have a --target."
+            raise WowbitsError(message, code="usage")
+        if self.destroy:
+            return nothing_kept(desired)
+        return only_targets(desired, self.targets) if self.targets else desired
+
+
+def load_desired(database: Database, scope: Scope, request: Request) -> Desired:
     """Read and validate the files, in the environment that is named or else remembered."""
     scope = replace(scope, database=database.location.file)
     try:
@@ -40,21 +52,13 @@ def load_desired(
             known_valid = reader.read_checked(transaction)
     except DatabaseError as error:
         try:
-            load_project(scope).desired(environment)
+            load_project(scope).desired(request.environment)
         except Invalid as invalid:
             raise Invalid((*invalid.diagnostics, *error.diagnostics)) from None
         raise
     project = load_project(scope, known_valid)
     deployment = find_deployment(deployments, project.header.name, project.header.renamed_from)
-    remembered = deployment.environment if deployment else None
-    desired = replace(project.desired(environment or remembered), apm=apm)
-    if destroy and targets:
-        raise WowbitsError(
-            "--destroy removes the whole project, so it cannot have a --target.", code="usage"
-        )
-    if destroy:
-        return nothing_kept(desired)
-    return only_targets(desired, targets) if targets else desired
+    return request.desired(project, deployment.environment if deployment else None)
 
 
 def make_plan(database: Database, desired: Desired) -> Plan:
@@ -62,15 +66,16 @@ def make_plan(database: Database, desired: Desired) -> Plan:
         return plan_in(transaction, desired)
 
 
-def plan_in(transaction: Transaction, desired: Desired) -> Plan:
+def plan_in(transaction: Transaction, desired: Desired, on_branch: OnBranch | None = None) -> Plan:
     """Plan against what the transaction sees, and fetch what only the changes call for."""
     state = reader.read_state(transaction)
     plan = plan_changes(desired, state, find_missing_files(desired, state))
     deleted = [change.id for change in plan.changes if change.action == "delete" and change.id]
     if tables := referring_tables(transaction, deleted):
         plan = block_referred_to(plan, tables)
+    plan = mark_overwrites(transaction, plan, on_branch)
     sizes = [len(desired.contents.get(d, b"")) for d in contents.lacking(transaction, plan)]
-    shown = shown_contents(transaction, plan.changes, desired.contents)
+    shown = shown_contents(transaction, plan.changes, desired.contents) if plan.changes else {}
     return replace(plan, uploads=Uploads(len(sizes), sum(sizes)), contents=shown)
 
 
@@ -83,7 +88,10 @@ def shown_contents(
         before, after = change.before, change.after or change.applied
         if after and before != after:
             needed |= {spec.entry_digest for spec in (before, after) if isinstance(spec, Function)}
-            if before:
-                needed |= files_of([before]) ^ files_of([after])
+            needed |= files_of([before]) ^ files_of([after])
     fetched = contents.read_contents(transaction, needed - local.keys(), largest=LARGEST_SHOWN)
-    return ChainMap(fetched, {d: c for d, c in local.items() if len(c) <= LARGEST_SHOWN})
+    return fetched | small_enough(local)
+
+
+def small_enough(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {digest: content for digest, content in files.items() if len(content) <= LARGEST_SHOWN}

@@ -11,6 +11,7 @@ from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance
 
 _MOST_ANCESTORS = 1000
+_LONGEST_SUBJECT = 1000
 
 
 def actor() -> str:
@@ -32,7 +33,8 @@ def provenance_of(root: Path) -> Provenance:
     shallow, commit = head.stdout.split()
     ancestors = git(root, "rev-list", f"--max-count={_MOST_ANCESTORS}", commit).stdout.split()
     # A shallow clone lists no ancestors, but the commit itself still names its parents.
-    header = git(root, "cat-file", "commit", commit).stdout.partition("\n\n")[0].split("\n")
+    text, _, message = git(root, "cat-file", "commit", commit).stdout.partition("\n\n")
+    header = text.split("\n")
     ancestors += [line.split()[1] for line in header if line.startswith("parent ")]
     (time,) = (int(line.split()[-2]) for line in header if line.startswith("committer "))
     return Provenance(
@@ -42,6 +44,7 @@ def provenance_of(root: Path) -> Provenance:
         ancestors=frozenset(ancestors) - {commit},
         shallow=shallow == "true",
         time=time,
+        subject=message.partition("\n")[0][:_LONGEST_SUBJECT],
         precedes=lambda other: _is_ancestor(root, commit, other, shallow=shallow == "true"),
     )
 

@@ -17,6 +17,7 @@ class Consent:
 
     mass_delete: bool = False
     older_commit: bool = False
+    undo_rollback: bool = False
     warnings: bool = True  # False under --strict
 
 
@@ -46,6 +47,10 @@ class OlderCommit(Refused):
     code = "older-commit"
 
 
+class UndoesRollback(Refused):
+    code = "undoes-rollback"
+
+
 def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> None:
     raise_errors(plan.warnings, strict=not consent.warnings)
     if reviewed and (outdated := reviewed.outdated_by(plan)):
@@ -56,12 +61,24 @@ def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> No
         )
     if plan.blocked:
         raise Blocked(plan)
+    if plan.undone_rollbacks and not consent.undo_rollback:
+        raise UndoesRollback(
+            plan,
+            f"{why_held(plan)} Revert the change in Git. "
+            "To bring it back all the same, pass --undo-rollback.",
+        )
     if plan.is_mass_delete and not consent.mass_delete:
         raise MassDelete(
             plan,
             f"The plan deletes {plan.summary['delete']} of the project's {plan.owned} resources. "
             "If that is meant, pass --allow-mass-delete.",
         )
+
+
+def why_held(plan: Plan) -> str:
+    numbers = " and ".join(map(str, plan.undone_rollbacks))
+    names = first_few([str(change.address) for change in plan.changes if change.undoes_rollback])
+    return f"The plan brings back what the rollback in revision {numbers} took out of {names}."
 
 
 def refuse_older(
@@ -78,9 +95,7 @@ def why_older(transaction: Transaction, plan: Plan, provenance: Provenance) -> s
     deployment, commit = plan.desired.deployment(plan.state.deployments), provenance.commit
     if not (deployment and deployment.commit and commit) or plan.desired.rollback:
         return None
-    if commit == deployment.commit:
-        return f"The commit {commit[:10]} was rolled back." if deployment.rolled_back else None
-    if deployment.commit in provenance.ancestors:
+    if deployment.commit in (commit, *provenance.ancestors):
         return None
     is_older = history.has_member(transaction, tables.ancestors, deployment, commit) or (
         provenance.precedes(deployment.commit)

@@ -1,14 +1,15 @@
 """Reading history, going back in it, and dropping the old part of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from reconciler.deploy.plan import shown_contents
+from reconciler.deploy.provenance import actor
+from reconciler.model.address import Address
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
-from reconciler.model.history import Revision
-from reconciler.model.kinds import files_of
+from reconciler.model.history import Provenance, Revision
+from reconciler.model.kinds import agents_first, files_of
 from reconciler.model.plan import Change
 from reconciler.model.state import Deployment
 from reconciler.model.wording import did_you_mean
@@ -65,21 +66,34 @@ def read_changes(
     return changes, shown_contents(transaction, changes, {})
 
 
-def rollback_to(database: Database, project: str | None, number: int) -> tuple[Desired, Revision]:
+def changed_by(transaction: Transaction, past: ProjectHistory) -> dict[int, list[Address]]:
+    """The resources that each revision changed, agents first."""
+    entries = history.read_entries(transaction, past.deployment, 1, past.deployment.revision)
+    return {
+        revision.number: sorted((e.change.address for e in found), key=agents_first)
+        for revision, found in zip(reversed(past.revisions), entries, strict=True)
+    }
+
+
+def rollback_to(
+    database: Database, project: str | None, number: int | None
+) -> tuple[Desired, Provenance]:
+    """Without a number, return to the revision before the newest."""
     with database.snapshot() as transaction:
         past = read_history(transaction, project)
-        deployment, revision = past.deployment, past.revision(number)
-        later = history.read_entries(transaction, deployment, number + 1, deployment.revision)
-        desired = desired_at(number, deployment, read_state(transaction), later)
-    undoes_commit = revision.commit != deployment.commit or any(
-        undone.commit == deployment.commit and undone.restores is None and not undone.dirty
-        for undone in past.revisions
-        if undone.number > number
-    )
-    assert desired.rollback
-    return replace(
-        desired, rollback=replace(desired.rollback, undoes_commit=undoes_commit)
-    ), revision
+        deployment = past.deployment
+        if number is None and deployment.revision < 2:
+            raise WowbitsError(
+                "There is no earlier revision to return to. To remove the whole project, use "
+                "`wowbits apply --destroy`.",
+                code="unknown-revision",
+            )
+        revision = past.revision(deployment.revision - 1 if number is None else number)
+        later = history.read_entries(
+            transaction, deployment, revision.number + 1, deployment.revision
+        )
+        desired = desired_at(revision.number, deployment, read_state(transaction), later)
+    return desired, Provenance(actor(), revision.commit, revision.dirty, subject=revision.subject)
 
 
 def collect_garbage(

@@ -3,12 +3,13 @@
 import base64
 import json
 import os
+import shlex
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reconciler.deploy.provenance import actor
+from reconciler.deploy.provenance import actor, provenance_of
 from reconciler.model.data import to_data
 from reconciler.model.desired import Desired
 from reconciler.model.digests import digest
@@ -20,6 +21,7 @@ from reconciler.model.secrets import SAVED_PLAN_START
 from reconciler.planning.review import Reviewed, fingerprints
 from reconciler.store import forms
 from reconciler.store.database import Database
+from reconciler.store.location import locate
 
 _PLAIN = ("project", "whole", "environment", "apm", "project_renamed_from")
 _BY_ADDRESS = ("renamed_from", "sources")
@@ -69,10 +71,8 @@ def _start_of(file: Path) -> bytes:
         return opened.read(len(SAVED_PLAN_START))
 
 
-def save(
-    file: Path, plan: Plan, database: Database, root: Path, provenance: Provenance, *, destroy: bool
-) -> None:
-    desired = plan.desired
+def save(file: Path, plan: Plan, database: Database, root: Path, *, destroy: bool) -> None:
+    desired, provenance = plan.desired, provenance_of(root)
     new = files_of(change.after for change in plan.changes) - files_of(
         change.before for change in plan.changes
     )
@@ -82,6 +82,7 @@ def save(
         "destroy": destroy,
         "fingerprints": fingerprints(plan),
         "commit": [provenance.commit, provenance.dirty, provenance.shallow, provenance.time],
+        "subject": provenance.subject,
         "ancestors": sorted(provenance.ancestors),
         "contents": {
             key: base64.b64encode(desired.contents[key]).decode()
@@ -94,9 +95,22 @@ def save(
     }
     text = json.dumps({"format_version": forms.VERSION, "checksum": digest(body), "plan": body})
     descriptor, temporary = tempfile.mkstemp(dir=file.parent)  # has mode 600 from the start
-    with os.fdopen(descriptor, "wb") as opened:
-        opened.write(SAVED_PLAN_START + text.removeprefix("{").encode())
-    os.replace(temporary, file)
+    try:
+        with os.fdopen(descriptor, "wb") as opened:
+            opened.write(SAVED_PLAN_START + text.removeprefix("{").encode())
+        os.replace(temporary, file)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+def command(file: Path, plan: Plan, db: str | None) -> str:
+    """The command that carries a saved plan out. It never repeats a password."""
+    words = ["wowbits", "apply", "--plan", str(file)]
+    words += ["--allow-mass-delete"] * plan.is_mass_delete
+    words += ["--undo-rollback"] * bool(plan.undone_rollbacks)
+    if db and locate(db, None).has_password:
+        return f"{shlex.join(words)} (and the same --db as here)"
+    return shlex.join([*words, "--db", db] if db else words)
 
 
 def load(file: Path) -> SavedPlan:
@@ -112,7 +126,9 @@ def load(file: Path) -> SavedPlan:
     commit, dirty, shallow, time = body["commit"]
     return SavedPlan(
         Reviewed(Desired(**arguments), body["fingerprints"]),
-        Provenance(actor(), commit, dirty, frozenset(body["ancestors"]), shallow, time),
+        Provenance(
+            actor(), commit, dirty, frozenset(body["ancestors"]), shallow, time, body.get("subject")
+        ),
         Path(body["root"]),
         body["database"],
         body["destroy"],

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reconciler.deploy.apply import Applier
-from reconciler.deploy.plan import load_desired, plan_in
+from reconciler.deploy.plan import Request, load_desired, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import Consent, OlderCommit, Stale, why_older
 from reconciler.github import gate, labels
@@ -50,7 +50,7 @@ def apply_merged(job: Job, inputs: Inputs) -> None:
         try:
             checkout = _checkout(job, outcome.commit)
             with job.database() as database:
-                desired = load_desired(database, job.scope(), environment=job.env)
+                desired = load_desired(database, job.scope(), Request(job.env))
                 _Deploy(job, inputs, repository, database, desired, checkout, outcome).run()
         except WowbitsError as error:
             outcome.failed(error)
@@ -66,7 +66,7 @@ def _checkout(job: Job, commit: str) -> Provenance:
             "The checkout has no history, so there is no telling what was reviewed. "
             "Give actions/checkout `fetch-depth: 0`."
         )
-    return replace(checkout, actor=checkout.actor + gate.SIGNATURE)
+    return replace(checkout, origin="github")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """`github drift`: one issue, open for as long as the database holds edits by hand."""
 
-from reconciler.deploy.plan import load_desired, make_plan
+from reconciler.deploy.plan import Request, load_desired, make_plan
 from reconciler.github import pages
 from reconciler.github.job import Job
 from reconciler.model.errors import warning
@@ -14,7 +14,7 @@ def watch_drift(job: Job) -> None:
     with runner.repository() as repository:
         runner.require_default_branch(repository)
         with job.database() as database:
-            plan = make_plan(database, load_desired(database, job.scope(), environment=job.env))
+            plan = make_plan(database, load_desired(database, job.scope(), Request(job.env)))
             job.announce(database, plan)
         drifted = sum(change.drifted for change in plan.changes)
         runner.set_outputs({"has-drift": bool(drifted)})

@@ -8,9 +8,6 @@ from reconciler.model.history import Revision
 from reconciler.model.plan import Plan
 from reconciler.model.wording import plural
 
-# Follows the actor's name in the revisions that came through here, which tells them from the rest.
-SIGNATURE = " (github apply)"
-
 _UNNAMED = (
     "Unnamed projects in one database share the record of which commits are deployed. If this is "
     "not the only one, give each a name in a `kind: project` document."
@@ -81,7 +78,7 @@ def _unreviewed_commits(merges: Merges, database: str) -> Iterator[str]:
 
 def _unshown_revision(newest: Revision | None, shown: Sequence[Record]) -> Iterator[str]:
     """Each of our applies makes the whole project match, so what came before one cannot matter."""
-    if newest is None or newest.actor.endswith(SIGNATURE):
+    if newest is None or newest.origin == "github":
         return
     if all(record.revision != newest.number for record in shown):
         deed = "applied from elsewhere" if newest.restores is None else "a rollback"

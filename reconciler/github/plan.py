@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from reconciler.deploy.plan import load_desired, plan_in
+from reconciler.deploy.plan import Request, load_desired, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import Blocked
 from reconciler.github import labels, pages
@@ -70,7 +70,7 @@ def _plan(job: Job, repository: Repository, pull: Pull, head: str) -> tuple[Plan
     onto = head if checkout.commit == head else first_parent(job.top)
     apm = labels.apm_from(pull.labels)
     with job.database() as database:
-        desired = load_desired(database, job.scope(), environment=job.env, apm=apm)
+        desired = load_desired(database, job.scope(), Request(job.env, apm))
         with database.snapshot() as transaction:
             plan, identity = plan_in(transaction, desired), database_digest(database, transaction)
             deployed = _last_changed_by(transaction, plan)

@@ -47,7 +47,6 @@ class Rollback:
     newest: int  # the project's newest revision when the rollback was worked out
     ids: Mapping[Address, str]  # the id that each row had then
     released: frozenset[Address]  # rows adopted since, which get their old fields and no owner
-    undoes_commit: bool = False  # whether it takes back what the deployed commit brought
 
 
 @dataclass(frozen=True)

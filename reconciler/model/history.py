@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reconciler.model.address import Address
 from reconciler.model.kinds import Spec
 from reconciler.model.plan import Change
+
+# What made a revision: a person's command, or one of the two that follow the default branch.
+Origin = Literal["command", "github", "sync"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Provenance:
     ancestors: frozenset[str] = frozenset()  # the nearest ones, as far as the checkout knows them
     shallow: bool = False
     time: int | None = None  # of the commit, in seconds since 1970
+    subject: str | None = None  # the first line of the commit's message
+    origin: Origin = "command"
     # Whether it is another commit's ancestor, or None if the checkout cannot tell.
     precedes: Callable[[str], bool | None] = lambda _other: None
 
@@ -49,6 +54,8 @@ class Revision:
     restores: int | None  # set on a rollback
     digest: str
     summary: Mapping[str, int]
+    origin: Origin
+    subject: str | None
 
     @property
     def deploys_files(self) -> bool:

@@ -12,12 +12,22 @@ from reconciler.model.desired import Desired
 from reconciler.model.digests import digest
 from reconciler.model.errors import Diagnostic
 from reconciler.model.kinds import Spec, Tool
+from reconciler.model.kinds.spec import FieldPath
 from reconciler.model.state import Damage, State, row_data
 
 # "accept" is never in a plan's changes: it brings a record up to date with a row that is
 # already right, such as a hand edit that the files have since taken over.
 Action = Literal["create", "update", "delete", "adopt", "rename", "forget", "accept"]
 ACTIONS: tuple[Action, ...] = ("create", "update", "delete", "adopt", "rename", "forget")
+
+
+class Overwrite(NamedTuple):
+    """A value that a change replaces, which a rollback or an apply from elsewhere wrote."""
+
+    path: FieldPath  # empty for the row's existence and name
+    revision: int
+    by_rollback: bool
+    brings_back: bool = False  # whether the new value is the very one that the rollback took out
 
 
 class Change(NamedTuple):
@@ -36,6 +46,17 @@ class Change(NamedTuple):
     blocked: tuple[str, ...] = ()  # the reasons why it may not happen
     note: str | None = None
     damage: Damage | None = None  # of the row as it is, which the change mends
+    overwrites: tuple[Overwrite, ...] = ()  # no part of the digest
+
+    @property
+    def undoes_rollback(self) -> int | None:
+        """The revision of the rollback that took out a value which this change brings back."""
+        return max((o.revision for o in self.overwrites if o.brings_back), default=None)
+
+    @property
+    def overwrites_applies(self) -> list[int]:
+        """The revisions, applied from outside the default branch, whose values this replaces."""
+        return sorted({o.revision for o in self.overwrites if not o.by_rollback})
 
     @property
     def sides(self) -> tuple[Data | None, Data | None]:
@@ -80,6 +101,7 @@ class Plan:
     warnings: tuple[Diagnostic, ...] = ()
     uploads: Uploads = field(default_factory=Uploads)
     contents: Mapping[str, bytes] = field(default_factory=dict)  # what showing the changes needs
+    against: str | None = None  # the Git ref that stands in for the database
 
     @cached_property
     def digest(self) -> str:
@@ -93,6 +115,10 @@ class Plan:
     @property
     def blocked(self) -> bool:
         return any(change.blocked for change in self.changes)
+
+    @property
+    def undone_rollbacks(self) -> list[int]:
+        return sorted({number for c in self.changes if (number := c.undoes_rollback)})
 
     @property
     def owned(self) -> int:

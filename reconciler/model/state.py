@@ -57,8 +57,11 @@ class Deployment:
     revision: int = 0
     commit: str | None = None  # of the last apply, partial ones included
     whole_commit: str | None = None  # of the last apply of the whole project
-    rolled_back: bool = False  # whether a rollback has undone `commit`
     shallow_time: int | None = None  # the time of `commit`, if its ancestors are not all known
+    # The newest revision when the database was last made to match the default branch, if ever.
+    branch_revision: int | None = None
+    # Rollbacks up to this revision no longer hold, because the files have since been applied.
+    settled_revision: int | None = None
 
 
 @dataclass(frozen=True)

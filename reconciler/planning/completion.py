@@ -14,7 +14,7 @@ from reconciler.model.data import differs_at, to_data, value_at
 from reconciler.model.desired import Desired, MissingFiles
 from reconciler.model.errors import Diagnostic, WowbitsError, raise_errors, warning
 from reconciler.model.graph import reachable, uses
-from reconciler.model.kinds import Agent, Function, Spec, Tool, of_type
+from reconciler.model.kinds import Agent, Function, Spec, Tool, files_of, of_type
 from reconciler.model.kinds.spec import FieldPath, same
 from reconciler.model.plan import has_apm
 from reconciler.model.secrets import KEEP
@@ -54,7 +54,10 @@ def nothing_kept(desired: Desired) -> Desired:
     return replace(desired, resources={}, renamed_from={}, external=frozenset())
 
 
-def complete(desired: Desired, state: State, missing: MissingFiles) -> Desired:
+def complete(
+    desired: Desired, state: State, missing: MissingFiles, *, has_database: bool
+) -> Desired:
+    """Without a database nothing is known of stored secrets, so `${keep}` stays as it is."""
     checkout = desired.checkout
     present = {address for address in checkout.if_missing if address in state.rows}
     problems = [*checkout.warnings, *_left_as_stored(desired, state, present)]
@@ -76,7 +79,8 @@ def complete(desired: Desired, state: State, missing: MissingFiles) -> Desired:
             spec = spec if spec.apm == apm else spec.with_value(("apm",), apm)
         if isinstance(spec, Function) and isinstance(stored, Function) and stored.private_files:
             spec = _with_kept_files(address, spec, stored, missing)
-        spec = _with_kept_secrets(desired, address, spec, stored, problems)
+        if has_database:
+            spec = _with_kept_secrets(desired, address, spec, stored, problems)
         wanted[address] = stored if stored and same(stored, spec) else spec
     settled: frozenset[Address] = frozenset()
     checkout = replace(
@@ -92,7 +96,7 @@ def complete(desired: Desired, state: State, missing: MissingFiles) -> Desired:
 def _left_as_stored(desired: Desired, state: State, present: set[Address]) -> Iterator[Diagnostic]:
     for address in sorted(present):
         spec = desired.resources.get(address)
-        if spec is None or state.specs[address].stored_files() != spec.stored_files():
+        if spec is None or files_of([state.specs[address]]) != files_of([spec]):
             message = (
                 f"{address} differs in the database, and a run of a single file leaves it as it "
                 "is. To update it, plan the folder."

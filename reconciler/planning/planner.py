@@ -8,7 +8,7 @@ from reconciler.model.data import to_data
 from reconciler.model.desired import Desired, MissingFiles
 from reconciler.model.digests import canonical
 from reconciler.model.errors import Diagnostic, raise_errors
-from reconciler.model.kinds import Spec, Tool
+from reconciler.model.kinds import Spec, Tool, files_of
 from reconciler.model.plan import Change, Plan
 from reconciler.model.state import State
 from reconciler.planning import guards
@@ -18,9 +18,11 @@ from reconciler.planning.impact import with_impact
 from reconciler.planning.matching import Matching
 
 
-def plan_changes(desired: Desired, state: State, missing: MissingFiles) -> Plan:
+def plan_changes(
+    desired: Desired, state: State, missing: MissingFiles, *, has_database: bool = True
+) -> Plan:
     """Raises `Invalid` if the files and the database do not fit together."""
-    desired = complete(desired, state, missing)
+    desired = complete(desired, state, missing, has_database=has_database)
     diff = Diff(Matching(desired, state))
     changes = diff.changes()
     warnings = raise_errors(
@@ -64,7 +66,7 @@ def _with_notes(diff: Diff, changes: list[Change]) -> list[Change]:
     deleted = {_likeness(c.address, c.before): c.address for c in changes if c.action == "delete"}
 
     def note(change: Change) -> str | None:
-        files = [spec and spec.stored_files() for spec in (change.before, change.after)]
+        files = [files_of([spec]) for spec in (change.before, change.after)]
         if files[0] != files[1] and (left := diff.desired.checkout.left_out.get(change.address)):
             return f"Not uploaded (git-ignored or zip): {', '.join(left)}"
         if change.action == "create" and deleted and not diff.desired.rollback:

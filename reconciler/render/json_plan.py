@@ -53,6 +53,8 @@ def _change(item: Item) -> dict[str, Any]:
         change["signature"] = dict(zip(("before", "after"), item.signature, strict=True))
     if item.blocked:
         change["blocked"] = item.blocked
+    if item.undoes_rollback:
+        change["undoes_rollback"] = item.undoes_rollback
     if item.note:
         change["note"] = item.note
     return change

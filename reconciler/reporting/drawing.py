@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from reconciler.model.address import Address
 from reconciler.model.graph import Link, links_between, reachable, uses
-from reconciler.model.kinds import Specs, in_order
+from reconciler.model.kinds import Specs, agents_first
 from reconciler.model.plan import Plan
 
 _MOST_DRAWN = 24
@@ -17,7 +17,7 @@ class Drawing(NamedTuple):
 
 
 def draw(specs: Specs) -> Drawing:
-    nodes = sorted(specs, key=lambda address: (-in_order(address)[0], address.name))
+    nodes = sorted(specs, key=agents_first)
     return Drawing(tuple(nodes), tuple(links_between({node: specs[node] for node in nodes})))
 
 

@@ -40,6 +40,7 @@ class Item:
     affects: tuple[Address, ...]
     blocked: tuple[str, ...]
     note: str | None
+    undoes_rollback: int | None
     fields: tuple[Field, ...]
     signature: tuple[str | None, str | None] | None  # before and after, if they differ
 
@@ -96,6 +97,7 @@ def _item(change: Change, contents: Contents) -> Item:
         affects=change.affects,
         blocked=change.blocked,
         note=change.note,
+        undoes_rollback=change.undoes_rollback,
         fields=tuple(_fields(change, contents)),
         signature=signature,
     )

@@ -27,6 +27,9 @@ class Database:
     def __init__(self, location: Location) -> None:
         self.location = location
 
+    def __str__(self) -> str:
+        return str(self.location)
+
     def __enter__(self) -> Self:
         return self
 

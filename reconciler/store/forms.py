@@ -18,7 +18,7 @@ from reconciler.model.address import Address
 from reconciler.model.data import Data, to_data
 from reconciler.model.digests import canonical
 from reconciler.model.errors import WowbitsError
-from reconciler.model.history import Entry, Prior
+from reconciler.model.history import Entry, Origin, Prior
 from reconciler.model.kinds import KINDS, Spec, parse_address
 from reconciler.model.plan import Change
 from reconciler.model.state import Damage
@@ -69,6 +69,11 @@ def history_text(entries: Iterable[Entry]) -> str:
 def open_history(text: str) -> list[Entry]:
     entries, version = _opened(text)
     return [_open_entry(data, version) for data in entries]
+
+
+def origin_in(actor: str) -> Origin:
+    """The first release marked the origin of a revision only in its actor's name."""
+    return "github" if actor.endswith(" (github apply)") else "command"
 
 
 def _stored(body: Any) -> str:

@@ -26,8 +26,9 @@ def save_deployment(transaction: Transaction, deployment: Deployment, *, is_new:
             revision=deployment.revision,
             commit_id=deployment.commit,
             whole_commit_id=deployment.whole_commit,
-            rolled_back=deployment.rolled_back,
             shallow_time=deployment.shallow_time,
+            branch_revision=deployment.branch_revision,
+            settled_revision=deployment.settled_revision,
         )
     )
 
@@ -52,6 +53,8 @@ def add_revision(
         "digest": plan.digest,
         "summary": json.dumps(plan.summary),
         "entries": forms.history_text(entries),
+        "origin": provenance.origin,
+        "subject": provenance.subject,
     }
     transaction.connection.execute(tables.revisions.insert(), row)
 
@@ -59,7 +62,7 @@ def add_revision(
 def read_revisions(transaction: Transaction, deployment: Deployment) -> list[Revision]:
     """Oldest first."""
     columns = [c for c in _revisions if c.name not in ("project_id", "entries")]
-    query = sa.select(*columns).where(_revisions.project_id == deployment.id)
+    query = transaction.select(columns).where(_revisions.project_id == deployment.id)
     return [
         Revision(
             number=row.number,
@@ -71,6 +74,8 @@ def read_revisions(transaction: Transaction, deployment: Deployment) -> list[Rev
             restores=row.restores,
             digest=row.digest,
             summary=json.loads(row.summary),
+            origin=row.origin or forms.origin_in(row.actor),
+            subject=row.subject,
         )
         for row in transaction.rows(tables.revisions, query.order_by(_revisions.number))
     ]

@@ -29,6 +29,10 @@ class Location:
         """The SQLite file, or None for PostgreSQL."""
         return Path(self.url.database or "") if self.url.drivername == "sqlite" else None
 
+    @property
+    def has_password(self) -> bool:
+        return bool(self.url.password) or any("password" in key for key in self.url.query)
+
     def __str__(self) -> str:
         if self.file:
             return f"SQLite at {self.file}"

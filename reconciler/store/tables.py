@@ -3,12 +3,20 @@
 None has a foreign key to a WowBits table, so nothing of ours gets in the way of WowBits itself.
 """
 
+from typing import Any
+
 import sqlalchemy as sa
 
 # Every schema version, oldest first. Each is a file in migrations/versions.
-VERSIONS = ("0001", "0002")
+VERSIONS = ("0001", "0002", "0003")
 
 metadata = sa.MetaData()
+
+
+def _added(version: str, name: str, type_: Any = sa.Text) -> sa.Column[Any]:
+    """A column that reads as NULL from a database that is yet to be migrated to that version."""
+    return sa.Column(name, type_, info={"since": version})
+
 
 version = sa.Table("reconciler_version", sa.MetaData(), sa.Column("version_num", sa.Text))
 
@@ -21,8 +29,9 @@ projects = sa.Table(
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("commit_id", sa.Text),
     sa.Column("whole_commit_id", sa.Text),
-    sa.Column("rolled_back", sa.Boolean, nullable=False),
     sa.Column("shallow_time", sa.BigInteger),
+    _added("0003", "branch_revision", sa.Integer),
+    _added("0003", "settled_revision", sa.Integer),
 )
 resources = sa.Table(
     "reconciler_resources",
@@ -60,6 +69,8 @@ revisions = sa.Table(
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("summary", sa.Text, nullable=False),
     sa.Column("entries", sa.Text, nullable=False),
+    _added("0003", "origin"),
+    _added("0003", "subject"),
 )
 
 

@@ -1,7 +1,7 @@
 """An open transaction, and the statements that differ between the two databases."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -48,7 +48,18 @@ class Transaction:
         """The rows of a query on the table, or none if the table is yet to be created."""
         if not self.has(table):
             return []
-        return list(self.connection.execute(sa.select(table) if query is None else query).all())
+        return list(self.connection.execute(self.select(table) if query is None else query).all())
+
+    def select(self, columns: sa.Table | Iterable[sa.Column[Any]]) -> sa.Select[Any]:
+        """Select our columns, with NULL for those that a migration is yet to add."""
+        return sa.select(
+            *(
+                sa.null().label(column.name)
+                if column.info.get("since", "") > (self.version or "")
+                else column
+                for column in (columns.c if isinstance(columns, sa.Table) else columns)
+            )
+        )
 
     def insert(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Insert rows that have the same keys. PostgreSQL gets them as JSON, which is quickest."""

@@ -13,10 +13,16 @@ from tests.support.workspace import codes
 
 # Keys that say where a resource comes from, or that are another spelling of a field.
 NOT_FIELDS = {"kind", "name", "renamed_from", "source"}
-NOT_FIELDS |= {"tool.url", "tool.mcp_config"}
+NOT_FIELDS |= {"tool.url", "tool.env", "tool.mcp_config"}
 NOT_FIELDS |= {f"{k}.config.default_model{s}" for k in ("skill", "agent") for s in ("", "_config")}
 # Fields that come from the code or from a flag.
-NOT_KEYS = {"function.entrypoint", "function.files", "function.private_files", "tool.apm"}
+NOT_KEYS = {
+    "function.entrypoint",
+    "function.files",
+    "function.private_files",
+    "function.shared",
+    "tool.apm",
+}
 SAMPLES = {"string": "text", "boolean": True, "integer": 1, "number": 0.5}
 
 

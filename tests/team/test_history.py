@@ -20,7 +20,7 @@ def test_history_lists_time_actor_commit_and_counts(shop, monkeypatch):
     assert (second["actor"], second["commit"]) == ("deploy-bot", commit)
     assert first["time"] <= second["time"]
     line = shop.ok("history").out.splitlines()[2]
-    assert line.endswith(f"UTC  deploy-bot  {commit[:10]}  0 created, 1 updated, 1 deleted")
+    assert line.endswith(f"UTC  deploy-bot  {commit[:10]}  Change   0 created, 1 updated, 1 deleted  agent.greeter, function.look")
     assert "There is no revision 3. The database holds revisions 1 to 2" in shop.fails("history", 3)
 
 

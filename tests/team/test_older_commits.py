@@ -8,17 +8,6 @@ from tests.team.shop import define
 UNATTENDED = ("apply", "--auto-approve")
 
 
-def test_the_commit_that_was_rolled_back_is_not_applied_again_unattended(shop):
-    define(shop, "bad")
-    bad = shop.commit()
-    shop.apply()
-    shop.ok("rollback", 1, "--auto-approve")
-    assert f"The commit {bad[:10]} was rolled back" in shop.fails(*UNATTENDED)
-    define(shop, "mended")
-    shop.commit()
-    assert shop.apply()["revision"] == 4
-
-
 @pytest.mark.parametrize("clone", [[], ["--depth=1"]], ids=["full", "shallow"])
 def test_an_older_commit_that_finishes_last_is_declined(shop, clone):
     define(shop, "older")
@@ -44,41 +33,6 @@ def test_a_saved_plan_of_an_older_commit_is_declined(shop):
     shop.commit("Withdraw the edit")
     shop.apply()
     assert shop.refusals("apply", "--plan", shop.root.parent / "older.plan") == ["older-commit"]
-
-
-def test_edited_files_do_not_clear_a_rolled_back_commit(shop):
-    define(shop, "bad")
-    shop.write("notes.txt", "Notes")
-    shop.commit()
-    shop.apply()
-    shop.ok("rollback", 1, "--auto-approve")
-    shop.write("notes.txt", "Edited")
-    assert shop.refusals(*UNATTENDED) == ["older-commit"]
-    for result in ("ok", "patched"):
-        define(shop, result)
-        shop.apply("--allow-older-commit")
-    shop.git("checkout", ".")
-    assert shop.refusals(*UNATTENDED) == ["older-commit"]
-
-
-def test_a_rollback_to_part_of_a_commit_declines_the_rest(shop):
-    define(shop, "bad", greeter={"description": "Good"})
-    shop.commit()
-    shop.apply("--target", "agent.greeter")
-    shop.apply()
-    shop.ok("rollback", 2, "--auto-approve")
-    assert shop.refusals(*UNATTENDED) == ["older-commit"]
-
-
-def test_rolling_back_an_uncommitted_edit_leaves_the_commit_in_good_standing(shop):
-    define(shop, "committed")
-    shop.commit()
-    shop.apply()
-    define(shop, "tried")
-    shop.apply()
-    shop.ok("rollback", 2, "--auto-approve")
-    define(shop, "tried again")
-    assert shop.apply()["revision"] == 5
 
 
 def test_between_shallow_clones_the_earlier_commit_is_the_older(shop, monkeypatch):

@@ -30,6 +30,11 @@ def in_order(address: Address) -> tuple[int, str]:
     return _RANK[address.kind], address.name
 
 
+def agents_first(address: Address) -> tuple[int, str]:
+    """Sort key: by kind against `TYPES`, then by name."""
+    return -_RANK[address.kind], address.name
+
+
 def parse_address(text: str) -> Address:
     kind, _, name = text.partition(".")
     if kind not in KINDS or not name:
@@ -47,4 +52,4 @@ def of_type(spec_type: type[_S], specs: Specs) -> Iterator[tuple[Address, _S]]:
 
 def files_of(specs: Iterable[Spec | None]) -> set[str]:
     """The digests of all files in these specs."""
-    return {digest for spec in specs if spec for digest in spec.stored_files().values()}
+    return {digest for spec in specs if spec for digest in spec.file_digests()}

@@ -7,8 +7,8 @@ from msgspec import field
 from msgspec.structs import replace
 
 from reconciler.model.address import Address
-from reconciler.model.kinds.skill import Node, as_set
-from reconciler.model.kinds.spec import Group, Mistake, NewNames, Setting, new_name
+from reconciler.model.kinds.skill import Node
+from reconciler.model.kinds.spec import Group, Mistake, NewNames, Setting, as_set, new_name
 from reconciler.model.kinds.weni import WeniAgent
 
 

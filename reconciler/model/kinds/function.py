@@ -1,13 +1,14 @@
 """A function: Python code, with the files and requirements that it needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from itertools import chain
 from typing import Self
 
 from msgspec import field
 from msgspec.structs import replace
 
 from reconciler.model.digests import digest
-from reconciler.model.kinds.spec import Spec
+from reconciler.model.kinds.spec import Spec, as_set
 from reconciler.model.wording import plural
 
 REQUIREMENTS = "requirements.txt"
@@ -20,6 +21,9 @@ class Function(Spec, frozen=True):
     # From a relative POSIX path to a content digest. The requirements are one of the files.
     files: dict[str, str] = field(default_factory=dict)
     private_files: tuple[str, ...] = ()  # git-ignored files that .wowbitsignore brought back
+    # The project's `shared` code, by the path under which it is imported, such as lib/http.py.
+    shared: dict[str, str] = field(default_factory=dict)
+    env: tuple[str, ...] = ()  # secret variables that it gets, as names or patterns such as AWS_*
 
     @property
     def entry_file(self) -> str:
@@ -37,17 +41,18 @@ class Function(Spec, frozen=True):
 
     @property
     def digest(self) -> str:
-        return digest([self.entrypoint, self.files])
+        return digest([self.entrypoint, self.files, *([self.shared] if self.shared else [])])
 
     def normalised(self, name: str) -> Self:
         entrypoint = self.entrypoint or f"{name}.py:{name}"
-        return replace(self, entrypoint=entrypoint, private_files=tuple(sorted(self.private_files)))
+        private = as_set(self.private_files)
+        return replace(self, entrypoint=entrypoint, private_files=private, env=as_set(self.env))
 
     def named_secrets(self, name: str) -> Iterable[str]:
         return (f"function.{name} file {path}" for path in self.private_files)
 
-    def stored_files(self) -> Mapping[str, str]:
-        return self.files
+    def file_digests(self) -> Iterable[str]:
+        return chain(self.files.values(), self.shared.values())
 
     def withheld_files(self) -> Iterable[str]:
         return self.private_files

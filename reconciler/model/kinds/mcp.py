@@ -14,6 +14,7 @@ class Mcp(Spec, frozen=True):
 
     url: str = ""
     config: Json = field(default_factory=dict)
+    optional: bool = False  # whether agents answer without its tools while it is down
 
     @property
     def command(self) -> object:

@@ -1,13 +1,22 @@
 """A skill: a prompt, with the tools and other skills that it uses. An agent has all of this too."""
 
-from collections.abc import Iterable, Iterator
-from typing import Self
+from collections.abc import Iterator
+from typing import Any, Self
 
 from msgspec import field
 from msgspec.structs import replace
 
 from reconciler.model.address import Address
-from reconciler.model.kinds.spec import Group, Json, Mistake, NewNames, Setting, Spec, new_name
+from reconciler.model.kinds.spec import (
+    Group,
+    Json,
+    Mistake,
+    NewNames,
+    Setting,
+    Spec,
+    as_set,
+    new_name,
+)
 from reconciler.model.wording import summary_line
 
 _MAX_OUTPUT_TOKENS = 32000
@@ -21,6 +30,7 @@ class Config(Group, frozen=True):
     output_key: str | None = None
     model_config: Json = field(default_factory=dict)
     safety_settings: Json = field(default_factory=list)
+    output_schema: dict[str, Any] | None = None  # a JSON Schema that the reply has to fit
 
     def normalised(self) -> Self:
         temperature, tokens = self.temperature, self.max_output_tokens or _MAX_OUTPUT_TOKENS
@@ -87,7 +97,3 @@ class Node(Spec, frozen=True):
 
 class Skill(Node, frozen=True):
     kind = "skill"
-
-
-def as_set(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(names)))

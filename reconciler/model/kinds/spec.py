@@ -92,12 +92,12 @@ class Spec(Group, frozen=True, kw_only=True):
         """The secrets that it gives access to apart from its settings, in words safe to show."""
         return ()
 
-    def stored_files(self) -> Mapping[str, str]:
-        """The digest of each file whose contents are stored with it, by path."""
-        return {}
+    def file_digests(self) -> Iterable[str]:
+        """The digest of each file whose contents are stored with it."""
+        return ()
 
     def withheld_files(self) -> Iterable[str]:
-        """The paths of those files that must never be shown."""
+        """The paths, under `files`, of those that must never be shown."""
         return ()
 
     def mistakes(self) -> Iterable[Mistake]:
@@ -122,6 +122,10 @@ def same(one: Spec, other: Spec) -> bool:
 
 def new_name(names: NewNames, kind: str, name: str) -> str:
     return names.get(Address(kind, name), name)
+
+
+def as_set(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(names)))
 
 
 def without_empty(settings: Json) -> Json:

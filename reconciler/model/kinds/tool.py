@@ -6,7 +6,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from reconciler.model.address import Address
-from reconciler.model.kinds.spec import Fields, Mistake, NewNames, Setting, Spec, new_name
+from reconciler.model.kinds.spec import Fields, Mistake, NewNames, Setting, Spec, as_set, new_name
 from reconciler.model.kinds.weni import Parameter, WeniTool
 from reconciler.model.wording import summary_line
 
@@ -21,6 +21,9 @@ class Tool(Spec, frozen=True):
     type: str = PYTHON_FUNCTION
     python_function_name: str | None = None
     mcp_config_name: str | None = None
+    tool_filter: tuple[str, ...] = ()  # the only tools of the server to offer; empty for all
+    require_confirmation: bool = False
+    timeout: float | None = None  # seconds for one call
     apm: bool = False  # set by a flag, never by a file
     weni: WeniTool = WeniTool()
 
@@ -52,7 +55,8 @@ class Tool(Spec, frozen=True):
 
     def normalised(self, name: str) -> Self:
         description = self.description or self.default_description(name)
-        return replace(self, description=description, type=self.type.upper())
+        offered = as_set(self.tool_filter)
+        return replace(self, description=description, type=self.type.upper(), tool_filter=offered)
 
     def references(self) -> Iterator[tuple[str, Address]]:
         if self.python_function_name:
@@ -77,6 +81,9 @@ class Tool(Spec, frozen=True):
         if self.type not in (PYTHON_FUNCTION, MCP_SERVER):
             message = f"has the type {self.type}, which is stored but cannot run"
             yield Mistake("unrunnable-type", "type", message)
+        if self.tool_filter and self.type != MCP_SERVER:
+            message = f"has a `tool_filter`, which only a tool of the type {MCP_SERVER} can have"
+            yield Mistake("unused-key", "tool_filter", message, "error")
 
     def summary(self) -> str:
         return summary_line([self.type, "APM on" if self.apm else ""], self.description)

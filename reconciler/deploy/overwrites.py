@@ -1,0 +1,55 @@
+"""Finds the rollbacks that still hold, and the applies that did not come from the branch."""
+
+from collections.abc import Callable, Sequence
+
+from reconciler.model.history import Revision
+from reconciler.model.plan import Plan
+from reconciler.model.state import Deployment
+from reconciler.planning.overwrites import with_overwrites
+from reconciler.store import history
+from reconciler.store.transaction import Transaction
+
+OnBranch = Callable[[str], bool]  # whether a commit is in the history of the default branch
+
+
+def mark_overwrites(transaction: Transaction, plan: Plan, on_branch: OnBranch | None) -> Plan:
+    """Without `on_branch` there is no telling which applies came from outside, so none counts."""
+    deployment = plan.desired.deployment(plan.state.deployments)
+    if deployment is None or not plan.changes or plan.desired.rollback:
+        return plan
+    revisions = history.read_revisions(transaction, deployment)
+    holding = {revision.number for revision in holding_rollbacks(deployment, revisions)}
+    outside = _outside_applies(deployment, revisions, on_branch) if on_branch else set()
+    if not (holding or outside):
+        return plan
+    oldest = min(holding | outside)
+    entries = history.read_entries(transaction, deployment, oldest, deployment.revision)
+    return with_overwrites(plan, zip(reversed(revisions), entries, strict=False), holding, outside)
+
+
+def holding_rollbacks(deployment: Deployment, revisions: Sequence[Revision]) -> list[Revision]:
+    settled = deployment.settled_revision
+    if settled is None:  # the first release did not record it
+        whole = [r for r in revisions if r.deploys_files and not r.dirty]
+        settled = max(
+            (r.number for r in [r for r in whole if r.origin != "command"] or whole), default=0
+        )
+    return [r for r in revisions if r.restores is not None and r.number > settled]
+
+
+def _outside_applies(
+    deployment: Deployment, revisions: Sequence[Revision], on_branch: OnBranch
+) -> set[int]:
+    """Applying the whole of a commit on the branch leaves nothing of the applies before it."""
+    outside = set()
+    for revision in reversed(revisions):
+        if revision.number <= (deployment.branch_revision or 0):
+            break
+        if revision.restores is not None:
+            continue
+        commit = None if revision.dirty else revision.commit
+        if revision.origin == "command" and not (commit and on_branch(commit)):
+            outside.add(revision.number)
+        elif revision.whole:
+            break
+    return outside

@@ -1,0 +1,98 @@
+"""What a rollback took out does not come back unless somebody says so."""
+
+import pytest
+
+from tests.support.documents import agent
+from tests.support.terminal import Typing
+from tests.support.workspace import change_of
+from tests.team.shop import define, revisions
+
+UNATTENDED = ("apply", "--auto-approve")
+BAD = {"instructions": "Promise refunds."}
+MISTAKES = {
+    "agent.greeter": {"greeter": BAD},
+    "function.look": {"result": "bad"},
+    "agent.extra": {"extra": agent("extra")},
+    "agent.desk": {"desk": None},
+    "agent.host": {"greeter": {"name": "host", "renamed_from": "greeter"}},
+}
+
+
+@pytest.fixture
+def workspace(sqlite_workspace):
+    return sqlite_workspace
+
+
+def roll_back(shop, **mistake):
+    """Deploy the mistake as revision 2, and undo it as revision 3."""
+    define(shop, **mistake)
+    shop.commit("Make a mistake")
+    shop.apply()
+    shop.ok("rollback", "--auto-approve")
+
+
+@pytest.mark.parametrize("address", MISTAKES)
+def test_a_later_commit_does_not_bring_it_back_unattended(shop, address):
+    good = shop.specs()
+    roll_back(shop, **MISTAKES[address])
+    assert shop.specs() == good
+    shop.write("README.md", "Unrelated")
+    shop.commit()
+    assert change_of(shop.plan(), address)["undoes_rollback"] == 3
+    before = shop.dump()
+    assert shop.refusals(*UNATTENDED, "--allow-older-commit") == ["undoes-rollback"]
+    shop.ok("plan", "--out", "../saved.plan")
+    assert shop.refusals("apply", "--plan", "../saved.plan") == ["undoes-rollback"]
+    assert shop.dump() == before
+    assert shop.apply("--undo-rollback")["revision"] == 4
+
+
+def test_a_person_who_says_yes_may_bring_it_back(shop):
+    roll_back(shop, greeter=BAD)
+    shop.ok("apply", stdin=Typing("yes"))
+    assert shop.specs()["agent.greeter"]["instructions"] == BAD["instructions"]
+
+
+@pytest.mark.parametrize("mended", [{}, {"instructions": "Be careful."}], ids=["revert", "new"])
+def test_a_revert_or_another_value_needs_nothing_and_ends_the_hold(shop, mended):
+    roll_back(shop, greeter=BAD)
+    define(shop, greeter=mended)
+    shop.commit()
+    shop.apply()
+    define(shop, greeter=BAD)
+    shop.commit()
+    assert "undoes_rollback" not in change_of(shop.apply(), "agent.greeter")
+
+
+def test_uncommitted_edits_and_partial_runs_do_not_end_the_hold(shop):
+    roll_back(shop, greeter=BAD)
+    define(shop, "patched", greeter=BAD)
+    shop.apply("--target", "function.look")
+    for greeter in ({}, {"instructions": "Tried."}):
+        define(shop, greeter=greeter)
+        shop.apply()
+    shop.git("checkout", ".")
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+    assert shop.refusals("project", "push", "agents.yaml") == ["undoes-rollback"]
+
+
+def test_every_rollback_holds_until_the_files_are_applied(shop):
+    define(shop, greeter=BAD)
+    shop.apply()
+    define(shop, "bad", greeter=BAD)
+    shop.apply()
+    shop.ok("rollback", 2, "--auto-approve")
+    shop.ok("rollback", 1, "--auto-approve")
+    undone = {change["address"]: change["undoes_rollback"] for change in shop.plan()["changes"]}
+    assert undone == {"function.look": 4, "agent.greeter": 5}
+
+
+def test_history_names_the_commit_and_the_resources(shop):
+    assert shop.refusals("rollback", "--auto-approve") == ["unknown-revision"]
+    roll_back(shop, result="bad", greeter=BAD)
+    second = revisions(shop)[1]
+    assert (second["subject"], second["origin"]) == ("Make a mistake", "command")
+    assert second["resources"] == ["agent.greeter", "function.look"]
+    row = shop.ok("history").out.splitlines()[2]
+    assert "Make a mistake" in row
+    assert row.endswith("agent.greeter, function.look")
