@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 # Every schema version, oldest first. Each is a file in migrations/versions.
-VERSIONS = ("0001", "0002", "0003")
+VERSIONS = ("0001", "0002", "0003", "0004")
 
 metadata = sa.MetaData()
 
@@ -87,6 +87,14 @@ def _set_per_project(name: str) -> sa.Table:
 ancestors = _set_per_project("reconciler_ancestors")
 # Digests of files that passed validation, together with the rules that they passed.
 checked = _set_per_project("reconciler_checked")
+
+# The package versions that a set of requirements was first resolved to, which every server uses.
+resolutions = sa.Table(
+    "reconciler_resolutions",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("pins", sa.Text, nullable=False),
+)
 
 # Conversations are keyed by the id of the agent's row, which a rename keeps and a delete leaves.
 CONVERSATION_KEY = ("agent_id", "user_id", "conversation_id")
