@@ -108,11 +108,7 @@ class Flow:
                 )
             if older:
                 output.warn(older, "older-commit")
-            output.write("\nApply these changes? Only yes is accepted: ", sys.stderr)
-            if sys.stdin.readline().strip().lower() != "yes":
-                raise WowbitsError(
-                    "The plan was not approved. Nothing was changed.", code="not-approved"
-                )
+            output.confirm("Apply these changes?")
         return review(plan), replace(
             consent, mass_delete=True, undo_rollback=True, older_commit=older is not None
         )

@@ -107,18 +107,23 @@ def gc(
         str | None, Option("--project", metavar="NAME", help="Default: the checkout's, else all.")
     ] = None,
     db: options.Db = None,
+    auto_approve: options.AutoApprove = False,
     lock_timeout: options.LockTimeout = 60,
 ) -> None:
     """Drop old revisions, and the file contents that nothing refers to any more.
 
     Example: wowbits gc --keep 20
     """
+    from reconciler.deploy.gc import collect_garbage, count_droppable
     from reconciler.deploy.locating import find_root, open_database, project_at
-    from reconciler.deploy.revisions import collect_garbage
 
     root = find_root()
     chosen = [project] if project else [project_at(root)] if root else None
     with open_database(db, root) as database:
+        asks = sys.stdin.isatty() and not auto_approve
+        if asks and (count := count_droppable(database, chosen, keep)):
+            database.close()
+            output.confirm(f"Drop {plural(count, 'revision')}, which no rollback can then reach?")
         revisions, files, size = collect_garbage(database, chosen, keep, lock_timeout)
     dropped = f"{plural(revisions, 'revision')} and {plural(files, 'file')}"
     output.write(f"Dropped {dropped} ({plural(size, 'byte')}).\n")

@@ -75,6 +75,7 @@ _group(
     apply=github.apply,
     drift=github.drift,
 )
+_panel("Set up", starting.grants)
 _panel("History", history.history, history.rollback, history.gc)
 app.command("list", rich_help_panel="Inspect")(inspecting.list_resources)
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)

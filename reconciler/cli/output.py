@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
-from reconciler.model.errors import Diagnostic, warning
+from reconciler.model.errors import Diagnostic, WowbitsError, warning
 
 _WORKFLOW_COMMAND = re.compile(r"^\s*::|##\[", re.MULTILINE)
 _QUIET_SECONDS = 2
@@ -49,6 +49,12 @@ def report(diagnostics: Iterable[Diagnostic]) -> None:
 
 def warn(message: str, code: str = "runtime") -> None:
     report([warning(code, message)])
+
+
+def confirm(question: str) -> None:
+    write(f"\n{question} Only yes is accepted: ", sys.stderr)
+    if sys.stdin.readline().strip().lower() != "yes":
+        raise WowbitsError("That was not approved. Nothing was changed.", code="not-approved")
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,12 +1,15 @@
-"""`setup`."""
+"""`setup` and `grants`."""
 
 import shlex
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from reconciler.cli import options, output
+from reconciler.model.errors import WowbitsError
+from reconciler.model.wording import first_few
 
 
 def setup(
@@ -54,3 +57,38 @@ def setup(
         f"export WOWBITS_ROOT_DIR={shlex.quote(str(root))}\n\n"
         "Then run `wowbits plan`.\n"
     )
+
+
+class Role(StrEnum):
+    plan = "plan"
+    server = "server"
+
+
+def grants(
+    kind: Annotated[Role, Argument(metavar="FOR", help="plan or server.")],
+    role: Annotated[
+        str | None,
+        Option("--role", metavar="NAME", help="Default: wowbits_plan or wowbits_server."),
+    ] = None,
+    db: options.Db = None,
+) -> None:
+    """Print the SQL that gives a PostgreSQL role just what plans or servers need.
+
+    Example: wowbits grants plan
+    """
+    from reconciler.deploy.locating import find_root, open_database
+    from reconciler.store.grants import Duty, absent_tables, grant_statements
+
+    duty: Duty = "plan" if kind is Role.plan else "server"
+    with open_database(db, find_root()) as database, database.snapshot() as transaction:
+        if not transaction.is_postgres:
+            raise WowbitsError(f"{database} has no roles. Name PostgreSQL with --db.", code="usage")
+        statements = list(grant_statements(transaction, duty, role or f"wowbits_{duty}"))
+        absent = absent_tables(transaction, duty)
+    output.write("".join(f"{statement}\n" for statement in statements))
+    if absent:
+        output.warn(
+            f"These tables do not exist yet: {first_few(absent, 3)}. Run `wowbits apply`, which "
+            "creates them, and then this command again.",
+            "missing-table",
+        )

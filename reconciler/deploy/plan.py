@@ -10,15 +10,17 @@ from reconciler.loading.missing_files import find_missing_files
 from reconciler.loading.project import Project
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired, find_deployment
-from reconciler.model.errors import Invalid, WowbitsError
+from reconciler.model.errors import Invalid, WowbitsError, warning
 from reconciler.model.kinds import Function, files_of
 from reconciler.model.plan import Change, Plan, Uploads
+from reconciler.model.wording import first_few
 from reconciler.planning.completion import nothing_kept, only_targets
 from reconciler.planning.guards import block_referred_to
 from reconciler.planning.planner import plan_changes
 from reconciler.store import contents, reader
 from reconciler.store.database import Database
-from reconciler.store.foreign_keys import referring_tables
+from reconciler.store.foreign_keys import foreign_keys, referring_tables
+from reconciler.store.location import VARIABLE
 from reconciler.store.transaction import DatabaseError, Transaction
 
 LARGEST_SHOWN = 2**19  # bytes of a file whose diff is shown
@@ -58,7 +60,16 @@ def load_desired(database: Database, scope: Scope, request: Request) -> Desired:
         raise
     project = load_project(scope, known_valid)
     deployment = find_deployment(deployments, project.header.name, project.header.renamed_from)
-    return request.desired(project, deployment.environment if deployment else None)
+    remembered = deployment.environment if deployment else None
+    desired = request.desired(project, remembered)
+    if request.environment and not remembered and database.location.is_fallback:
+        message = (
+            f'No database is named, so the environment "{request.environment}" is compared with '
+            f"the local file {database.location.file}. Pass --db URL or set {VARIABLE}."
+        )
+        warnings = (*desired.checkout.warnings, warning("no-database", message))
+        desired = replace(desired, checkout=replace(desired.checkout, warnings=warnings))
+    return desired
 
 
 def make_plan(database: Database, desired: Desired) -> Plan:
@@ -70,13 +81,29 @@ def plan_in(transaction: Transaction, desired: Desired, on_branch: OnBranch | No
     """Plan against what the transaction sees, and fetch what only the changes call for."""
     state = reader.read_state(transaction)
     plan = plan_changes(desired, state, find_missing_files(desired, state))
-    deleted = [change.id for change in plan.changes if change.action == "delete" and change.id]
-    if tables := referring_tables(transaction, deleted):
-        plan = block_referred_to(plan, tables)
+    plan = _with_foreign_keys(transaction, plan)
     plan = mark_overwrites(transaction, plan, on_branch)
     sizes = [len(desired.contents.get(d, b"")) for d in contents.lacking(transaction, plan)]
     shown = shown_contents(transaction, plan.changes, desired.contents) if plan.changes else {}
     return replace(plan, uploads=Uploads(len(sizes), sum(sizes)), contents=shown)
+
+
+def _with_foreign_keys(transaction: Transaction, plan: Plan) -> Plan:
+    """An apply has to read every table that refers to a row which it deletes. A plan may not."""
+    deleted = [change.id for change in plan.changes if change.action == "delete" and change.id]
+    if not deleted:
+        return plan
+    keys = foreign_keys(transaction)
+    closed = [key for key in keys if not key.is_readable and not transaction.is_locked]
+    plan = block_referred_to(plan, referring_tables(transaction, set(keys) - {*closed}, deleted))
+    if closed:
+        names = first_few(sorted({key.table for key in closed}))
+        message = (
+            f"This role cannot read {names}, so only the apply can tell whether a row there "
+            "blocks a delete. `wowbits grants plan` prints what to grant."
+        )
+        plan = replace(plan, warnings=(*plan.warnings, warning("missing-grant", message)))
+    return plan
 
 
 def shown_contents(

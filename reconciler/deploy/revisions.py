@@ -1,6 +1,6 @@
-"""Reading history, going back in it, and dropping the old part of it."""
+"""Reading history, and going back in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from reconciler.deploy.plan import shown_contents
@@ -9,12 +9,12 @@ from reconciler.model.address import Address
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance, Revision
-from reconciler.model.kinds import agents_first, files_of
+from reconciler.model.kinds import agents_first
 from reconciler.model.plan import Change
 from reconciler.model.state import Deployment
 from reconciler.model.wording import did_you_mean
 from reconciler.planning.rollback import desired_at
-from reconciler.store import contents, history, schema
+from reconciler.store import history
 from reconciler.store.database import Database
 from reconciler.store.reader import read_deployments, read_state
 from reconciler.store.transaction import Transaction
@@ -33,12 +33,6 @@ class ProjectHistory(NamedTuple):
         raise WowbitsError(
             f"There is no revision {number}. The database holds {held}.", code="unknown-revision"
         )
-
-
-class Collected(NamedTuple):
-    revisions: int = 0
-    files: int = 0
-    bytes: int = 0
 
 
 def read_history(transaction: Transaction, project: str | None) -> ProjectHistory:
@@ -94,25 +88,3 @@ def rollback_to(
         )
         desired = desired_at(revision.number, deployment, read_state(transaction), later)
     return desired, Provenance(actor(), revision.commit, revision.dirty, subject=revision.subject)
-
-
-def collect_garbage(
-    database: Database, projects: Sequence[str | None] | None, keep: int, lock_timeout: float
-) -> Collected:
-    """Keep the newest revisions of these projects or of all, and the contents still needed."""
-    if not database.exists:
-        return Collected()
-    with database.locked(lock_timeout) as transaction:
-        deployments = list(read_deployments(transaction).values())
-        chosen = [read_history(transaction, p).deployment for p in projects or ()] or deployments
-        if not chosen:
-            return Collected()
-        schema.upgrade(transaction)
-        dropped = sum(history.drop_revisions(transaction, d, keep=keep) for d in chosen)
-        needed = files_of(record.spec for record in read_state(transaction).records)
-        for deployment in deployments:
-            for entries in history.read_entries(transaction, deployment, 1, deployment.revision):
-                for change, prior in entries:
-                    needed |= files_of([change.before, change.after, change.applied])
-                    needed |= files_of([prior.spec if prior else None])
-        return Collected(dropped, *contents.drop_all_but(transaction, needed))

@@ -35,6 +35,7 @@ class SavedPlan:
     root: Path
     database: str
     destroy: bool
+    version: int
 
     def check_target(self, database: Database, project: str | None, env: str | None) -> None:
         """Refuse a database, project or environment other than the one that was planned for."""
@@ -43,7 +44,7 @@ class SavedPlan:
             made_for = f'another project, "{desired.project or "(unnamed)"}"'
         elif env not in (None, desired.environment):
             made_for = f'another environment, "{desired.environment or "the default"}"'
-        elif _fingerprint(database) != self.database:
+        elif self.database not in _fingerprints(database, self.version):
             made_for = f"another database than {database.location}"
         else:
             return
@@ -77,7 +78,7 @@ def save(file: Path, plan: Plan, database: Database, root: Path, *, destroy: boo
         change.before for change in plan.changes
     )
     body = {
-        "database": _fingerprint(database),
+        "database": _fingerprints(database, forms.VERSION)[0],
         "root": str(root),
         "destroy": destroy,
         "fingerprints": fingerprints(plan),
@@ -132,6 +133,7 @@ def load(file: Path) -> SavedPlan:
         Path(body["root"]),
         body["database"],
         body["destroy"],
+        version,
     )
 
 
@@ -150,6 +152,10 @@ def _verified(file: Path) -> tuple[Any, int]:
     )
 
 
-def _fingerprint(database: Database) -> str:
+def _fingerprints(database: Database, version: int) -> list[str]:
+    """How a saved plan may name this database."""
     with database.snapshot() as transaction:
-        return digest(database.identity(transaction))
+        identities = [database.identity(transaction)]
+    if version == 1:  # which took any dot in a role's name for the start of a Supabase project
+        identities.append(identities[0] + (database.location.url.username or "").partition(".")[2])
+    return list(map(digest, identities))

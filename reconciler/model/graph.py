@@ -7,6 +7,8 @@ from typing import NamedTuple
 from reconciler.model.address import Address
 from reconciler.model.kinds import Node, Specs
 
+MAX_DEPTH = 32  # levels of skills below an agent
+
 Edges = Callable[[Address], Iterable[Address]]
 
 
@@ -65,3 +67,22 @@ def cycles(starts: Iterable[Address], edges: Edges) -> Iterator[list[Address]]:
                 yield [*path[path.index(target) :], target]
             elif target not in done:
                 trail[target] = iter(edges(target))
+
+
+def too_deep(specs: Specs, starts: Iterable[Address] | None = None) -> Iterator[Address]:
+    """The agents and skills, of the starts or of all, with over `MAX_DEPTH` levels of skills below.
+
+    A skill is named only if nothing above it is. Cycles are left for `cycles` to report.
+    """
+
+    def below(address: Address) -> list[Address]:
+        spec = specs.get(address)
+        return [Address("skill", name) for name in spec.skills] if isinstance(spec, Node) else []
+
+    nodes = specs if starts is None else reachable(starts, below)
+    # Each round keeps the nodes that have one more level of skills below them.
+    deep = {address: skills for address in nodes if (skills := below(address))}
+    for _ in range(MAX_DEPTH):
+        deep = {a: skills for a, skills in deep.items() if not deep.keys().isdisjoint(skills)}
+    if not any(cycles(deep, below)):
+        yield from sorted(deep.keys() - {skill for skills in deep.values() for skill in skills})

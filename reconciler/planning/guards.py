@@ -8,7 +8,8 @@ from itertools import islice
 from reconciler.model import routing
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
-from reconciler.model.graph import cycles, uses
+from reconciler.model.graph import MAX_DEPTH, cycles, reachable, too_deep, uses
+from reconciler.model.kinds import Node
 from reconciler.model.plan import Change, Plan
 from reconciler.model.wording import did_you_mean
 from reconciler.planning.diff import Diff
@@ -103,6 +104,11 @@ def problems_with_other_rows(diff: Diff, changes: list[Change]) -> Iterator[Diag
         here = next((skill for skill in cycle if skill in written), cycle[0])
         message = f"With the skills in the database, skills would form a cycle: {path}."
         yield Diagnostic("cycle", message, desired.place(here, "skills"))
+    if any(isinstance(c.after, Node) and c.after.skills for c in changes):
+        for top in too_deep(diff.after):
+            if not written.isdisjoint(reachable([top], uses(diff.after))):
+                message = f"{top} would have more than {MAX_DEPTH} levels of skills below it."
+                yield Diagnostic("over-limit", message, desired.place(top, "skills"))
     if broken := written & desired.checkout.broken.keys():
         for user, target in _uses_of(diff, broken):
             fault = desired.checkout.broken[target]

@@ -14,6 +14,7 @@ from reconciler.model.digests import content_digest
 from reconciler.store import wowbits_tables
 from reconciler.store.location import Location
 from reconciler.store.transaction import DatabaseError, Transaction
+from reconciler.store.waits import bounded_waits
 
 LOCK_TIMEOUT = 60.0
 _LOCK_KEY = int.from_bytes(b"wowbits")
@@ -24,11 +25,16 @@ _SESSION = "SET LOCAL row_security = off; SET LOCAL extra_float_digits = 3"
 
 
 class Database:
-    def __init__(self, location: Location) -> None:
+    """With `patience`, a statement fails once PostgreSQL has been silent for that many seconds."""
+
+    def __init__(self, location: Location, *, patience: float | None = None) -> None:
         self.location = location
+        self._patience = patience
+        self._schema: str | None = None  # known from the first transaction on
 
     def __str__(self) -> str:
-        return str(self.location)
+        named = self._schema not in (None, "public")
+        return f"{self.location}, schema {self._schema}" if named else str(self.location)
 
     def __enter__(self) -> Self:
         return self
@@ -56,7 +62,9 @@ class Database:
                 connection.exec_driver_sql(
                     f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; {_SESSION}"
                 )
-            yield Transaction(connection)
+            transaction = Transaction(connection)
+            self._schema = transaction.schema
+            yield transaction
 
     @contextmanager
     def locked(self, timeout: float = LOCK_TIMEOUT) -> Iterator[Transaction]:
@@ -93,12 +101,14 @@ class Database:
         """The same by any route and role, and different for a copy."""
         if self.location.file:
             return str(self.location.file)
-        server = transaction.connection.exec_driver_sql(
-            "SELECT system_identifier, current_database(), current_schema() "
+        *server, role = transaction.connection.exec_driver_sql(
+            "SELECT system_identifier, current_database(), current_schema(), session_user "
             "FROM pg_control_system()"
         ).one()
-        # Supabase's projects may come from one image; its pooler tells them apart by ROLE.PROJECT.
-        tenant = (self.location.url.username or "").partition(".")[2]
+        # Supabase's projects may come from one image. Its pooler tells them apart by a login of
+        # ROLE.PROJECT, and passes on the role alone.
+        login = self.location.url.username or ""
+        tenant = login.removeprefix(f"{role}.") if login.startswith(f"{role}.") else ""
         return "/".join(map(str, (*server, tenant)))
 
     @cached_property
@@ -114,6 +124,7 @@ class Database:
         url = self.location.url
         return sa.create_engine(
             url.update_query_dict({k: v for k, v in defaults.items() if k not in url.query}),
+            connect_args=bounded_waits(self._patience) if self._patience else {},
             client_encoding="utf8",
             executemany_mode="values_plus_batch",
             executemany_batch_page_size=1000,
@@ -144,7 +155,13 @@ class Database:
                 "or a role with BYPASSRLS (see docs/database.md)"
             )
         elif code == "42501":
-            cause += ". See docs/database.md for the grants that are needed"
+            cause += ". `wowbits grants` prints the rights that a role needs"
+        elif code in ("42703", "42804") or cause.startswith("no such column"):
+            cause += (
+                ". A table there has the name of one of WowBits' tables, but other columns. If it "
+                "is another application's, give wowbits a database or a schema of its own "
+                "(see docs/database.md)"
+            )
         return f"Cannot use {self.location}: {cause}. Nothing was changed."
 
 
@@ -159,9 +176,10 @@ def _connect_sqlite(file: Path) -> sqlite3.Connection:
 def _lock_sqlite(connection: sa.Connection, milliseconds: int) -> Transaction:
     connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds}")
     connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+    connection.exec_driver_sql("PRAGMA secure_delete = ON")  # what is dropped may hold secrets
     connection.exec_driver_sql("PRAGMA cache_spill = OFF")  # readers wait only for the commit
     connection.exec_driver_sql("BEGIN IMMEDIATE")
-    return Transaction(connection)
+    return Transaction(connection, is_locked=True)
 
 
 def _lock_postgres(connection: sa.Connection, milliseconds: int) -> Transaction:
@@ -172,7 +190,7 @@ def _lock_postgres(connection: sa.Connection, milliseconds: int) -> Transaction:
         "SET LOCAL idle_in_transaction_session_timeout = '10min'; "
         f"SELECT pg_advisory_xact_lock({_LOCK_KEY})"
     )
-    transaction = Transaction(connection)
+    transaction = Transaction(connection, is_locked=True)
     # Hand edits take no advisory lock. This makes them wait too, while readers carry on.
     if managed := [table.name for table in wowbits_tables.MANAGED if transaction.has(table)]:
         connection.exec_driver_sql(f"LOCK TABLE {', '.join(managed)} IN SHARE ROW EXCLUSIVE MODE")

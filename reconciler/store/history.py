@@ -92,10 +92,18 @@ def read_entries(
         yield forms.open_history(text)
 
 
-def drop_revisions(transaction: Transaction, deployment: Deployment, *, keep: int) -> int:
-    old = _revisions.number <= deployment.revision - min(keep, deployment.revision)
+def drop_revisions(transaction: Transaction, deployment: Deployment, *, before: int) -> int:
+    old = _revisions.number < before
     statement = tables.revisions.delete().where(_revisions.project_id == deployment.id, old)
     return transaction.connection.execute(statement).rowcount
+
+
+def rewrite_entries(
+    transaction: Transaction, deployment: Deployment, number: int, entries: Sequence[Entry]
+) -> None:
+    revision = _revisions.project_id == deployment.id, _revisions.number == number
+    statement = tables.revisions.update().where(*revision)
+    transaction.connection.execute(statement.values(entries=forms.history_text(entries)))
 
 
 def has_member(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -14,6 +14,8 @@ from reconciler.model.secrets import MASK, mask_urls
 
 VARIABLE = "WOWBITS_DB_CONNECTION_STRING"
 _FORMS = "Write postgresql://USER:PASSWORD@HOST:PORT/NAME or sqlite:///FILE."
+# Supabase and Vercel put these in the URLs that they hand out. PostgreSQL's driver refuses them.
+_FOR_OTHER_CLIENTS = ("pgbouncer", "supa", "connection_limit", "pool_timeout")
 
 
 class BadUrl(WowbitsError):
@@ -23,6 +25,7 @@ class BadUrl(WowbitsError):
 @dataclass(frozen=True, repr=False)
 class Location:
     url: URL
+    is_fallback: bool = field(default=False, compare=False)  # nobody named it
 
     @property
     def file(self) -> Path | None:
@@ -66,7 +69,9 @@ def locate(option: str | None, root: Path | None) -> Location:
             f"No database is named. Pass --db URL, set {VARIABLE}, or run this in a project.",
             code="no-database",
         )
-    return Location(URL.create("sqlite", database=str(root / "data" / "wowbits.db")))
+    return Location(
+        URL.create("sqlite", database=str(root / "data" / "wowbits.db")), is_fallback=True
+    )
 
 
 def read_dotenv(root: Path) -> dict[str, str]:
@@ -101,4 +106,6 @@ def _parse(text: str, base: Path) -> Location:
         raise BadUrl("The database URL has more than one @. Write each @ in it as %40.")
     if not all(re.fullmatch(r"[\d,]+", port) for port in url.normalized_query.get("port", ())):
         raise BadUrl(f"The database URL's port is not a number. {_FORMS}")
-    return Location(url.set(drivername="postgresql+psycopg2"))
+    return Location(
+        url.difference_update_query(_FOR_OTHER_CLIENTS).set(drivername="postgresql+psycopg2")
+    )

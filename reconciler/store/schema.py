@@ -1,6 +1,7 @@
 """Bringing the tables up to date, as part of a locked transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import sqlalchemy as sa
 
@@ -13,15 +14,45 @@ _SUPABASE_API_ROLES = ("anon", "authenticated", "service_role")
 
 def upgrade(transaction: Transaction) -> None:
     """Create the WowBits tables that are missing, and migrate ours."""
-    wanted = {*wowbits_tables.metadata.tables, *tables.metadata.tables, tables.version.name}
-    missing = wanted - transaction.tables
-    if absent := [t for t in wowbits_tables.metadata.sorted_tables if t.name in missing]:
-        wowbits_tables.metadata.create_all(transaction.connection, absent)
-    if transaction.version != tables.VERSIONS[-1]:
-        _migrate(transaction.connection)
-        transaction.version = tables.VERSIONS[-1]
-    _close_to_api_roles(transaction.connection, missing)
-    transaction.tables |= missing
+    absent = [table for table in _wanted(transaction) if not transaction.has(table)]
+    if not absent and transaction.version == tables.VERSIONS[-1]:
+        return
+    with _in_first_schema(transaction):
+        if absent:
+            wowbits_tables.metadata.create_all(transaction.connection, absent)
+        if transaction.version != tables.VERSIONS[-1]:
+            _migrate(transaction.connection)
+            transaction.version = tables.VERSIONS[-1]
+    ours = {*tables.metadata.tables, tables.version.name}
+    created = (ours - transaction.tables) | {table.name for table in absent}
+    _close_to_api_roles(transaction.connection, created)
+    transaction.tables |= created
+
+
+def _wanted(transaction: Transaction) -> list[sa.Table]:
+    """WowBits' tables. Those for its chat are left out if another application has such a name."""
+    everything = wowbits_tables.metadata.sorted_tables
+    chat = [table for table in everything if table not in wowbits_tables.MANAGED]
+    if not all(map(transaction.has, chat)):
+        inspector = sa.inspect(transaction.connection)
+        for table in filter(transaction.has, chat):
+            found = {column["name"]: column["type"] for column in inspector.get_columns(table.name)}
+            if not {*table.c.keys()} <= found.keys() or isinstance(found["id"], sa.Integer):
+                return list(wowbits_tables.MANAGED)
+    return everything
+
+
+@contextmanager
+def _in_first_schema(transaction: Transaction) -> Iterator[None]:
+    """Hide the later schemas of search_path, or their tables and types would pass for ours."""
+    if not transaction.is_postgres:
+        yield
+        return
+    execute = transaction.connection.exec_driver_sql
+    search_path = execute("SHOW search_path").scalar()
+    execute("SELECT set_config('search_path', quote_ident(current_schema()), true)")
+    yield
+    execute("SELECT set_config('search_path', %s, true)", (search_path,))  # triggers may need it
 
 
 def ensure_tables(database: Database, needed: Iterable[sa.Table]) -> None:

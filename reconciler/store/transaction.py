@@ -1,6 +1,7 @@
 """An open transaction, and the statements that differ between the two databases."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -11,12 +12,15 @@ from reconciler.model.errors import WowbitsError
 from reconciler.store import tables
 
 _BATCH_ROWS = 10_000
+# Only the first schema of search_path is used. The later ones' tables are listed apart.
 _POSTGRES_TABLES = """
-    SELECT current_schema(), array(
-        SELECT relname::text FROM pg_class
-        WHERE relkind IN ('r', 'p', 'v', 'f') AND pg_table_is_visible(oid)
-          AND relnamespace <> 'pg_catalog'::regnamespace)
+    SELECT current_schema(), current_user, current_setting('search_path'),
+        array_agg(relname::text) FILTER (WHERE nspname = current_schema()),
+        array_agg(relname::text) FILTER (WHERE nspname <> current_schema())
+    FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE relkind IN ('r', 'p', 'v', 'f') AND nspname = ANY (current_schemas(false))
 """
+_SCHEMA_NAME = re.compile(r'"((?:[^"]|"")*)"|([^\s,]+)')
 
 
 class DatabaseError(WowbitsError):
@@ -26,9 +30,11 @@ class DatabaseError(WowbitsError):
 class Transaction:
     """A connection in a transaction, with the names of the tables that exist there."""
 
-    def __init__(self, connection: sa.Connection) -> None:
+    def __init__(self, connection: sa.Connection, *, is_locked: bool = False) -> None:
         self.connection = connection
+        self.is_locked = is_locked  # whether it is the one transaction that may write resources
         self.is_postgres = connection.dialect.name == "postgresql"
+        self.schema: str | None = None  # on PostgreSQL
         self.tables = self._find_tables()
         self.version: str | None = None
         if self.has(tables.version):
@@ -88,10 +94,31 @@ class Transaction:
         execute = self.connection.exec_driver_sql
         if not self.is_postgres:
             return set(execute("SELECT name FROM sqlite_master").scalars())
-        schema, names = execute(_POSTGRES_TABLES).one()
-        if schema is None:
+        self.schema, role, search_path, names, behind = execute(_POSTGRES_TABLES).one()
+        _require_first_schema(self.schema, role, search_path)
+        found = set(names or ())
+        if tables.version.name in found and "agents" not in found and "agents" in (behind or ()):
             raise DatabaseError(
-                "This database role can use no schema, so the database would look empty. "
-                "Grant it USAGE on the schema that holds the tables (see docs/database.md)."
+                f'The reconciler_* tables are in the schema "{self.schema}", but the WowBits '
+                "tables are in a later one of search_path. Move them into one schema with "
+                "ALTER TABLE ... SET SCHEMA, and name that one first.",
+                code="wrong-schema",
             )
-        return set(names)
+        return found
+
+
+def _require_first_schema(schema: str | None, role: str, search_path: str) -> None:
+    """PostgreSQL passes over a schema that is missing or closed to the role. We must not."""
+    named = [
+        quoted.replace('""', '"') or bare.lower()
+        for quoted, bare in _SCHEMA_NAME.findall(search_path)
+    ]
+    if named[:1] == ["$user"] and schema == role:
+        return
+    first = next((name for name in named if name != "$user"), "")
+    if schema != first:
+        raise DatabaseError(
+            f'This database role cannot use the schema "{first}", which comes first in its '
+            "search_path. Create it, or grant the role USAGE on it (see docs/database.md).",
+            code="wrong-schema",
+        )

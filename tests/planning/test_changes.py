@@ -1,5 +1,6 @@
 import pytest
 
+from reconciler.model.graph import MAX_DEPTH
 from tests.support.documents import SEQUENTIAL, agent, code, mcp, mcp_tool, project, skill, tool
 from tests.support.workspace import change_of, fields_of
 
@@ -231,3 +232,19 @@ def test_strict_refuses_a_warning_of_the_planner_in_plan_and_apply_alike(ws):
         assert ws.refusals(*command, "--strict") == ["routing-conflict"]
     assert ws.dump() == before
     assert [warning["code"] for warning in ws.apply()["warnings"]] == ["routing-conflict"]
+
+
+def test_skills_of_two_projects_may_not_add_up_to_too_many_levels(ws):
+    def chain(prefix, last):
+        names = [f"{prefix}{n}" for n in range(MAX_DEPTH // 2)]
+        below = [*([name] for name in names[1:]), last]
+        return [skill(name, skills=skills) for name, skills in zip(names, below, strict=True)]
+
+    other = ws.beside("other")
+    other.define(project("other"), *chain("low", []))
+    other.apply()
+    ours = [project(external=["skill.low0"]), *chain("high", ["low0"])]
+    ws.define(*ours, agent("desk", skills=["high0"]))
+    ws.ok("plan")
+    ws.define(*ours, skill("more", skills=["high0"]), agent("desk", skills=["more"]))
+    assert ws.refusals("plan") == ["over-limit"]

@@ -1,24 +1,24 @@
 """Finding the database, and what each role may see of it."""
 
-import re
+import resource
+import shlex
 from contextlib import suppress
-from pathlib import Path
 
 import psycopg2
 import pytest
+import sqlalchemy as sa
 
-from reconciler.store.location import VARIABLE
+from reconciler.store.database import Database
+from reconciler.store.location import VARIABLE, locate
+from reconciler.store.reader import current_state
+from reconciler.store.transaction import DatabaseError
 from tests.support import postgres
 from tests.support.documents import agent, project, tool
-from tests.support.workspace import Workspace
-
-MANUAL = Path(__file__).parents[2] / "docs" / "database.md"
+from tests.support.workspace import Workspace, codes
 
 
-def grant_as_documented(url, role):
-    """Run the manual's SQL for a read-only role, but for the statement that makes the role."""
-    script = re.search(r"```sql\n(CREATE ROLE wowbits_plan.*?)```", MANUAL.read_text(), re.DOTALL)
-    postgres.administer(url, script[1].partition(";")[2].replace("wowbits_plan", role))
+def grant_as_documented(ws, role):
+    postgres.administer(ws.url, ws.ok("grants", "plan", "--role", role).out)
 
 
 def test_a_plan_creates_nothing(workspace):
@@ -80,9 +80,10 @@ def test_a_read_only_role_can_plan_before_and_after_the_first_apply(postgres_wor
     ws = postgres_workspace
     ws.define(project(), tool("look"), agent("desk", tools=["look"]), functions=["look"])
     with postgres.scratch_role(ws.url) as (role, url):
-        grant_as_documented(ws.url, role)
+        grant_as_documented(ws, role)
         assert len(ws.actions("--db", url)) == 3
         ws.apply()
+        grant_as_documented(ws, role)
         ws.define(project(), tool("look"))
         ws.write("functions/look.py", "def look():\n    return 2\n")
         assert ws.plan("--db", url) == ws.plan()
@@ -92,13 +93,114 @@ def test_a_read_only_role_can_plan_before_and_after_the_first_apply(postgres_wor
         assert ws.actions("--db", url) == {}
 
 
+def test_the_plan_role_loses_all_that_a_plan_does_not_read(postgres_workspace):
+    ws = postgres_workspace
+    ws.define(project(), agent("desk"), agent("other"))
+    ws.apply()
+    ws.sql('CREATE TABLE "their notes" (agent uuid REFERENCES agents, note text)')
+    ws.sql("""INSERT INTO "their notes" SELECT id, 'private' FROM agents WHERE name = 'desk'""")
+    ws.define(project(), agent("other"))
+    with postgres.scratch_role(ws.url) as (role, url):
+        ws.sql(f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {role}")
+        ws.sql(f"ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO {role}")
+        grant_as_documented(ws, role)
+        assert ws.refusals("plan", "--db", url) == ["blocked"]
+        ws.sql("CREATE TABLE later (agent uuid REFERENCES agents)")
+        assert codes(ws.fails("plan", "--db", url)) == ["missing-grant", "blocked"]
+        for table in (
+            "reconciler_conversation_events",
+            "chat_messages",
+            "users",
+            '"their notes"',
+            "later",
+        ):
+            with pytest.raises(sa.exc.ProgrammingError, match="permission denied"):
+                Workspace(ws.root, url).sql(f"SELECT * FROM {table}")
+
+
+def test_two_roles_with_dots_in_their_names_use_one_database(postgres_workspace):
+    ws = postgres_workspace
+    ws.define(project(), agent("desk"))
+    with postgres.scratch_role(ws.url) as (role, url):
+        ws.sql(f"""ALTER ROLE {role} RENAME TO "{role}.plan" """)
+        try:
+            dotted = postgres.changed(url, username=f"{role}.plan")
+            advice = ws.ok("plan", "--db", f"{dotted}?pgbouncer=true&supa=base", "--out=a.plan").err
+        finally:
+            ws.sql(f"""ALTER ROLE "{role}.plan" RENAME TO {role}""")
+    assert "pw-" not in advice
+    ws.ok("apply", "--plan", "a.plan")
+
+
+def test_the_command_that_a_saved_plan_prints_works_when_typed(ws, tmp_path):
+    ws.define(project(), agent("desk"))
+    other = f"sqlite:///{tmp_path}/an other.db"
+    advice = ws.ok("plan", "--db", other, "--out", "my plan").err
+    ws.ok(*shlex.split(advice.partition(": wowbits ")[2]))
+    assert ws.actions("--db", other) == {}
+
+
+def test_a_full_disk_leaves_no_saved_plan(ws):
+    ws.define(project(), agent("desk", instructions="Long. " * 2000))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    process = ws.spawn("plan", "--out", "a.plan", preexec_fn=limit)
+    assert codes(process.communicate()[1]) == ["file-system"]
+    assert [file.name for file in ws.root.iterdir()] == ["agents.yaml"]
+
+
+def test_an_environment_with_no_database_named_is_pointed_out(tmp_path):
+    ws = Workspace(tmp_path, "")
+    ws.define(project(environments={"prod": {}}), agent("desk"))
+    assert codes(ws.ok("plan", "--env", "prod").err) == ["no-database"]
+    assert codes(ws.ok("plan").err) == []
+
+
+def test_only_the_first_schema_of_the_search_path_is_used(postgres_workspace):
+    ws = postgres_workspace
+    ws.define(project(), agent("desk"))
+    ws.apply()
+    before = ws.dump()
+    dev = Workspace(ws.root, f"{ws.url}?options=-csearch_path%3Ddev,public")
+    dev.define(project(), agent("desk", instructions="In development."))
+    assert dev.refusals("apply", "--auto-approve") == ["wrong-schema"]
+    ws.sql("CREATE SCHEMA dev")
+    assert ", schema dev\n" in dev.ok("plan").out
+    assert dev.apply()["summary"]["create"] == 1
+    assert ws.sql("SELECT instructions FROM dev.agents") == [("In development.",)]
+    assert ws.dump() == before
+    ws.sql("DROP SCHEMA public CASCADE")  # nothing in dev may rest on it
+    assert dev.actions() == {}
+
+
+def test_another_application_s_tables_are_left_alone_or_named(workspace):
+    workspace.sql("CREATE TABLE users (id bigint PRIMARY KEY, email text)")
+    workspace.define(project(), agent("desk"))
+    workspace.sql("CREATE TABLE tools (id bigint PRIMARY KEY, name text)")
+    error = workspace.fails("apply", "--auto-approve")
+    assert ("tools.description" in error, "a schema of its own" in error) == (True, True)
+    workspace.sql("DROP TABLE tools")
+    workspace.apply()
+    assert workspace.actions() == {}
+    assert "chat_sessions" not in workspace.dump()
+
+
+def test_a_silent_server_is_given_up_on(postgres_workspace):
+    with Database(locate(postgres_workspace.url, None), patience=0.3) as database:
+        with pytest.raises(DatabaseError, match="did not answer"), database.snapshot() as waiting:
+            waiting.connection.exec_driver_sql("SELECT pg_sleep(5)")
+        assert current_state(database).rows == {}
+
+
 def test_rows_that_row_level_security_would_filter_are_not_planned_from(postgres_workspace):
     ws = postgres_workspace
     ws.define(project(), agent("desk"))
     ws.apply()
     ws.sql("ALTER TABLE agents ENABLE ROW LEVEL SECURITY")
     with postgres.scratch_role(ws.url) as (role, url):
-        grant_as_documented(ws.url, role)
+        grant_as_documented(ws, role)
         assert "A plan from filtered rows would be wrong" in ws.fails("plan", "--db", url)
         ws.sql(f"ALTER ROLE {role} BYPASSRLS")
         assert ws.actions("--db", url) == {}
@@ -106,7 +208,7 @@ def test_rows_that_row_level_security_would_filter_are_not_planned_from(postgres
 
 @pytest.mark.parametrize(
     ("revoke", "cause"),
-    [("", "permission denied"), ("REVOKE ALL ON SCHEMA public FROM PUBLIC", "can use no schema")],
+    [("", "permission denied"), ("REVOKE ALL ON SCHEMA public FROM PUBLIC", "[wrong-schema]")],
 )
 def test_a_role_that_sees_nothing_is_not_told_to_create_all(postgres_workspace, revoke, cause):
     ws = postgres_workspace

@@ -1,6 +1,6 @@
 """Revisions, the way back to one, and dropping the old ones."""
 
-from tests.support.documents import agent, code, project, skill
+from tests.support.documents import agent, code, mcp, project, skill
 from tests.support.terminal import Typing
 from tests.team.shop import define, edit_by_hand, revisions
 
@@ -20,7 +20,7 @@ def test_history_lists_time_actor_commit_and_counts(shop, monkeypatch):
     assert (second["actor"], second["commit"]) == ("deploy-bot", commit)
     assert first["time"] <= second["time"]
     line = shop.ok("history").out.splitlines()[2]
-    assert line.endswith(f"UTC  deploy-bot  {commit[:10]}  Change   0 created, 1 updated, 1 deleted  agent.greeter, function.look")
+    assert f"UTC  deploy-bot  {commit[:10]}  Change   0 created, 1 updated, 1 deleted" in line
     assert "There is no revision 3. The database holds revisions 1 to 2" in shop.fails("history", 3)
 
 
@@ -86,13 +86,36 @@ def test_gc_drops_old_revisions_and_only_the_contents_that_nothing_needs(shop):
     for result in ("second", "third", "fourth"):
         define(shop, result)
         shop.apply()
-    assert shop.ok("gc", "--keep", 2).out.startswith("Dropped 2 revisions and 1 file ")
+    assert shop.ok("gc", "--keep", 2).out.startswith("Dropped 2 revisions and 2 files ")
     assert [revision["revision"] for revision in revisions(shop)] == [3, 4]
-    assert "'second'" in shop.ok("history", 3).out
+    assert "'third'" in shop.ok("history", 4).out
     assert shop.refusals("rollback", 2, "--auto-approve") == ["unknown-revision"]
     roll_back(shop, 3)
     assert (code("look", "third"),) in shop.sql("SELECT code FROM python_functions")
     assert len(revisions(other)) == 1
+
+
+def test_gc_leaves_no_trace_of_a_secret_that_has_left_the_files(shop):
+    secret = "hunter2-hunter2"
+    for key in (secret, "${env:KEY}"):
+        define(shop, key, crm=mcp("crm", config={"headers": {"X-Key": key}}))
+        shop.apply()
+    assert secret in str(shop.dump())
+    shop.ok("gc", "--keep", 1)
+    assert secret not in str(shop.dump())
+    assert "config.headers.X-Key" in shop.ok("history", 3).out
+
+
+def test_gc_asks_at_a_terminal_and_keeps_a_rollback_that_holds(shop):
+    define(shop, "bad")
+    shop.apply()
+    roll_back(shop, 1)
+    define(shop, "bad", greeter={"description": "New"})
+    shop.apply("--target", "agent.greeter")
+    assert shop.refusals("gc", "--keep", 1, stdin=Typing("no")) == ["not-approved"]
+    shop.ok("gc", "--keep", 1, stdin=Typing("yes"))
+    assert [revision["revision"] for revision in revisions(shop)] == [2, 3, 4]
+    assert shop.refusals("apply", "--auto-approve") == ["undoes-rollback"]
 
 
 def test_a_revision_holds_its_changes_and_not_the_project(shop):

@@ -1,0 +1,84 @@
+"""Dropping the old part of history, and the file contents that only it needed."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reconciler.deploy.overwrites import holding_rollbacks
+from reconciler.deploy.revisions import ProjectHistory, read_history
+from reconciler.model.history import Entry
+from reconciler.model.kinds import Spec, files_of
+from reconciler.model.secrets import masked
+from reconciler.store import contents, forms, history, schema
+from reconciler.store.database import Database
+from reconciler.store.reader import read_deployments, read_state
+from reconciler.store.transaction import Transaction
+
+Projects = Sequence[str | None] | None  # None for all
+
+
+class Collected(NamedTuple):
+    revisions: int = 0
+    files: int = 0
+    bytes: int = 0
+
+
+def count_droppable(database: Database, projects: Projects, keep: int) -> int:
+    with database.snapshot() as transaction:
+        return sum(
+            revision.number < first
+            for past in _histories(transaction, projects)
+            for first in [_first_kept(past, keep)]
+            for revision in past.revisions
+        )
+
+
+def collect_garbage(
+    database: Database, projects: Projects, keep: int, lock_timeout: float
+) -> Collected:
+    if not database.exists:
+        return Collected()
+    with database.locked(lock_timeout) as transaction:
+        if not (chosen := _histories(transaction, projects)):
+            return Collected()
+        schema.upgrade(transaction)
+        dropped = sum(_shorten(transaction, past, keep) for past in chosen)
+        return Collected(dropped, *contents.drop_all_but(transaction, _needed_files(transaction)))
+
+
+def _histories(transaction: Transaction, projects: Projects) -> list[ProjectHistory]:
+    return [read_history(transaction, name) for name in projects or read_deployments(transaction)]
+
+
+def _first_kept(past: ProjectHistory, keep: int) -> int:
+    """A rollback that holds stays, with the revision that it undid, since it says what is held."""
+    holding = (r.number - 1 for r in holding_rollbacks(past.deployment, past.revisions))
+    oldest = past.revisions[0].number if past.revisions else 1
+    return max(oldest, min((past.deployment.revision - keep + 1, *holding)))
+
+
+def _shorten(transaction: Transaction, past: ProjectHistory, keep: int) -> int:
+    deployment, first = past.deployment, _first_kept(past, keep)
+    for entries in history.read_entries(transaction, deployment, first, first):
+        history.rewrite_entries(transaction, deployment, first, [*map(_without_past, entries)])
+    return history.drop_revisions(transaction, deployment, before=first)
+
+
+def _without_past(entry: Entry) -> Entry:
+    """No rollback can undo the oldest revision, so it keeps only what showing it takes."""
+
+    def shown(spec: Spec | None) -> Spec | None:
+        return spec and forms.open_spec(spec.kind, masked(spec), forms.VERSION)
+
+    change = entry.change
+    return Entry(change._replace(before=shown(change.before), applied=shown(change.applied)), None)
+
+
+def _needed_files(transaction: Transaction) -> set[str]:
+    needed = files_of(record.spec for record in read_state(transaction).records)
+    for deployment in read_deployments(transaction).values():
+        for entries in history.read_entries(transaction, deployment, 1, deployment.revision):
+            for change, prior in entries:
+                needed |= files_of([change.after])
+                if prior:
+                    needed |= files_of([change.before, change.applied, prior.spec])
+    return needed
