@@ -151,7 +151,7 @@ async def _test_tool(
     try:
         if not tool.spec.is_weni:  # Weni checks no arguments, and its cases rely on that
             arguments = (await runner.declare(tool)).checked(arguments)
-        output = await runner.call_unchecked(tool, arguments, given)
+        output, _ = await runner.call_unchecked(tool, arguments, given)
     except ToolError as error:
         return Verdict(False, error=str(error))
     got = runner.mask(_json(output), tool.function, tool.settings, given)

@@ -126,9 +126,33 @@ async def test_pydantic_models_describe_and_check_themselves(deployed, runner):
         await runner.call(tool, {"cart": {"items": [{"count": 0}]}})
 
 
-async def test_a_function_that_needs_adk_context_is_refused(deployed, runner):
-    with pytest.raises(ToolError, match="needs ADK's tool_context"):
-        await runner.declare(deployed.tool("def f(a: int, tool_context): pass"))
+async def test_fields_and_bounds_mean_what_they_mean_to_pydantic(deployed, runner):
+    source = """
+        from typing import Annotated
+        from pydantic import AfterValidator, Field, PositiveInt
+
+        def f(
+            name: Annotated[str, "Who.", AfterValidator(str.title)],
+            start: Annotated[int, Field(le=100)],
+            sizes: list[PositiveInt] | None = None,
+            days: int = Field(3, le=7, description="How long."),
+            tags: list[str] = Field(default_factory=list),
+            origin: str = Field(alias="from"),
+        ):
+            return [name, start, sizes, days, tags, origin]
+    """
+    tool = deployed.tool(source, recorded=False)
+    schema = (await runner.declare(tool)).parameters
+    days = {"type": "integer", "default": 3, "maximum": 7, "description": "How long."}
+    assert schema["properties"]["days"] == days
+    assert schema["properties"]["name"] == {"type": "string", "description": "Who."}
+    assert schema["required"] == ["name", "start", "from"]
+    good = {"name": "ana", "start": 1, "from": "Rio"}
+    assert await runner.call(tool, good) == ["Ana", 1, None, 3, [], "Rio"]
+    for bad in ({"days": 8}, {"start": 101}, {"sizes": [0]}):
+        with pytest.raises(ToolError) as raised:
+            await runner.call(tool, good | bad)
+        assert (raised.value.code, raised.value.status) == ("bad-arguments", "not_run")
 
 
 async def test_results_become_json_that_any_database_can_store(deployed, runner):

@@ -11,12 +11,20 @@ Keep one runner for the life of the event loop. It runs the tools of any number 
 from reconciler.runtime.functions.declarations import Declaration
 from reconciler.runtime.functions.errors import ToolError
 from reconciler.runtime.functions.runner import FunctionRunner
-from reconciler.runtime.functions.tools import FunctionTool, RunnableFunction, function_tool
+from reconciler.runtime.functions.tools import (
+    Caller,
+    FunctionTool,
+    Returned,
+    RunnableFunction,
+    function_tool,
+)
 
 __all__ = [
+    "Caller",
     "Declaration",
     "FunctionRunner",
     "FunctionTool",
+    "Returned",
     "RunnableFunction",
     "ToolError",
     "function_tool",

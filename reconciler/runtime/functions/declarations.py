@@ -22,6 +22,7 @@ class Declaration:
     description: str
     parameters: dict[str, Any]  # a JSON Schema of type object
     lists_as_text: bool = False  # Weni hands lists over as text, and some tools parse them so
+    takes_context: bool = False  # whether it has a `tool_context`, which the model does not see
 
     def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments to pass on. A null is dropped if its optional parameter forbids null."""
@@ -83,12 +84,13 @@ def _weni_schema(parameter: Parameter) -> dict[str, Any]:
     return schema
 
 
-def declare_native(tool: FunctionTool, schema: dict[str, Any], docstring: str) -> Declaration:
+def declare_native(tool: FunctionTool, found: Mapping[str, Any]) -> Declaration:
     """Join the schema of a function's type hints with the words of its docstring."""
-    parsed = docstring_parser.parse(docstring)
+    schema, parsed = found["schema"], docstring_parser.parse(found["docstring"])
     words = {p.arg_name: {"description": p.description} for p in parsed.params if p.description}
     properties = {name: words.get(name, {}) | shape for name, shape in schema["properties"].items()}
     description = tool.spec.description
     if description == Tool.default_description(tool.address.name):
         description = (parsed.description or "").strip() or description
-    return Declaration(tool.name, description, schema | {"properties": properties})
+    parameters = schema | {"properties": properties}
+    return Declaration(tool.name, description, parameters, takes_context=found["takes_context"])

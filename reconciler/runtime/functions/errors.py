@@ -1,6 +1,11 @@
 """How a function fails."""
 
+from typing import Literal
+
 from reconciler.model.errors import WowbitsError
+
+# It certainly did not start; it ran and ended in an error; it may or may not have had its effect.
+Status = Literal["not_run", "failed", "unknown"]
 
 _CODES = {
     "Setup": "function-setup",
@@ -19,6 +24,7 @@ class ToolError(WowbitsError):
     function's exception, or one of the keys of `_CODES`.
     """
 
-    def __init__(self, message: str, kind: str = "Setup") -> None:
+    def __init__(self, message: str, kind: str = "Setup", status: Status = "not_run") -> None:
         super().__init__(message, code=_CODES.get(kind, "function-raised"))
         self.kind = kind
+        self.status = status

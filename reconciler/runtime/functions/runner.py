@@ -16,7 +16,13 @@ from reconciler.runtime.functions.errors import ToolError
 from reconciler.runtime.functions.packages import VirtualEnvironments
 from reconciler.runtime.functions.process import Channel, Output, spawned, watched
 from reconciler.runtime.functions.sources import unpack, verified_files
-from reconciler.runtime.functions.tools import FunctionTool, RunnableFunction
+from reconciler.runtime.functions.tools import (
+    NO_CONVERSATION,
+    Caller,
+    FunctionTool,
+    Returned,
+    RunnableFunction,
+)
 from reconciler.runtime.functions.variables import Variables, worker_variables
 from reconciler.runtime.functions.weni import NO_ADDRESSES, WeniSettings, secrets_of
 from reconciler.runtime.functions.worker import TIMEOUT_VARIABLE, Worker
@@ -89,7 +95,7 @@ class FunctionRunner:
                 self._declarations[key] = declare_weni(tool)
             else:
                 found = await self.request(tool.function, {"do": "describe"})
-                self._declarations[key] = declare_native(tool, found["schema"], found["docstring"])
+                self._declarations[key] = declare_native(tool, found)
         return self._declarations[key]
 
     async def call(
@@ -99,16 +105,31 @@ class FunctionRunner:
         *,
         contact: Mapping[str, Any] | None = None,
     ) -> Any:
-        """Check the arguments and run the tool. Returns any JSON value, or raises `ToolError`.
+        """The result of a call from outside any conversation."""
+        return (await self.call_as(NO_CONVERSATION, tool, arguments, contact=contact)).value
+
+    async def call_as(
+        self,
+        caller: Caller,
+        tool: FunctionTool,
+        arguments: Mapping[str, Any],
+        *,
+        contact: Mapping[str, Any] | None = None,
+    ) -> Returned:
+        """Check the arguments and run the tool, within its `timeout`. Raises `ToolError`.
 
         A Weni tool gets `contact` in its context, and the result is its response's data.
         """
         checked = (await self.declare(tool)).checked(arguments)
-        return await self.call_unchecked(tool, checked, {"contact": contact or {}})
+        return await self.call_unchecked(tool, checked, {"contact": contact or {}}, caller)
 
     async def call_unchecked(
-        self, tool: FunctionTool, arguments: Mapping[str, Any], given: Mapping[str, Any]
-    ) -> Any:
+        self,
+        tool: FunctionTool,
+        arguments: Mapping[str, Any],
+        given: Mapping[str, Any],
+        caller: Caller = NO_CONVERSATION,
+    ) -> Returned:
         """Run a tool with the arguments as they are, and with any namespaces of a Weni context."""
         parameters = tool.spec.weni_parameters
         defaults = {name: p.default for name, p in parameters.items() if p.default is not None}
@@ -116,8 +137,14 @@ class FunctionRunner:
         if fields := tool.contact_fields(arguments):
             contact = {**contact, "fields": {**(contact.get("fields") or {}), **fields}}
         context = self.context(tool.function, tool.settings, {**given, "contact": contact})
-        message = {"do": "call", "arguments": {**defaults, **arguments}, "context": context}
-        return await self.request(tool.function, message)
+        takes_context = (await self.declare(tool)).takes_context
+        message = {
+            "do": "call",
+            "arguments": {**defaults, **arguments},
+            "context": context,
+            "caller": caller._asdict() | {"state": dict(caller.state)} if takes_context else None,
+        }
+        return Returned(**await self.request(tool.function, message, tool.spec.timeout))
 
     def context(
         self, function: RunnableFunction, settings: WeniSettings, given: Mapping[str, Any]
@@ -135,18 +162,20 @@ class FunctionRunner:
         secrets = secrets_of(self.context(function, settings, given))
         return self._variables_of(function).mask(text, secrets)
 
-    async def request(self, function: RunnableFunction, message: dict[str, Any]) -> Any:
+    async def request(
+        self, function: RunnableFunction, message: dict[str, Any], timeout: float | None = None
+    ) -> Any:
         """Send one request to the function's worker, which is started if need be."""
         worker = self._serving.get(function.identity)
         if worker is None or worker.retired:
             worker = self._start(function)
         self._last_called[function.origin, function.name] = function.identity
         try:
-            return await worker.request(message)
+            return await worker.request(message, timeout)
         except ToolError as error:
             secrets = secrets_of(message.get("context", {}))
             explained = self._variables_of(function).explain(str(error), secrets)
-            raise ToolError(explained, error.kind) from None
+            raise ToolError(explained, error.kind, error.status) from None
 
     def _variables_of(self, function: RunnableFunction) -> Variables:
         key = function.connectors_digest
@@ -183,7 +212,16 @@ class FunctionRunner:
             )
             layout = "weni" if weni else "file" if function.is_single_file else "folder"
             async with spawned(python, watchdog, environ, self._output) as channel:
-                yield channel, {"folder": str(folder), "file": file, "name": name, "layout": layout}
+                yield (
+                    channel,
+                    {
+                        "folder": str(folder),
+                        "file": file,
+                        "name": name,
+                        "layout": layout,
+                        "mentions_adk": any(b"google.adk" in c for c in files.values()),
+                    },
+                )
 
     async def _sweep(self) -> None:
         while True:

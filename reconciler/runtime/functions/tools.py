@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from reconciler.model.address import Address
 from reconciler.model.data import to_data
@@ -15,6 +15,22 @@ from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.model.kinds.tool import MCP_SERVER, PYTHON_FUNCTION
 from reconciler.model.release import ReadContents, Release
 from reconciler.runtime.functions.weni import WeniSettings, settings_for_tool
+
+
+class Caller(NamedTuple):
+    """What a function finds in its `tool_context`."""
+
+    user_id: str
+    session_id: str
+    state: Mapping[str, Any]  # JSON data
+
+
+NO_CONVERSATION = Caller("user", "direct", {})  # for `wowbits call` and `wowbits test`
+
+
+class Returned(NamedTuple):
+    value: Any  # JSON data
+    state_changes: dict[str, Any]  # to keep with the conversation
 
 
 @dataclass(frozen=True)

@@ -43,18 +43,19 @@ class Worker:
     def busy(self) -> bool:
         return bool(self._callers or self._pending)
 
-    async def request(self, message: dict[str, Any]) -> Any:
+    async def request(self, message: dict[str, Any], timeout: float | None = None) -> Any:
+        """`timeout` is the tool's own, if it has one. It counts from when the worker is ready."""
         self._callers += 1
         try:
-            channel = await asyncio.shield(self._ready)
-            answer = (
-                channel if isinstance(channel, ToolError) else await self._ask(channel, message)
-            )
+            answer = channel = await asyncio.shield(self._ready)
+            if not isinstance(channel, ToolError):
+                answer = await self._ask(channel, message, timeout)
         finally:
             self._callers -= 1
             self._note_activity()
         if isinstance(answer, ToolError):
-            raise answer
+            ran = message["do"] != "describe" and not isinstance(channel, ToolError)
+            raise ToolError(str(answer), answer.kind, answer.status if ran else "not_run")
         return answer
 
     def retire(self) -> None:
@@ -69,7 +70,8 @@ class Worker:
         self._done.set()
 
     async def _run(self, launch: Launch) -> None:
-        failure = ToolError(f"{self.name} was stopped, as wowbits is shutting down.", "Crash")
+        stopped = f"{self.name} was stopped, as wowbits is shutting down."
+        failure = ToolError(stopped, "Crash", "unknown")
         try:
             async with launch() as (channel, load), asyncio.TaskGroup() as tasks:
                 listeners = [
@@ -85,19 +87,23 @@ class Worker:
                 for listener in listeners:
                     listener.cancel()
         except (WowbitsError, OSError) as error:
-            failure = ToolError(f"{self.name} cannot start: {error}")
+            failure = ToolError(f"{self.name} cannot start: {error}", "Setup", "unknown")
         finally:
             self._fail_all(failure)
             if not self._ready.done():
                 self._ready.set_result(failure)
 
-    def _ask(self, channel: Channel, message: dict[str, Any]) -> "asyncio.Future[Any]":
+    def _ask(
+        self, channel: Channel, message: dict[str, Any], timeout: float | None = None
+    ) -> "asyncio.Future[Any]":
         """The deadline outlives a caller that gives up, so a call that hangs is always ended."""
         number, answer = next(self._numbers), self._loop.create_future()
         line = json.dumps(message | {"id": number}).encode() + b"\n"
-        self._pending[number] = _Pending(
-            answer, self._loop.call_later(self._timeout, self._expire, number)
-        )
+        seconds = timeout or self._timeout
+        setting = "the tool's `timeout`" if timeout else TIMEOUT_VARIABLE
+        late = f"{self.name} timed out after {seconds:g} s (see {setting})."
+        deadline = self._loop.call_later(seconds, self._expire, number, late)
+        self._pending[number] = _Pending(answer, deadline)
         if self._done.is_set():
             self._settle(number, ToolError(f"{self.name} ended before the call began.", "Crash"))
         else:
@@ -109,20 +115,19 @@ class Worker:
             while (line := await channel.reader.readline()).endswith(b"\n"):
                 reply = json.loads(line)
                 error = "error" in reply and ToolError(
-                    f"{self.name} {reply['error']}", reply["kind"]
+                    f"{self.name} {reply['error']}", reply["kind"], reply["status"]
                 )
                 self._settle(reply["id"], error or reply["result"])
 
     async def _watch(self, channel: Channel) -> None:
         how = describe_exit(await channel.process.wait())
-        self._fail_all(ToolError(f"{self.name} crashed ({how}).", "Crash"))
+        self._fail_all(ToolError(f"{self.name} crashed ({how}).", "Crash", "unknown"))
         self._done.set()
 
-    def _expire(self, number: int) -> None:
+    def _expire(self, number: int, message: str) -> None:
         # A thread can be stopped only by ending its process. The other calls may finish first.
         self.retired = True
-        message = f"{self.name} timed out after {self._timeout:g} s (see {TIMEOUT_VARIABLE})."
-        self._settle(number, ToolError(message, "Timeout"))
+        self._settle(number, ToolError(message, "Timeout", "unknown"))
 
     def _fail_all(self, error: ToolError) -> None:
         self.retired = True

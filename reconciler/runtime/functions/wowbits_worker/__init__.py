@@ -15,6 +15,7 @@ class WorkerError(BaseException):
     It is no `Exception`, so that a function's catch-all cannot hide it.
     """
 
-    def __init__(self, message: str, kind: str) -> None:
+    def __init__(self, message: str, kind: str, status: str = "failed") -> None:
         super().__init__(message)
         self.kind = kind
+        self.status = status  # "not_run" if the function was not entered

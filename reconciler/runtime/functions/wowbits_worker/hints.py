@@ -2,20 +2,21 @@
 
 import dataclasses
 import inspect
+import json
 import sys
 import typing
 from collections import abc
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 from uuid import UUID
 
-from . import WorkerError
 from .replies import plain
 
 Schema = dict[str, Any]
@@ -52,52 +53,14 @@ _JSON_TYPES: dict[str, tuple[type, ...]] = {
 _COLLECTIONS = (list, set, frozenset, tuple, abc.Sequence, abc.Collection, abc.Iterable)
 
 
-class Signature:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self._definitions: Schema = {}  # those that Pydantic models refer to
+class Shapes:
+    """Reads hints. `definitions` collects the schemas that Pydantic's refer to."""
+
+    def __init__(self) -> None:
+        self.definitions: Schema = {}
         self._open: list[Any] = []  # the types being described, to stop at a recursive one
-        every = inspect.signature(function).parameters.values()
-        self._takes_any = any(p.kind is p.VAR_KEYWORD for p in every)
-        self._named = [p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-        if any(p.name == "tool_context" and p.default is p.empty for p in self._named):
-            raise WorkerError(
-                "needs ADK's tool_context, which a worker process cannot have.", "Setup"
-            )
-        scope = getattr(inspect.unwrap(function), "__globals__", {})
-        self._shapes = {
-            p.name: self._shape(_resolve(p.annotation, scope))
-            for p in self._named
-            if p.name != "tool_context"
-        }
 
-    def describe(self) -> dict[str, Any]:
-        properties = {name: dict(shape.schema) for name, shape in self._shapes.items()}
-        for parameter in self._named:
-            if parameter.name in properties and parameter.default is not None:
-                with suppress(WorkerError):  # no default, or one that JSON cannot hold
-                    properties[parameter.name]["default"] = plain(parameter.default)
-        schema = {
-            "type": "object",
-            "properties": properties,
-            "required": [p.name for p in self._named if p.default is p.empty],
-            "additionalProperties": self._takes_any,
-        } | ({"$defs": self._definitions} if self._definitions else {})
-        return {"schema": schema, "docstring": inspect.getdoc(self._function) or ""}
-
-    def call(self, arguments: dict[str, Any]) -> Any:
-        keywords = dict(arguments)
-        for name in arguments.keys() & self._shapes.keys():
-            try:
-                keywords[name] = self._shapes[name].convert(arguments[name])
-            except (TypeError, ValueError) as error:
-                raise WorkerError(f"cannot take that {name}: {error}", "InvalidArguments") from None
-        leading = [
-            keywords.pop(p.name, p.default) for p in self._named if p.kind is p.POSITIONAL_ONLY
-        ]
-        return self._function(*leading, **keywords)
-
-    def _shape(self, hint: Any) -> Shape:
+    def of(self, hint: Any) -> Shape:
         if hint in self._open:
             return Shape({})
         self._open.append(hint)
@@ -108,23 +71,22 @@ class Signature:
     def _new_shape(self, hint: Any) -> Shape:
         origin, arguments = get_origin(hint) or hint, get_args(hint)
         if origin is Annotated:
-            inner = self._shape(arguments[0])
-            notes = (getattr(note, "description", note) for note in arguments[1:])
-            words = " ".join(note for note in notes if isinstance(note, str))
-            return Shape(inner.schema | ({"description": words} if words else {}), inner.convert)
+            constrained = any(map(is_pydantics, arguments[1:]))
+            inner = self._by_pydantic(hint) if constrained else self.of(arguments[0])
+            return Shape(inner.schema | described(hint), inner.convert)
         if origin is Literal:
             return _choice(arguments)
         if origin in (Union, UnionType):
-            return _union([self._shape(member) for member in arguments])
+            return _union([self.of(member) for member in arguments])
         if origin is tuple and arguments and arguments[-1] is not ...:
-            return _fixed_tuple([self._shape(member) for member in arguments])
+            return _fixed_tuple([self.of(member) for member in arguments])
         if origin in _COLLECTIONS:
-            item = self._shape(arguments[0] if arguments else Any)
+            item = self.of(arguments[0] if arguments else Any)
             build = list if inspect.isabstract(origin) else origin
             schema = {"type": "array", "items": item.schema}
             return Shape(schema, lambda values: build(map(item.convert, values)))
         if origin in (dict, abc.Mapping, abc.MutableMapping):
-            key, item = map(self._shape, arguments if len(arguments) == 2 else (Any, Any))
+            key, item = map(self.of, arguments if len(arguments) == 2 else (Any, Any))
             return Shape(
                 {"type": "object", "additionalProperties": item.schema or True},
                 lambda values: {key.convert(k): item.convert(v) for k, v in values.items()},
@@ -133,7 +95,7 @@ class Signature:
             return self._class_shape(origin)
         for alias in ("__supertype__", "__value__"):  # NewType, and the `type` statement
             if hasattr(hint, alias):
-                return self._shape(getattr(hint, alias))
+                return self.of(getattr(hint, alias))
         return Shape({})
 
     def _class_shape(self, cls: Any) -> Shape:
@@ -143,8 +105,10 @@ class Signature:
             return _choice(tuple(cls))
         if hasattr(cls, "model_json_schema"):
             schema = cls.model_json_schema()
-            self._definitions |= schema.pop("$defs", {})
+            self.definitions |= schema.pop("$defs", {})
             return Shape(schema, cls.model_validate)
+        if hasattr(cls, "__get_pydantic_core_schema__") or hasattr(cls, "__pydantic_validator__"):
+            return self._by_pydantic(cls)
         if dataclasses.is_dataclass(cls):
             parameters = inspect.signature(cls).parameters  # type: ignore[arg-type]
             required = [name for name, p in parameters.items() if p.default is p.empty]
@@ -153,17 +117,23 @@ class Signature:
             return self._record(cls, list(cls.__annotations__), sorted(cls.__required_keys__))
         return Shape({})
 
+    def _by_pydantic(self, hint: Any) -> Shape:
+        adapter = import_module("pydantic").TypeAdapter(hint)
+        schema = adapter.json_schema()
+        self.definitions |= schema.pop("$defs", {})
+        return Shape(schema, lambda value: adapter.validate_json(json.dumps(value)))
+
     def _record(self, cls: Any, names: list[str], required: list[str]) -> Shape:
         scope = vars(sys.modules[cls.__module__])
         written = {k: v for c in cls.__mro__[::-1] for k, v in inspect.get_annotations(c).items()}
         fields = {}
         for name in names:
-            hint = _resolve(written.get(name, Any), scope)
+            hint = resolve(written.get(name, Any), scope)
             # Under `from __future__ import annotations`, the class cannot tell these two itself.
             if (marker := get_origin(hint)) in (typing.Required, typing.NotRequired):
                 required = [n for n in required if n != name] + [name] * (marker is typing.Required)
                 (hint,) = get_args(hint)
-            fields[name] = self._shape(hint)
+            fields[name] = self.of(hint)
         schema = {
             "type": "object",
             "properties": {name: shape.schema for name, shape in fields.items()},
@@ -173,7 +143,24 @@ class Signature:
         return Shape(schema, lambda data: cls(**{k: fields[k].convert(v) for k, v in data.items()}))
 
 
-def _resolve(annotation: Any, scope: dict[str, Any]) -> Any:
+def is_pydantics(note: Any) -> bool:
+    """Whether it is a `Field`, a bound or a validator, and Pydantic 2 is there to apply it."""
+    package = type(note).__module__.partition(".")[0]
+    ours = package in ("pydantic", "annotated_types") or hasattr(
+        note, "__get_pydantic_core_schema__"
+    )
+    return ours and bool(find_spec("pydantic_core"))
+
+
+def described(hint: Any) -> Schema:
+    """The description that `Annotated` gives, as text or in a `Field`."""
+    notes = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+    texts = (getattr(note, "description", note) for note in notes)
+    words = " ".join(text for text in texts if isinstance(text, str))
+    return {"description": words} if words else {}
+
+
+def resolve(annotation: Any, scope: dict[str, Any]) -> Any:
     """One hint at a time, so that a name imported only for type checkers spoils no other."""
     holder = SimpleNamespace(__annotations__={"hint": annotation})
     try:

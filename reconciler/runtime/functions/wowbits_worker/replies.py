@@ -32,7 +32,7 @@ def success(number: int, result: Any) -> bytes:
 def failure(number: int, error: BaseException, folder: Path, verb: str = "raised") -> bytes:
     """The exception, and the last line of the function's own code that it passed through."""
     if isinstance(error, WorkerError):
-        return _line({"id": number, "error": plain(str(error)), "kind": error.kind})
+        return _error_line(number, str(error), error.kind, error.status)
     kind = type(error).__name__
     text = " ".join(traceback.format_exception_only(error)).strip().replace(f"{folder}/", "")
     if len(text) > _LONGEST_ERROR:  # cut between words: half a secret would escape the masking
@@ -45,7 +45,11 @@ def failure(number: int, error: BaseException, folder: Path, verb: str = "raised
     message = f"{verb} {text}{''.join(places[-1:])}."
     if isinstance(error, ModuleNotFoundError):
         message += " Is its package in the function's requirements.txt?"
-    return _line({"id": number, "error": plain(message), "kind": kind})
+    return _error_line(number, message, kind, "failed")
+
+
+def _error_line(number: int, message: str, kind: str, status: str) -> bytes:
+    return _line({"id": number, "error": plain(message), "kind": kind, "status": status})
 
 
 def plain(value: Any) -> Any:

@@ -16,8 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from . import weni_classes
-from .hints import Signature
 from .replies import failure, success
+from .signature import Signature
+from .tool_context import AdkStandIn
 
 Request = dict[str, Any]
 
@@ -32,6 +33,8 @@ def serve(descriptor: int) -> None:
     folder = Path(load["folder"])
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)  # before the import, which may hold on to it
+    if load["mentions_adk"]:
+        AdkStandIn().install()
     try:
         target = _load(folder, load["file"], load["name"], load["layout"])
     except BaseException as error:
@@ -141,7 +144,7 @@ class Dispatcher:
             return weni_classes.perform(self._target, request)
         if request["do"] == "describe":
             return self._signature.describe()
-        return self._signature.call(request["arguments"])
+        return self._signature.call(request["arguments"], request["caller"])
 
     @cached_property
     def _signature(self) -> Signature:

@@ -55,9 +55,11 @@ def perform(cls: type[Any], request: dict[str, Any]) -> Any:
     match request["do"]:
         case "describe":  # outside a Weni definition, nothing says what a class takes
             schema = {"type": "object", "properties": {}, "required": []}
-            return {"schema": schema, "docstring": inspect.cleandoc(cls.__doc__ or "")}
+            docstring = inspect.cleandoc(cls.__doc__ or "")
+            return {"schema": schema, "docstring": docstring, "takes_context": False}
         case "call":
-            return _run_tool(cls, request["arguments"], request["context"])
+            value = _run_tool(cls, request["arguments"], request["context"])
+            return {"value": value, "state_changes": {}}
         case "preprocess":
             return _preprocess(cls, request["payload"], request["params"], request["context"])
         case "global_rule":
@@ -89,7 +91,7 @@ def _require_response(cls: type[Any]) -> None:
     """
     execute: Any = getattr(cls, "execute", None)
     if execute is None or execute.__module__.startswith("weni."):
-        raise WorkerError(f"has a class {cls.__name__} with no execute method.", "Setup")
+        raise WorkerError(f"has a class {cls.__name__} with no execute method.", "Setup", "not_run")
     if execute.__module__ == __name__:
         return
 

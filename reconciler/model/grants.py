@@ -1,0 +1,183 @@
+"""Which secret variables a function gets. The plan shows them, and its worker gets no others.
+
+The code is only searched, with no syntax tree, because a first plan reads every function.
+"""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
+
+from reconciler.model.digests import canonical
+from reconciler.model.kinds import Connector, Function
+from reconciler.model.secrets import is_secret_name
+
+_NOT_SECRETS = {"PWD", "OLDPWD"}  # their names only look like those of passwords
+
+_COMMENT_LINE = re.compile(r"\n[ \t]*#.*")
+_QUOTED = re.compile(r"""["']([A-Za-z_][\w.]*)(?=["'])""")
+_EXPANDED = re.compile(r"\$\{?([A-Z_][A-Z0-9_]*)\b")
+_READ = re.compile(r"""(?:environ\[|environ\.get\(|getenv\()\s*["'](\w+)["']\s*([\]),=])""")
+_SETTINGS_FIELD = re.compile(r"\n[ \t]+(\w+):[ \t]*\w")  # pydantic-settings reads it in any case
+_IMPORT = re.compile(
+    r"[\n;:][ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*"
+    r"(\([^()]*\)|(?:[\w., \t*]|\\\r?\n)+)"
+)
+_IMPORTED_NAME = re.compile(r"(?:^|[,(])[\s\\]*([\w.]+)(?:\s+as\s+\w+)?\s*(?=[,)]|$)")
+# Their clients come in other packages too, as `langchain_openai` or `browser_use.ChatOpenAI`.
+_MODEL_PROVIDER = re.compile("OPENAI|ANTHROPIC|GEMINI|GROQ|MISTRAL|COHERE|DEEPSEEK|OPENROUTER")
+
+
+@dataclass(frozen=True)
+class Grants:
+    """What a function's code and its `env` ask for."""
+
+    names: frozenset[str]  # the variables that its code names, secret or not
+    packages: frozenset[str]  # a pattern for each package that it imports, such as OPENAI_*
+    env: frozenset[str]  # the names and patterns that its definition lists
+    reads: frozenset[str]  # the variables that it plainly reads, with no default of its own
+    strings: frozenset[str]  # every word that it has in quotes, such as a Weni credential's key
+
+    def allows(self, variable: str) -> bool:
+        """Whether it gets the variable, given that this is a secret or a connector's."""
+        patterns = self.packages | self.env
+        return variable in self.names or any(fnmatchcase(variable, p) for p in patterns)
+
+    def listed(self, of_connectors: Collection[str] = ()) -> list[str]:
+        """The names and patterns to show. `of_connectors` are the connectors' variables."""
+        named = {name for name in self.names if name in of_connectors or is_secret_variable(name)}
+        return sorted(named | self.packages | self.env)
+
+
+def is_secret_variable(name: str) -> bool:
+    return name not in _NOT_SECRETS and is_secret_name(name)
+
+
+def grants_of(function: Function, contents: Mapping[str, bytes]) -> Grants:
+    """`contents` are by digest. A file that is not among them asks for nothing."""
+    own = [
+        _search(contents[digest])
+        for path, digest in function.files.items()
+        if path.endswith((".py", ".sh")) and digest in contents
+    ]
+    files = [*own, *_shared_reached(own, function.shared, contents)]
+    imports = frozenset().union(*(file.packages for file in files))
+    ours = _top_names(tuple(function.shared)) if imports else frozenset()
+    local = {part.removesuffix(".py") for path in function.files for part in path.split("/")}
+    if function.files.keys() & {f"{function.entry_name}.py"}:
+        local.discard(function.entry_name)  # a lone stripe.py imports the library of that name
+    prefixes = (imports - ours - local).union(*(file.providers for file in files))
+    return Grants(
+        names=frozenset().union(*(file.names for file in files)),
+        packages=frozenset(f"{prefix.upper()}_*" for prefix in prefixes),
+        env=frozenset(function.env),
+        reads=frozenset().union(*(file.reads for file in files)),
+        strings=frozenset().union(*(file.strings for file in own)),
+    )
+
+
+class _Found(NamedTuple):
+    """What one file has."""
+
+    names: frozenset[str]
+    reads: frozenset[str]
+    strings: frozenset[str]
+    packages: frozenset[str]  # the top-level names that it imports, but for the standard library's
+    providers: frozenset[str]
+    modules: frozenset[str]  # all that it may import, as written: `lib.http`, `.money`
+
+
+@lru_cache(maxsize=4096)
+def _search(source: bytes) -> _Found:
+    text = _COMMENT_LINE.sub("", "\n" + source.decode("utf-8-sig", errors="replace"))
+    strings = frozenset(_QUOTED.findall(text))
+    reads = _READ.findall(text) if "env" in text else []
+    names = {word for word in strings if word.isupper() and "." not in word}
+    names.update(_EXPANDED.findall(text), (name for name, _ in reads))
+    if "BaseSettings" in text:
+        names.update(map(str.upper, _SETTINGS_FIELD.findall(text)))
+    modules = {
+        f"{parent}.{name}" if parent.strip(".") else parent + name
+        for parent, listed in _IMPORT.findall(text)
+        for name in _IMPORTED_NAME.findall(re.sub("#.*", "", listed).strip())
+        or ["*"] * bool(parent)
+    }
+    packages = {module.partition(".")[0] for module in modules} - {""} - sys.stdlib_module_names
+    foreign = " ".join(module for module in modules if module.partition(".")[0] in packages)
+    return _Found(
+        names=frozenset(names),
+        reads=frozenset(name for name, after in reads if after != ","),
+        strings=strings,
+        packages=frozenset(packages),
+        providers=frozenset(_MODEL_PROVIDER.findall(foreign.upper())),
+        modules=frozenset(modules | strings if "import_module" in text else modules),
+    )
+
+
+@lru_cache(maxsize=16)
+def _top_names(paths: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(path.partition("/")[0].removesuffix(".py") for path in paths)
+
+
+def _shared_reached(
+    own: Iterable[_Found], shared: Mapping[str, str], contents: Mapping[str, bytes]
+) -> Iterator[_Found]:
+    """The shared files that the function imports, directly or through one another."""
+    pending = [("", file) for file in own] if shared else []
+    seen = set()
+    while pending:
+        importer, file = pending.pop()
+        for path in _paths_imported(importer, file.modules):
+            if path not in seen and shared.get(path) in contents:
+                seen.add(path)
+                pending.append((path, _search(contents[shared[path]])))
+                yield pending[-1][1]
+
+
+@lru_cache(maxsize=4096)
+def _paths_imported(importer: str, modules: frozenset[str]) -> frozenset[str]:
+    """Each file that the imports may run: `a.b` runs a/__init__.py, and a/b.py or its package."""
+    paths: set[str] = set()
+    for module in modules:
+        level = len(module) - len(module.lstrip("."))
+        parts = [*(importer.split("/")[:-level] if level else ()), *module[level:].split(".")]
+        for end in range(1, len(parts) + 1):
+            stem = "/".join(parts[:end])
+            paths.update((f"{stem}.py", f"{stem}/__init__.py"))
+    return frozenset(paths)
+
+
+class ConnectorVariable(NamedTuple):
+    connector: str
+    key: str  # in the connector's config
+    setting: str  # as text, with any ${env:NAME} still in it
+
+
+def connector_variables(connectors: Mapping[str, Connector]) -> dict[str, ConnectorVariable]:
+    """Each setting of the active connectors by its variable's name.
+
+    That is NAME_KEY, and also PROVIDER_KEY where the provider has one connector.
+    """
+    active = {name: spec for name, spec in connectors.items() if spec.is_active}
+    providers = Counter(spec.provider for spec in active.values())
+    prefixes = [
+        (name, spec.provider)
+        for name, spec in active.items()
+        if providers[spec.provider] == 1 and spec.provider not in ("", "custom")
+    ]
+    return {
+        variable_name(prefix, key): ConnectorVariable(
+            name, key, value if isinstance(value, str) else canonical(value)
+        )
+        for name, prefix in (*prefixes, *((name, name) for name in active))
+        if isinstance(config := active[name].config, dict)
+        for key, value in config.items()
+    }
+
+
+def variable_name(*words: str) -> str:
+    return re.sub(r"\W", "_", "_".join(words)).upper()
