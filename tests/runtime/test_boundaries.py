@@ -62,10 +62,8 @@ def test_private_names_of_adk_are_used_in_one_module():
     assert found == {
         "adk_private.py": {
             "DynamicNodeFailError",
-            "_create_client",
             "_get_declaration",
             "_get_or_create_session",
-            "_mcp_session_manager",
             "_run_impl",
         }
     }

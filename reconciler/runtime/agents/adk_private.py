@@ -5,7 +5,6 @@ Check this module first when upgrading ADK. A test keeps such names out of all o
 
 from abc import abstractmethod
 from collections.abc import AsyncGenerator
-from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from google.adk.agents.context import Context
@@ -14,8 +13,6 @@ from google.adk.events import Event
 from google.adk.runners import Runner
 from google.adk.sessions import Session
 from google.adk.tools.base_tool import BaseTool
-from google.adk.tools.mcp_tool.mcp_session_manager import MCPSessionManager
-from google.adk.tools.mcp_tool.mcp_toolset import McpToolset
 from google.adk.workflow import BaseNode
 from google.adk.workflow._errors import DynamicNodeFailError
 from google.genai import types
@@ -23,7 +20,6 @@ from google.genai import types
 __all__ = [
     "ConcurrentRunner",
     "CustomNode",
-    "CustomSessionManager",
     "DeclaredTool",
     "DynamicNodeFailError",
 ]
@@ -60,16 +56,3 @@ class ConcurrentRunner(Runner):
             return await super()._get_or_create_session(**kwargs)
         except AlreadyExistsError:
             return await super()._get_or_create_session(**kwargs)
-
-
-class CustomSessionManager(MCPSessionManager):
-    """A manager of MCP sessions that opens their streams with its `open_streams` method."""
-
-    def open_streams(self) -> AbstractAsyncContextManager[Any]:
-        raise NotImplementedError
-
-    def install_in(self, toolset: McpToolset) -> None:
-        toolset._mcp_session_manager = self
-
-    def _create_client(self, *_: Any, **__: Any) -> AbstractAsyncContextManager[Any]:
-        return self.open_streams()

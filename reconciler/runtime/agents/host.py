@@ -22,11 +22,10 @@ from reconciler.model.digests import canonical
 from reconciler.model.kinds import Node
 from reconciler.runtime.agents.adk_private import CustomNode, DynamicNodeFailError
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
-from reconciler.runtime.agents.mcp import McpServers
 from reconciler.runtime.agents.model import Model
 from reconciler.runtime.agents.prompts import Brief
 from reconciler.runtime.agents.settings import ModelSettings, model_settings
-from reconciler.runtime.agents.tools import Toolbox
+from reconciler.runtime.agents.toolbox import Toolbox
 from reconciler.runtime.agents.transcript import SPEAKER, Transcript
 from reconciler.runtime.agents.turn import Turn
 from reconciler.runtime.apm import Apm
@@ -58,7 +57,7 @@ class Host:
         functions = FunctionRunner(
             hidden_database=hidden_database, output=output, warn=warn, idle_limits=idle_limits
         )
-        self._toolbox = Toolbox(functions, McpServers(output, idle_limits), self._warn_once)
+        self._toolbox = Toolbox(functions, output, idle_limits, warn, self._warn_once)
 
     async def __aenter__(self) -> Self:
         return self
@@ -69,8 +68,7 @@ class Host:
     async def aclose(self) -> None:
         async with AsyncExitStack() as stack:
             stack.callback(self._apm.close)
-            stack.push_async_callback(self._toolbox.functions.aclose)
-            stack.push_async_callback(self._toolbox.servers.aclose)
+            stack.push_async_callback(self._toolbox.aclose)
 
     def agent(self, blueprint: Blueprint) -> BaseNode:
         """The root node for an ADK runner."""

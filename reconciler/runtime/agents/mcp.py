@@ -2,83 +2,146 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, TextIO
 
-from google.adk.tools.base_tool import BaseTool
-from google.adk.tools.mcp_tool.mcp_session_manager import (
-    SseConnectionParams,
-    StdioConnectionParams,
-    StreamableHTTPConnectionParams,
-)
-from google.adk.tools.mcp_tool.mcp_toolset import McpToolset
-from mcp import MCPError, StdioServerParameters
-from pydantic import ValidationError
+from mcp import MCPError, types
 
 from reconciler.model.address import Address
 from reconciler.model.data import to_data
-from reconciler.model.digests import canonical
+from reconciler.model.digests import digest
 from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import Mcp
 from reconciler.model.kinds.spec import same
 from reconciler.model.release import Release
 from reconciler.runtime.agents.env_references import resolve
-from reconciler.runtime.agents.mcp_processes import StdioSessions
+from reconciler.runtime.agents.mcp_connection import Connection, endpoint_of
+from reconciler.runtime.agents.tools import Status
 from reconciler.runtime.idle import IdleLimits
 
-_Connection = StdioConnectionParams | SseConnectionParams | StreamableHTTPConnectionParams
+OPTIONAL_PATIENCE = 10.0  # seconds that a message waits for an optional server to list its tools
+# With these a server rejects a call. Any other error may come from a proxy or a lost connection.
+_REJECTIONS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
+_LOST = "the connection was lost"
+
+
+class McpCallError(Exception):
+    def __init__(self, status: Status, message: str) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class McpServer:
     """One MCP server with one set of settings. It connects on first use, and after a failure."""
 
-    def __init__(self, address: Address, spec: Mcp, output: TextIO) -> None:
-        self.address = address
-        self.spec = spec
+    def __init__(
+        self, address: Address, spec: Mcp, key: str, output: TextIO, warn: Callable[[str], None]
+    ) -> None:
+        self.address, self.spec = address, spec
+        self.key = key  # a digest of the name and the settings
         self.open_turns = 0
         self.last_used = time.monotonic()
         resolved = resolve(address, spec)
         self.redact = resolved.redact
-        connection = _connection(address, resolved.spec)
-        self._toolset = McpToolset(connection_params=connection)
-        if isinstance(connection, StdioConnectionParams):
-            StdioSessions(connection, output).install_in(self._toolset)
-        self._reconnections = 0
+        self._endpoint = endpoint_of(address, resolved.spec)
+        self._output, self._warn = output, warn
+        self._connection: Connection | None = None
+        self._holders: set[asyncio.Task[None]] = set()
+        self._listing: asyncio.Task[list[types.Tool] | str] | None = None
+        self._is_closed = False
+        self._is_down = False  # an optional server failed the last message
+        self._is_silent = False  # and did so by not answering
 
-    async def tools(self) -> list[BaseTool]:
-        """Ask the server for its tools. Raises if it is down, which ADK alone would ignore."""
+    async def tools(self) -> list[types.Tool] | None:
+        """Ask for the tools. If the server is down this raises, or gives None if it is optional."""
+        if not self._listing or self._listing.done():  # messages that overlap share one request
+            self._listing = asyncio.create_task(self._list())
+        listing = self._listing
+        # While an optional server is silent, the request goes on and no message waits for it.
+        patience = 0 if self._is_silent else OPTIONAL_PATIENCE
+        await asyncio.wait([listing], timeout=patience if self.spec.optional else None)
+        if not listing.done():
+            self._is_silent = True
+        answer = listing.result() if listing.done() else _root_cause(TimeoutError())
+        if isinstance(answer, list):
+            return answer
+        problem = f"{self.address} cannot be reached: {answer}."
+        if not self.spec.optional:
+            advice = "Check that the server runs, and its address and credentials."
+            raise WowbitsError(f"{problem} {advice}", code="mcp-unreachable")
+        if not self._is_down:
+            self._warn(f"{problem} It is optional, so agents answer without its tools for now.")
+        self._is_down = True
+        return None
+
+    async def call(
+        self, name: str, arguments: dict[str, Any], seconds: float | None
+    ) -> types.CallToolResult:
+        """Sends the call at most once. Raises `McpCallError` if there is no result."""
+        seconds = seconds or self._endpoint.call_timeout
+        connection, sent = self._connected(), False
+        connection.open_calls += 1
         try:
-            return await self._listed()
+            async with asyncio.timeout(seconds):
+                client = await connection.client()
+                sent = True
+                return await client.call_tool(name, arguments)
         except Exception as error:
-            raise WowbitsError(
-                f"{self.address} cannot be reached: {self.redact(_root_cause(error))}. "
-                "Check that the server runs, and its address and credentials.",
-                code="mcp-unreachable",
-            ) from None
-
-    async def _listed(self) -> list[BaseTool]:
-        """A server that has restarted rejects the old session, which ADK would go on using."""
-        before = self._reconnections
-        try:
-            return list(await self._toolset.get_tools())
-        except ConnectionError as error:
-            if self._reconnections == before:  # else another message has just reconnected
-                if not isinstance(error.__cause__, MCPError):
-                    raise
-                self._reconnections += 1
-                await self.close()
-        return list(await self._toolset.get_tools())
+            rejected = isinstance(error, MCPError) and error.code in _REJECTIONS
+            late = isinstance(error, TimeoutError)
+            cause = f"it did not answer within {seconds:g} s" if late else _root_cause(error)
+            status: Status = "failed" if rejected else "unknown" if sent else "not_run"
+            raise McpCallError(status, f"{self.address}: {self.redact(cause) or _LOST}") from None
+        finally:
+            connection.open_calls -= 1
 
     async def close(self) -> None:
-        await self._toolset.close()
+        self._is_closed = True
+        if self._connection:
+            self._connection.release()
+        await asyncio.gather(*self._holders, *filter(None, [self._listing]))
+
+    def _connected(self) -> Connection:
+        if not (self._connection and self._connection.is_usable):
+            self._connection = Connection(self._endpoint, self._output)
+            self._holders.add(self._connection.task)
+            self._connection.task.add_done_callback(self._holders.discard)
+        return self._connection
+
+    async def _list(self) -> list[types.Tool] | str:
+        """The tools, or the reason why there are none."""
+        if self._is_closed:
+            return _LOST
+        kept, connection = self._connection, self._connected()
+        try:
+            tools = await self._list_over(connection)
+        except Exception as error:
+            self._is_silent = isinstance(error, TimeoutError)
+            if not connection.open_calls:  # closing would lose the results of those calls
+                connection.release()
+                if connection is kept and not self._is_silent:
+                    return await self._list()  # a server that has restarted rejects old sessions
+            return self.redact(_root_cause(error)) or _LOST
+        self._is_down = self._is_silent = False
+        return tools
+
+    async def _list_over(self, connection: Connection) -> list[types.Tool]:
+        client = await connection.client()
+        async with asyncio.timeout(self._endpoint.timeout):
+            pages = [await client.list_tools()]
+            while pages[-1].next_cursor:
+                pages.append(await client.list_tools(cursor=pages[-1].next_cursor))
+        return [tool for page in pages for tool in page.tools]
 
 
 class McpServers:
     """The open servers. Releases that define a server alike share it."""
 
-    def __init__(self, output: TextIO, idle_limits: IdleLimits) -> None:
-        self._output = output
+    def __init__(
+        self, output: TextIO, idle_limits: IdleLimits, warn: Callable[[str], None]
+    ) -> None:
+        self._output, self._warn = output, warn
         self._idle_limits = idle_limits
         self._open: dict[str, McpServer] = {}
         self._last_defined: dict[str, Mapping[str, Mcp]] = {}  # by the origin of a release
@@ -108,9 +171,9 @@ class McpServers:
         await self._close(list(self._open))
 
     def _server(self, name: str, spec: Mcp) -> McpServer:
-        key = canonical([name, to_data(spec)])
+        key = digest([name, to_data(spec)])
         if key not in self._open:
-            self._open[key] = McpServer(Address("mcp", name), spec, self._output)
+            self._open[key] = McpServer(Address("mcp", name), spec, key, self._output, self._warn)
             self._sweeper = self._sweeper or asyncio.create_task(self._sweep())
         return self._open[key]
 
@@ -131,49 +194,6 @@ class McpServers:
         """A server that fails to close does not keep the others open."""
         closing = [self._open.pop(key).close() for key in keys]
         await asyncio.gather(*closing, return_exceptions=True)
-
-
-def _connection(address: Address, spec: Mcp) -> _Connection:
-    config = spec.config
-    if not isinstance(config, dict):
-        raise WowbitsError(f"{address} has a config that is not a mapping.", code="bad-mcp-config")
-    transport = spec.transport
-    timeout = config.get("timeout", 60)
-    try:
-        if transport == "stdio":
-            process = StdioServerParameters(
-                command=config.get("command"),  # type: ignore[arg-type]
-                args=[_as_text(argument) for argument in config.get("args", ())],
-                env=_as_texts(config.get("env", {})),
-            )
-            return StdioConnectionParams(server_params=process, timeout=timeout)
-        if transport not in ("http", "sse"):
-            raise WowbitsError(
-                f'{address} has the transport_mode "{transport}". Write http, sse or stdio.',
-                code="bad-mcp-config",
-            )
-        if not spec.url:
-            raise WowbitsError(f"{address} has no url.", code="bad-mcp-config")
-        return (SseConnectionParams if transport == "sse" else StreamableHTTPConnectionParams)(
-            url=spec.url,
-            headers=_as_texts(config.get("headers", {})),
-            timeout=timeout,
-            sse_read_timeout=config.get("sse_read_timeout", 300),
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]  # the whole message would quote the value
-        raise WowbitsError(
-            f"{address} has a bad config.{problem['loc'][0]}: {problem['msg']}.",
-            code="bad-mcp-config",
-        ) from None
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else canonical(value)
-
-
-def _as_texts(values: Any) -> Any:
-    return {k: _as_text(v) for k, v in values.items()} if isinstance(values, dict) else values
 
 
 def _root_cause(error: BaseException) -> str:

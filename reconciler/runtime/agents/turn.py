@@ -24,7 +24,7 @@ from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.adk_private import DynamicNodeFailError
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
 from reconciler.runtime.agents.prompts import Brief, StepResult, system_prompt, user_prompt
-from reconciler.runtime.agents.tools import OfferedTool, adk_tools
+from reconciler.runtime.agents.tools import CallResult, OfferedTool, adk_tools
 from reconciler.runtime.agents.transcript import AUTHOR, SPEAKER, Transcript, steps_so_far, text_of
 from reconciler.runtime.functions import ToolError
 from reconciler.runtime.functions.declarations import Declaration
@@ -139,18 +139,18 @@ class Turn:
         description = self.blueprint[skill].description or f"The {skill.name} skill."
         declared = Declaration(skill.name, description, _REQUEST)
 
-        async def call(arguments: dict[str, Any], context: Context) -> Any:
+        async def call(arguments: dict[str, Any], context: Context) -> CallResult:
             try:
                 request = declared.checked(arguments)["request"]
             except ToolError as error:
-                return {"error": str(error)}
+                return CallResult.error("not_run", str(error))
             try:
                 asked = replace(brief, request=request, speaks=False).with_results(saved)
                 answer = await self.run(context, skill, asked)
             except DynamicNodeFailError as failure:
                 self.warn(str(failure.error))
-                return {"error": str(failure.error)}
+                return CallResult.error("failed", str(failure.error))
             saved.extend(result for result in answer.results if result.key)
-            return {"result": answer.text}
+            return CallResult.of(answer.text)
 
         return OfferedTool(skill.name, "skill", description, _REQUEST, call)
