@@ -125,7 +125,7 @@ def apply(
 
     apm, targets = apm_choice(use_apm, remove_apm), list(map(parse_address, target or ()))
     consent = Consent(
-        allow_mass_delete or destroy, allow_older_commit, undo_rollback, warnings=not strict
+        allow_mass_delete or destroy, allow_older_commit, undo_rollback, despite_warnings=not strict
     )
     if plan_file:
         if targets or destroy or apm is not None:

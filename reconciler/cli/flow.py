@@ -95,7 +95,7 @@ class Flow:
             plan = plan_in(transaction, desired)
             older = why_older(transaction, plan, provenance)
         self.database.close()
-        raise_errors(plan.warnings, strict=not consent.warnings)
+        raise_errors(plan.warnings, strict=not consent.despite_warnings)
         self.show(plan)
         if plan.blocked:
             raise Blocked(plan)

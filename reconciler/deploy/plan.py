@@ -14,7 +14,7 @@ from reconciler.model.errors import Invalid, WowbitsError, warning
 from reconciler.model.kinds import Function, files_of
 from reconciler.model.plan import Change, Plan, Uploads
 from reconciler.model.wording import first_few
-from reconciler.planning.completion import nothing_kept, only_targets
+from reconciler.planning.completion import for_destroy, only_targets
 from reconciler.planning.guards import block_referred_to
 from reconciler.planning.planner import plan_changes
 from reconciler.store import contents, reader
@@ -41,7 +41,7 @@ class Request:
             message = "--destroy removes the whole project, so it cannot have a --target."
             raise WowbitsError(message, code="usage")
         if self.destroy:
-            return nothing_kept(desired)
+            return for_destroy(desired)
         return only_targets(desired, self.targets) if self.targets else desired
 
 
@@ -83,7 +83,7 @@ def plan_in(transaction: Transaction, desired: Desired, on_branch: OnBranch | No
     plan = plan_changes(desired, state, find_missing_files(desired, state))
     plan = _with_foreign_keys(transaction, plan)
     plan = mark_overwrites(transaction, plan, on_branch)
-    sizes = [len(desired.contents.get(d, b"")) for d in contents.lacking(transaction, plan)]
+    sizes = [len(desired.contents.get(d, b"")) for d in contents.missing_digests(transaction, plan)]
     shown = shown_contents(transaction, plan.changes, desired.contents) if plan.changes else {}
     return replace(plan, uploads=Uploads(len(sizes), sum(sizes)), contents=shown)
 

@@ -18,7 +18,7 @@ class Consent:
     mass_delete: bool = False
     older_commit: bool = False
     undo_rollback: bool = False
-    warnings: bool = True  # False under --strict
+    despite_warnings: bool = True  # False under --strict
 
 
 class Refused(WowbitsError):
@@ -52,7 +52,7 @@ class UndoesRollback(Refused):
 
 
 def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> None:
-    raise_errors(plan.warnings, strict=not consent.warnings)
+    raise_errors(plan.warnings, strict=not consent.despite_warnings)
     if reviewed and (outdated := reviewed.outdated_by(plan)):
         raise Stale(
             plan,

@@ -31,29 +31,45 @@ _ALWAYS_WRITTEN: dict[type[Group], str] = {
     Routing: "keywords default",
 }
 
-_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
-
 
 def to_data(spec: Spec) -> Data:
-    data: Data = _decode(_encode(spec))  # by way of JSON text, so that every sequence is a list
-    for path, default in _omissible(type(spec)):
-        holder = value_at(data, path[:-1])
-        if path[-1] in holder and holder[path[-1]] == default:
-            del holder[path[-1]]
+    data: Data = msgspec.to_builtins(spec)
+    _tidy(type(spec), data)
     return data
 
 
+def _tidy(group: type[Group], data: Data) -> None:
+    """Turn tuples into lists, and leave out the later fields that are at their defaults."""
+    tuples, inner, omissible = _layout(group)
+    for name in tuples:
+        if name in data:
+            data[name] = list(data[name])
+    for name, default in omissible:
+        if name in data and (tuple(data[name]) if name in tuples else data[name]) == default:
+            del data[name]
+    for name, inner_group in inner:
+        if name in data:
+            _tidy(inner_group, data[name])
+
+
 @cache
-def _omissible(group: type[Group]) -> list[tuple[FieldPath, Any]]:
-    """The path and the default of each field that is left out when it is at its default."""
+def _layout(group: type[Group]) -> tuple[list[str], list[tuple[str, type[Group]]], list[Any]]:
     always = _ALWAYS_WRITTEN.get(group, "").split()
-    found: list[tuple[FieldPath, Any]] = []
-    for name, default in _decode(_encode(group())).items():
-        if name not in always:
-            found.append(((name,), default))
-        elif inner := inner_groups(group)[name]:
-            found += [((name, *path), value) for path, value in _omissible(inner)]
-    return found
+    defaults = msgspec.structs.asdict(group())
+    return (
+        [name for name, value in defaults.items() if isinstance(value, tuple)],
+        [(name, inner) for name, inner in inner_groups(group).items() if inner],
+        [
+            (name, msgspec.to_builtins(value))
+            for name, value in defaults.items()
+            if name not in always
+        ],
+    )
+
+
+def sorted_keys(value: Any) -> Any:
+    """The value with the keys of every mapping in it sorted."""
+    return msgspec.to_builtins(value, order="deterministic")
 
 
 def value_at(data: Any, path: FieldPath) -> Any:

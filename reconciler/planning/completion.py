@@ -1,6 +1,6 @@
 """Fills in what the files leave to the database: `${keep}`, APM, descriptions and ignored files.
 
-The result asks for the same when it is completed again, which is what a saved plan relies on.
+Completing the result again changes nothing, which is what a saved plan relies on.
 """
 
 from collections.abc import Collection, Iterator
@@ -44,7 +44,7 @@ def only_targets(desired: Desired, targets: Collection[Address]) -> Desired:
     )
 
 
-def nothing_kept(desired: Desired) -> Desired:
+def for_destroy(desired: Desired) -> Desired:
     if desired.project is None or not desired.whole:
         raise WowbitsError(
             "Only a whole project with a `kind: project` owns anything, so only that can be "
@@ -114,7 +114,7 @@ def _exempt_from_apm(desired: Desired, problems: list[Diagnostic]) -> set[Addres
     for address, agent in of_type(Agent, desired.resources) if desired.apm is not None else ():
         if agent.has_rules:
             exempt.update(Address("tool", name) for name in agent.tools)
-            message = f"{address} is an active agent, so it ignores the APM flags."
+            message = f"{address} has Weni rules, so it ignores the APM flags."
             problems.append(warning("apm-ignored", message, desired.place(address)))
     return exempt
 

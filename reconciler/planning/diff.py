@@ -16,15 +16,17 @@ class Diff:
     def __init__(self, matching: Matching) -> None:
         self.matching, self.desired, self.state = matching, matching.desired, matching.state
         # The rows that nothing in the files stands for.
-        self.rest = {a: row for a, row in self.state.rows.items() if a not in matching.taken}
-        owned = {address for address, row in self.rest.items() if matching.is_owned(row)}
-        self.forgotten = {a for a in owned if not self.desired.forget.isdisjoint(self._names(a))}
+        self.unmatched = {a: row for a, row in self.state.rows.items() if a not in matching.taken}
+        owned = {address for address, row in self.unmatched.items() if matching.is_owned(row)}
+        self.forgotten = {
+            a for a in owned if not self.desired.forget.isdisjoint(self._addresses(a))
+        }
         self.deleted = owned - self.forgotten if self.desired.whole else set()
         # References are compared under the names that hold afterwards, so that a rename changes
         # nothing that refers to it, and a link to a row that another replaces does change.
-        self.names = {old: new.name for new, old in matching.current.items() if old != new}
+        self.new_names = {old: new.name for new, old in matching.current.items() if old != new}
         replaced = self.deleted & self.desired.resources.keys()
-        self.names |= {address: f"{address.name} (replaced)" for address in replaced}
+        self.new_names |= {address: f"{address.name} (replaced)" for address in replaced}
 
     def changes(self) -> list[Change]:
         found = [self._wanted(address, spec) for address, spec in self.desired.resources.items()]
@@ -47,7 +49,7 @@ class Diff:
                 unchanged = same(record.spec, spec)
                 if not unchanged or (record.address, record.source) != (address, source):
                     yield Change(address, "accept", self._applied(record), spec, row.id)
-        for address, row in self.rest.items() if self.names else ():
+        for address, row in self.unmatched.items() if self.new_names else ():
             if (address.kind, row.id) not in settled and (record := row.record):
                 if (spec := self._applied(record)) is not record.spec:
                     yield Change(record.address, "accept", spec, spec, row.id)
@@ -61,37 +63,39 @@ class Diff:
     def before(self) -> dict[Address, Spec]:
         """Every row as it is now, under the names that hold afterwards."""
         return {
-            self.renamed(address): spec.with_renamed(self.names)
+            self.renamed(address): spec.with_renamed(self.new_names)
             for address, spec in self.state.specs.items()
         }
 
     @cached_property
     def after(self) -> dict[Address, Spec]:
         """Every row as the plan would leave it."""
-        staying = (address for address in self.rest if address not in self.deleted)
+        staying = (address for address in self.unmatched if address not in self.deleted)
         return {address: self.before[address] for address in staying} | {**self.desired.resources}
 
     def renamed(self, address: Address) -> Address:
-        return Address(address.kind, self.names[address]) if address in self.names else address
+        return (
+            Address(address.kind, self.new_names[address]) if address in self.new_names else address
+        )
 
-    def _names(self, address: Address) -> tuple[Address, Address]:
+    def _addresses(self, address: Address) -> tuple[Address, Address]:
         """A row's address, and the one that it was applied under, if it was renamed by hand."""
         record = self.state.rows[address].record
         return address, record.address if record else address
 
     def _applied(self, record: Record) -> Spec:
-        return record.spec.with_renamed(self.names)
+        return record.spec.with_renamed(self.new_names)
 
     def _wanted(self, address: Address, after: Spec) -> Change | None:
         row, vanished = self.matching.row(address), self.matching.vanished.get(address)
-        owned = self.desired.project is not None and address not in self.matching.released
+        owned = self.desired.project is not None and address not in self.matching.disowned
         if row is None:
             id_ = self.matching.ids.get(address, vanished.id if vanished else None)
             applied = self._applied(vanished) if vanished else None
             drifted = vanished is not None
             return Change(address, "create", None, after, id_, None, owned, drifted, applied)
         current = self.matching.current[address]
-        before = row.spec.with_renamed(self.names)
+        before = row.spec.with_renamed(self.new_names)
         equal = same(before, after) and not row.damage
         action: Action
         if self.matching.is_owned(row) and not owned:
@@ -111,7 +115,7 @@ class Diff:
 
     def _leaving(self, address: Address) -> Change:
         row = self.state.rows[address]
-        before = row.spec.with_renamed(self.names)
+        before = row.spec.with_renamed(self.new_names)
         if address in self.forgotten:
             return Change(address, "forget", before, before, row.id, owned=False)
         applied = self._overwritten(row, address, None, before, None)

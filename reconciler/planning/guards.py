@@ -40,8 +40,8 @@ def project_problems(diff: Diff) -> Iterator[Diagnostic]:
 def name_problems(diff: Diff) -> Iterator[Diagnostic]:
     """A name that a row cannot take, and a misspelling under `forget` that would delete a row."""
     desired = diff.desired
-    for address in sorted((diff.rest.keys() & desired.resources.keys()) - diff.deleted):
-        owner = diff.rest[address].owner
+    for address in sorted((diff.unmatched.keys() & desired.resources.keys()) - diff.deleted):
+        owner = diff.unmatched[address].owner
         whose = f'of the project "{owner}"' if owner else "that no project owns"
         yield Diagnostic(
             "name-taken",
@@ -69,7 +69,7 @@ def missing_references(diff: Diff) -> Iterator[Diagnostic]:
             if target in desired.resources:
                 continue
             used.add(target)
-            if target not in diff.rest:
+            if target not in diff.unmatched:
                 known = (other.name for other in diff.after if other.kind == target.kind)
                 advice = did_you_mean(target.name, known) or _how_to_add(target)
                 yield Diagnostic(
@@ -79,7 +79,7 @@ def missing_references(diff: Diff) -> Iterator[Diagnostic]:
                     desired.place(address, field, target.name),
                 )
     for address in sorted(desired.external - used):
-        if address not in diff.rest:
+        if address not in diff.unmatched:
             message = f"{address} is `external`, but the database does not have it."
         elif address in diff.deleted:
             message = f"{address} is `external`, but is this project's. List it under `forget` too."
@@ -97,7 +97,7 @@ def _how_to_add(target: Address) -> str:
 def problems_with_other_rows(diff: Diff, changes: list[Change]) -> Iterator[Diagnostic]:
     """Faults that show only once the files' resources stand beside those of the database."""
     desired = diff.desired
-    written = {c.address for c in changes if c.after and c.address not in diff.matching.released}
+    written = {c.address for c in changes if c.after and c.address not in diff.matching.disowned}
     skills = sorted(address for address in written if address.kind == "skill")
     for cycle in islice(cycles(skills, uses(diff.after)), 1):
         path = " -> ".join(skill.name for skill in cycle)
@@ -116,7 +116,7 @@ def problems_with_other_rows(diff: Diff, changes: list[Change]) -> Iterator[Diag
     agents = {address for address in written if address.kind == "agent"}
     for first, second, message in routing.conflicts(diff.after) if agents else ():
         if ours := next((agent for agent in (second, first) if agent in agents), None):
-            other = diff.rest.get(first if ours == second else second)
+            other = diff.unmatched.get(first if ours == second else second)
             foreign = other is not None and other.owner != diff.matching.owner
             place = desired.place(ours, "routing")
             yield Diagnostic("routing-conflict", message, place, "warning" if foreign else "error")
@@ -125,7 +125,7 @@ def problems_with_other_rows(diff: Diff, changes: list[Change]) -> Iterator[Diag
 def _uses_of(diff: Diff, targets: Collection[Address]) -> Iterator[tuple[Address, Address]]:
     for address, spec in diff.after.items() if targets else ():
         used = [target for _, target in spec.references()]
-        if (row := diff.rest.get(address)) and row.damage:  # the plan leaves this row as it is
+        if (row := diff.unmatched.get(address)) and row.damage:  # the plan leaves this row as it is
             used += [Address("skill", name) for name in row.damage.stray_links or ()]
         yield from ((address, target) for target in used if target in targets)
 

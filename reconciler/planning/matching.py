@@ -17,7 +17,7 @@ class Matching:
         self.vanished = {r.address: r for r in state.vanished if r.owner == self.owner}
         rollback = desired.rollback
         self.ids: Mapping[Address, str] = rollback.ids if rollback else {}
-        self.released: frozenset[Address] = rollback.released if rollback else frozenset()
+        self.disowned: frozenset[Address] = rollback.released if rollback else frozenset()
         self.current: dict[Address, Address] = {}  # from the wanted address to the row's
         self.taken: set[Address] = set()
         self._by_id()

@@ -59,14 +59,14 @@ def read_contents(
     return found
 
 
-def lacking(transaction: Transaction, plan: Plan) -> set[str]:
+def missing_digests(transaction: Transaction, plan: Plan) -> set[str]:
     """The digests of the contents that the plan needs and the database has nowhere."""
     needed = files_of(change.after for change in plan.changes)
     needed -= _in_code(plan) if needed else set()
     return needed - _stored(transaction, needed)
 
 
-def store(transaction: Transaction, plan: Plan, progress: Callable[[str], None]) -> None:
+def save_contents(transaction: Transaction, plan: Plan, progress: Callable[[str], None]) -> None:
     """Store all that the plan's functions hold, before and after, so that history can show it."""
     changes = (*plan.changes, *plan.accepted)
     needed = files_of(spec for change in changes for spec in (change.before, change.after))

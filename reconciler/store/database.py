@@ -92,13 +92,13 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """A short write that neither takes nor waits for an apply's lock, as a server makes."""
-        with self._explained(), self._engine.begin() as connection:
+        with self._explained(closing=""), self._engine.begin() as connection:
             if self.location.file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     def identity(self, transaction: Transaction) -> str:
-        """The same by any route and role, and different for a copy."""
+        """Identifies the database, whatever URL or role reaches it. A copy has another identity."""
         if self.location.file:
             return str(self.location.file)
         *server, role = transaction.connection.exec_driver_sql(
@@ -134,11 +134,11 @@ class Database:
         )
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, closing: str = " Nothing was changed.") -> Iterator[None]:
         try:
             yield
         except DBAPIError as error:
-            raise DatabaseError(self._explain(error)) from None
+            raise DatabaseError(self._explain(error) + closing) from None
 
     def _explain(self, error: DBAPIError) -> str:
         # Later lines quote the failing row, which may hold secrets.
@@ -147,7 +147,7 @@ class Database:
         if code == "55P03" or cause == "database is locked":
             return (
                 f"{self.location} stayed locked by another apply or an open transaction. "
-                "Nothing was changed. Try again, or wait longer with --lock-timeout."
+                "Try again, or wait longer with --lock-timeout."
             )
         if code == "42501" and "row-level security" in cause:
             cause += (
@@ -162,7 +162,7 @@ class Database:
                 "is another application's, give wowbits a database or a schema of its own "
                 "(see docs/database.md)"
             )
-        return f"Cannot use {self.location}: {cause}. Nothing was changed."
+        return f"Cannot use {self.location}: {cause}."
 
 
 def _connect_sqlite(file: Path) -> sqlite3.Connection:

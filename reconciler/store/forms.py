@@ -3,12 +3,13 @@
 Each is JSON that says which version it is. Whatever opens one comes through here, and gets
 today's types, with defaults for the fields that did not exist when it was written. A new field
 therefore needs no new version. A field whose meaning or default changes needs one, and a step in
-`_upgraded`.
+`_upgraded`. So does a new key under `weni`, where unknown keys are ignored as Weni ignores them.
 
 Version 1 differs from 2 in two ways: its records and history do not state their version, and a
 spec may hold its row's damage among its keys.
 """
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -81,7 +82,10 @@ def _stored(body: Any) -> str:
 
 
 def _opened(text: str) -> tuple[Any, int]:
-    stored = msgspec.json.decode(text)
+    try:
+        stored = msgspec.json.decode(text)
+    except msgspec.DecodeError:  # NaN or half a surrogate pair, which an edit by hand can leave
+        stored = json.loads(text)
     return (stored["body"], stored["version"]) if "version" in stored else (stored, 1)
 
 
@@ -128,7 +132,7 @@ def _open_entry(data: Data, version: int) -> Entry:
         drifted="applied" in data,
         applied=spec(data.get("applied")),
         affects=tuple(Address("agent", name) for name in data["affects"]),
-        damage=damage if damage != Damage() else None,
+        damage=damage if damage != Damage() and data["action"] != "forget" else None,
     )
     if "prior" not in data:
         return Entry(change, None)

@@ -121,7 +121,7 @@ def save_members(
     *,
     keep_others: bool,
 ) -> None:
-    """Make a project's set hold the members, writing only the difference."""
+    """Save a project's ancestor commits or validated digests, writing only the difference."""
     ours = table.c.project_id == deployment.id
     held = set(transaction.connection.scalars(sa.select(table.c.member).where(ours)))
     if not keep_others and (extra := held - members):

@@ -4,10 +4,10 @@ Nothing here names a field that has no column, or a kind that has no table. Thos
 resource's record.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import msgspec
 import sqlalchemy as sa
 
 from reconciler.model.address import Address
@@ -26,7 +26,7 @@ TABLES = {
 JSON_COLUMNS = {"config", "default_model_config", "safety_settings"}
 
 
-class Link(NamedTuple):
+class LinkTable(NamedTuple):
     """A table that attaches tools or skills to their parent."""
 
     table: sa.Table
@@ -38,12 +38,14 @@ class Link(NamedTuple):
 
 
 LINKS = (
-    Link(wowbits.skill_tools, "skill", "skill_id", "tool", "tool_id"),
-    Link(wowbits.skill_skills, "skill", "parent_skill_id", "skill", "child_skill_id"),
-    Link(wowbits.skill_order, "skill", "parent_skill_id", "skill", "child_skill_id", ordered=True),
-    Link(tables.agent_tools, "agent", "agent_id", "tool", "tool_id"),
-    Link(wowbits.agent_skills, "agent", "agent_id", "skill", "skill_id"),
-    Link(wowbits.agent_order, "agent", "agent_id", "skill", "skill_id", ordered=True),
+    LinkTable(wowbits.skill_tools, "skill", "skill_id", "tool", "tool_id"),
+    LinkTable(wowbits.skill_skills, "skill", "parent_skill_id", "skill", "child_skill_id"),
+    LinkTable(
+        wowbits.skill_order, "skill", "parent_skill_id", "skill", "child_skill_id", ordered=True
+    ),
+    LinkTable(tables.agent_tools, "agent", "agent_id", "tool", "tool_id"),
+    LinkTable(wowbits.agent_skills, "agent", "agent_id", "skill", "skill_id"),
+    LinkTable(wowbits.agent_order, "agent", "agent_id", "skill", "skill_id", ordered=True),
 )
 
 Names = Mapping[str, Mapping[str, str]]  # kind, then id, to name
@@ -85,9 +87,9 @@ def to_fields(kind: str, row: Mapping[str, Any], names: Names) -> dict[str, Any]
         case "function":
             return {}
         case "mcp":
-            return {"url": row["url"], "config": _json(row["config"])}
+            return {"url": row["url"], "config": read_json(row["config"])}
         case "connector":
-            config = _json(row["config"])
+            config = read_json(row["config"])
             return {"provider": row["provider"], "config": config, "status": row["status"]}
         case "tool":
             return {
@@ -96,7 +98,7 @@ def to_fields(kind: str, row: Mapping[str, Any], names: Names) -> dict[str, Any]
                 "python_function_name": names["function"].get(row["python_function_id"]),
                 "mcp_config_name": names["mcp"].get(row["mcp_config_id"]),
             }
-    model_config = _json(row["default_model_config"])
+    model_config = read_json(row["default_model_config"])
     # WowBits turns to the model's settings where one of these two columns is empty.
     fallback = model_config if isinstance(model_config, dict) else {}
     temperature = row["temperature"]
@@ -109,17 +111,17 @@ def to_fields(kind: str, row: Mapping[str, Any], names: Names) -> dict[str, Any]
             "model_config": model_config,
             "temperature": fallback.get("temperature") if temperature is None else temperature,
             "max_output_tokens": row["max_output_tokens"] or fallback.get("max_output_tokens"),
-            "safety_settings": _json(row["safety_settings"]),
+            "safety_settings": read_json(row["safety_settings"]),
             "exec_mode": row["exec_mode"],
             "output_key": row["output_key"],
         },
     }
 
 
-def _json(text: str | None) -> Any:
+def read_json(text: str | None) -> Any:
     if text in (None, "{}", "[]"):
         return None
     try:
-        return msgspec.json.decode(text or "")
-    except msgspec.DecodeError:
+        return json.loads(text or "")
+    except ValueError:
         return text  # SQLite lets a hand edit store anything; the plan shows it and mends it

@@ -1,6 +1,5 @@
 """Reading the state, in a number of statements that does not depend on its size."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -8,17 +7,27 @@ from typing import Any
 import sqlalchemy as sa
 
 from reconciler.model.address import Address
+from reconciler.model.digests import canonical
 from reconciler.model.kinds import KINDS, Function, Node, Spec
+from reconciler.model.kinds.spec import same
 from reconciler.model.state import Damage, Deployment, Record, Row, State
 from reconciler.store import forms, tables
 from reconciler.store.contents import code_digest
 from reconciler.store.database import Database
-from reconciler.store.mapping import JSON_COLUMNS, LINKS, TABLES, Names, to_columns, to_fields
+from reconciler.store.mapping import (
+    JSON_COLUMNS,
+    LINKS,
+    TABLES,
+    Names,
+    read_json,
+    to_columns,
+    to_fields,
+)
 from reconciler.store.transaction import Transaction
 
 # From the number of a link table in `LINKS` and a parent's id, to the children's ids in order.
 Children = dict[tuple[int, str], list[str]]
-Links = dict[str, list[str]]  # the names of one row's "tools", "skills" and ordered "steps"
+ChildNames = dict[str, list[str]]  # the names of one row's "tools", "skills" and ordered "steps"
 
 _NUMBERED = {
     kind: [(number, link) for number, link in enumerate(LINKS) if link.parent_kind == kind]
@@ -119,7 +128,7 @@ def _read_links(transaction: Transaction) -> Children:
     return children
 
 
-def _links_of(kind: str, id_: str, children: Children, names: Names) -> Links:
+def _links_of(kind: str, id_: str, children: Children, names: Names) -> ChildNames:
     links = {}
     for number, link in _NUMBERED[kind]:
         if found := children.pop((number, id_), None):
@@ -133,13 +142,17 @@ def _links_of(kind: str, id_: str, children: Children, names: Names) -> Links:
 def _is_as_written(
     spec: Spec,
     columns: dict[str, Any],
-    links: Links,
+    links: ChildNames,
     id_of: Callable[[Address], str],
 ) -> bool:
     """Whether a row is exactly as the writer left it, as most are, and so equals its record."""
     for name, value in to_columns(spec, id_of).items():
-        if columns[name] != (_json_text(value) if name in JSON_COLUMNS else value):
-            return False
+        if name not in JSON_COLUMNS:
+            if columns[name] != value:
+                return False
+        elif (found := read_json(columns[name])) or value:
+            if canonical(found) != canonical(value):
+                return False
     if isinstance(spec, Node):
         steps = list(spec.skills) if spec.is_sequential else []
         return (
@@ -150,16 +163,12 @@ def _is_as_written(
     return not isinstance(spec, Function) or columns["code"] == spec.entry_digest
 
 
-def _json_text(value: Any) -> str:
-    return json.dumps(value) if value else "{}" if value == {} else "[]"
-
-
 def _live_spec(
     address: Address,
     columns: dict[str, Any],
     record: Record | None,
     names: Names,
-    links: Links,
+    links: ChildNames,
 ) -> tuple[Spec, Damage | None]:
     """What the row's columns and links say, laid over the record for the fields that they lack."""
     spec_type, fields = KINDS[address.kind], to_fields(address.kind, columns, names)
@@ -173,10 +182,12 @@ def _live_spec(
         malformed = not columns["exec_mode"] or mode != mode.upper()
         if stray or malformed:
             damage = Damage(stray or None, mode if malformed else None)
-    spec = spec_type.from_fields(address.name, record.spec.under(fields) if record else fields)
+    spec = spec_type.from_fields(
+        address.name, record.spec.overlaid_with(fields) if record else fields
+    )
     if isinstance(spec, Function):
         spec = spec.with_value(("files", spec.entry_file), columns["code"])
-    return spec, damage
+    return record.spec if record and same(record.spec, spec) else spec, damage
 
 
 def _stray_links(members: list[str], order: list[str], sequential: bool) -> dict[str, str]:

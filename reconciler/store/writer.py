@@ -12,7 +12,7 @@ from reconciler.model.digests import canonical
 from reconciler.model.kinds import KINDS, Function, Node, Spec
 from reconciler.model.plan import Change, Plan
 from reconciler.store import contents, forms, tables
-from reconciler.store.mapping import LINKS, TABLES, Link, to_columns
+from reconciler.store.mapping import LINKS, TABLES, LinkTable, to_columns
 from reconciler.store.transaction import Transaction
 from reconciler.store.wowbits_tables import new_id
 
@@ -33,7 +33,7 @@ class Writer:
         self._now = datetime.now(UTC).replace(tzinfo=None)
 
     def write(self, project_id: str) -> None:
-        contents.store(self.transaction, self.plan, self.progress)
+        contents.save_contents(self.transaction, self.plan, self.progress)
         kinds = [kind for kind in KINDS if kind in TABLES]
         for kind in kinds:
             if changes := self._by_kind[kind]:
@@ -87,7 +87,7 @@ class Writer:
         stored = contents.read_contents(self.transaction, set(digests.values()) - local.keys())
         return {a: (local[d] if d in local else stored[d]).decode() for a, d in digests.items()}
 
-    def _write_links(self, link: Link) -> None:
+    def _write_links(self, link: LinkTable) -> None:
         parents = [
             change
             for change in self._by_kind[link.parent_kind]
@@ -102,7 +102,7 @@ class Writer:
             link.table, [row for c in parents for row in self._link_rows(link, c)]
         )
 
-    def _link_rows(self, link: Link, parent: Change) -> Iterator[dict[str, Any]]:
+    def _link_rows(self, link: LinkTable, parent: Change) -> Iterator[dict[str, Any]]:
         spec = parent.after
         if not isinstance(spec, Node) or (link.ordered and not spec.is_sequential):
             return

@@ -180,3 +180,19 @@ def test_a_delete_does_not_cascade_into_a_user_s_table(pipeline):
     pipeline.sql('INSERT INTO "Our Notes" SELECT id FROM agents')
     assert 'The table "Our Notes" refers to it' in pipeline.run("plan", "--destroy").out
     assert "blocked at agent.line" in pipeline.fails("apply", "--auto-approve", "--destroy")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    ["temperature = 9e999", """default_model_config = '{"x": NaN, "y": "\\ud83d"}'"""],
+)
+def test_a_value_that_json_cannot_hold_is_mended_and_its_history_opens(ws, edit):
+    ws.define(project(), agent("desk"))
+    ws.apply()
+    with ws.connect() as connection:
+        connection.exec_driver_sql(f"UPDATE agents SET {edit}")
+    assert "inf" in str(plan := ws.apply()["changes"]) or "nan" in str(plan)
+    assert "drifted" in ws.ok("history", 2).out
+    ws.ok("rollback", "--auto-approve")
+    ws.ok("gc", "--keep", 2)
+    assert ws.actions() == {}

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import msgspec
 
 from reconciler.model.address import Address
+from reconciler.model.digests import canonical
 
 Fields = Mapping[str, Any]  # a resource's values by key, as a file or a row gives them
 FieldPath = tuple[str, ...]
@@ -42,12 +43,12 @@ class Mistake(NamedTuple):
 class Group(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     """Fields that have defaults: a whole spec, or a mapping in one, such as `config`."""
 
-    def under(self, fields: Fields) -> dict[str, Any]:
-        """Its own values for whichever fields are not among those given, at any depth."""
+    def overlaid_with(self, fields: Fields) -> dict[str, Any]:
+        """The given fields, and its own values for all the others, at any depth."""
         merged = msgspec.structs.asdict(self)
         for key, inner in inner_groups(type(self)).items():
             if inner:
-                merged[key] = merged[key].under(fields.get(key, {}))
+                merged[key] = merged[key].overlaid_with(fields.get(key, {}))
             elif key in fields:
                 merged[key] = fields[key]
         return merged
@@ -61,7 +62,7 @@ class Spec(Group, frozen=True, kw_only=True):
     @classmethod
     def from_fields(cls, name: str, fields: Fields) -> Self:
         """Absent, null and empty all mean the default. Keys that are not fields are ignored."""
-        return msgspec.convert(_given(cls, fields), cls, strict=False).normalised(name)
+        return msgspec.convert(_non_empty(cls, fields), cls, strict=False).normalised(name)
 
     @classmethod
     def from_file(cls, name: str, fields: Fields) -> Self:
@@ -117,7 +118,12 @@ _exact = msgspec.json.Encoder(order="deterministic").encode
 
 def same(one: Spec, other: Spec) -> bool:
     """Equality that tells `true` from `1`, which Python's does not."""
-    return one is other or (one == other and _exact(one) == _exact(other))
+    if one is other or one != other:
+        return one is other
+    try:
+        return _exact(one) == _exact(other)
+    except UnicodeEncodeError:  # an edit by hand can put half of a surrogate pair into JSON
+        return canonical(msgspec.to_builtins(one)) == canonical(msgspec.to_builtins(other))
 
 
 def new_name(names: NewNames, kind: str, name: str) -> str:
@@ -145,10 +151,10 @@ def inner_groups(group: type[Group]) -> dict[str, type[Group] | None]:
     }
 
 
-def _given(group: type[Group], fields: Fields) -> dict[str, Any]:
+def _non_empty(group: type[Group], fields: Fields) -> dict[str, Any]:
     known = inner_groups(group)
     return {
-        key: _given(inner, fields[key]) if (inner := known[key]) else value
+        key: _non_empty(inner, fields[key]) if (inner := known[key]) else value
         for key, value in fields.items()
         if key in known and (value or isinstance(value, int | float))
     }

@@ -7,11 +7,11 @@ from msgspec import Struct, field
 from reconciler.model.kinds.spec import Group
 
 
-class _AsGiven(Struct, frozen=True, gc=False, omit_defaults=True):
+class _OmitsDefaults(Struct, frozen=True, gc=False, omit_defaults=True):
     pass
 
 
-class Parameter(_AsGiven, frozen=True):
+class Parameter(_OmitsDefaults, frozen=True):
     description: str
     type: str
     default: Any = None
@@ -19,33 +19,33 @@ class Parameter(_AsGiven, frozen=True):
     contact_field: bool | None = None
 
 
-class WeniTool(_AsGiven, frozen=True):
+class WeniTool(_OmitsDefaults, frozen=True):
     name: str | None = None
     key: str | None = None  # None for a tool that does not come from Weni
     parameters: dict[str, Parameter] | None = None
 
 
-class Credential(_AsGiven, frozen=True):
+class Credential(_OmitsDefaults, frozen=True):
     label: str
     placeholder: str
     is_confidential: bool | None = None
 
 
-class Constant(_AsGiven, frozen=True, kw_only=True):
+class Constant(_OmitsDefaults, frozen=True, kw_only=True):
     label: str
     type: str
     required: bool
-    max_length: int | None = None
+    max_length: int | float | None = None
     options: list[dict[str, Any]] | None = None
     default: Any
 
 
-class Component(_AsGiven, frozen=True):
+class Component(_OmitsDefaults, frozen=True):
     type: str
     instructions: str | None = None
 
 
-class Rule(_AsGiven, frozen=True):
+class Rule(_OmitsDefaults, frozen=True):
     key: str
     function: str
     display_name: str | None = None
@@ -54,7 +54,7 @@ class Rule(_AsGiven, frozen=True):
     example: Any = None
 
 
-class Preprocessor(_AsGiven, frozen=True):
+class Preprocessor(_OmitsDefaults, frozen=True):
     function: str
     result_examples_file: str | None = None
 
