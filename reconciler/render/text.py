@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from reconciler.model.errors import Diagnostic
+from reconciler.model.secrets import mask_text
 from reconciler.render.diffs import Line
 from reconciler.render.lines import (
     SIGNS,
@@ -61,7 +62,7 @@ def diagnostic_text(diagnostic: Diagnostic, *, colour: bool) -> str:
     style = _COLOURS["!"] if diagnostic.severity == "error" else _WARNING
     place = f"{visible(str(diagnostic.place))}: " if diagnostic.place else ""
     label = paint(f"{diagnostic.severity}:", style, colour=colour)
-    return f"{place}{label} {visible(diagnostic.message)} [{diagnostic.code}]\n"
+    return f"{place}{label} {visible(mask_text(diagnostic.message))} [{diagnostic.code}]\n"
 
 
 def _changes(report: Report, colour: bool) -> Iterator[str]:

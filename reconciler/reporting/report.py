@@ -59,14 +59,23 @@ class Report:
     drawing: Drawing = field(default_factory=Drawing)
 
 
-def report_plan(plan: Plan) -> Report:
+def report_plan(plan: Plan, *, public: bool = False) -> Report:
+    """A public report is one that is posted or logged. It prints no code that is not from Git."""
     desired = plan.desired
     return Report(
         project=desired.project,
         environment=desired.environment,
         digest=plan.digest,
         summary=plan.summary,
-        items=tuple(_item(change, plan.contents) for change in plan.changes),
+        items=tuple(
+            _item(
+                change,
+                {}
+                if public and (change.drifted or change.overwrites or change.action == "adopt")
+                else plan.contents,
+            )
+            for change in plan.changes
+        ),
         gains=plan.gains,
         uploads=plan.uploads,
         warnings=plan.warnings,

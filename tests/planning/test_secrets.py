@@ -14,7 +14,7 @@ def with_secrets(secret):
         project(),
         mcp("web", url=f"https://me:{secret}@host/mcp?token={secret}", config=web),
         mcp("local", url=None, config=local),
-        connector("crm", nested={"anything": [f"{secret}-4"]}),
+        connector("crm", nested={"credentials": [f"{secret}-4"]}),
         agent("a", config={"model_config": model | {"max_tokens": 5}}),
     ]
 
@@ -139,4 +139,4 @@ def test_weni_defaults_with_secret_names_are_masked_and_survive_an_export(ws):
 
 def test_options_written_into_a_command_are_masked(ws):
     ws.define(mcp("m", url=None, config={"command": "npx server --token=hunter2"}))
-    assert 'config.command: "npx server (sensitive)"' in ws.ok("plan").out
+    assert 'config.command: "npx server --token=(sensitive)"' in ws.ok("plan").out

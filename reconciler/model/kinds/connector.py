@@ -24,7 +24,7 @@ class Connector(Spec, frozen=True):
         return replace(self, status=self.status.upper(), config=without_empty(self.config))
 
     def settings(self) -> Iterator[Setting]:
-        yield Setting(("config",), self.config, all_secret=True)
+        yield Setting(("config",), self.config)
 
     def summary(self) -> str:
         return f"{self.provider}, {self.status}"

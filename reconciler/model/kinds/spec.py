@@ -28,7 +28,6 @@ class Setting(NamedTuple):
     path: FieldPath
     value: Any
     name: str = ""  # the name that the user gave it, which may mark it as a secret
-    all_secret: bool = False
 
 
 class Mistake(NamedTuple):

@@ -1,0 +1,52 @@
+"""The names that mark a value as a secret, and the words that stand in for one."""
+
+import re
+
+MASK = "(sensitive)"
+KEEP = "${keep}"
+ENV_REFERENCE = re.compile(r"\$\{env:([^}\s]+)\}")
+
+_SECRET_NAME = re.compile(
+    r"secret|passw|pwd|passphrase|credential|authori[sz]ation|cookie|bearer|signature"
+    r"|token(?!s|i[sz])|(api|access|auth|refresh)[-_ ]?tokens"
+    r"|(api|access|private)[-_ ]?key|(?<![a-z])(keys?|auth|dsn|pass|pat|pin|psk|jwt|salt)$"
+    r"|(?-i:[a-z]Key)$|headers$",
+    re.IGNORECASE,
+)
+_ABOUT_A_SECRET = re.compile(
+    r"^(?!.*secret.ur).*([-_ ]|(?-i:[a-z](?=[A-Z])))"
+    r"(ur[li]|endpoint|host|type|method|name|field|file|path|ttl|limit|budget|length|seconds)$",
+    re.IGNORECASE,
+)
+_PLAINLY_SECRET = re.compile(
+    r"(secret|password|passwd|passphrase|pwd|[-_]pass|token|authori[sz]ation"
+    r"|(api|access|private|secret|signing|encryption|license)[-_ ]?key)$",
+    re.IGNORECASE,
+)
+_AROUND_REFERENCES = re.compile(r"(\$\{env:[^}\s]+\})")
+_SCHEME = re.compile(r"\s*(bearer|basic|token|apikey)?[\s:]*", re.IGNORECASE)
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable, key or flag of this name may hold a secret."""
+    return _SECRET_NAME.search(name) is not None
+
+
+def holds_secret(name: str) -> bool:
+    """As `is_secret_name`, but for names that only say something about one, as `token_url` does."""
+    return is_secret_name(name) and not _ABOUT_A_SECRET.search(name)
+
+
+def is_plainly_secret(name: str) -> bool:
+    """Whether the name means nothing else, even in code. `sort_key` and `auth` often do."""
+    return _PLAINLY_SECRET.search(name) is not None
+
+
+def mask_literals(text: str) -> str:
+    """Hide all but the `${env:NAME}` references and a scheme such as `Bearer` beside them."""
+    if not ENV_REFERENCE.search(text):
+        return MASK if text else text
+    return "".join(
+        part if ENV_REFERENCE.fullmatch(part) or _SCHEME.fullmatch(part) else MASK
+        for part in _AROUND_REFERENCES.split(text)
+    )

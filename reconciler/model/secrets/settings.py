@@ -1,0 +1,120 @@
+"""Secrets in a resource: in its settings, where a value's place says much, and in its texts."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from reconciler.model.data import Data, to_data, with_value
+from reconciler.model.digests import canonical
+from reconciler.model.kinds import Spec
+from reconciler.model.kinds.spec import FieldPath
+from reconciler.model.secrets.names import ENV_REFERENCE, KEEP, MASK, holds_secret, mask_literals
+from reconciler.model.secrets.text import mask_data, mask_text
+from reconciler.model.secrets.urls import mask_urls
+
+# Called with a value that holds a secret, its masked form and its path; returns what to put there.
+Hider = Callable[[Any, str, FieldPath], Any]
+
+_PLAIN_HEADERS = ("accept", "content-type", "user-agent")
+_SMALL_NUMBER_OR_SWITCH = re.compile(r"-?\d{1,5}(\.\d+)?|true|false", re.IGNORECASE)
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+_ASSIGNMENT = re.compile(r"""(["']?([\w.-]+)(?:=|: ?(?!//)))(.+)""", re.DOTALL)
+_HEADER_OR_VARIABLE_FLAGS = ("-H", "--header", "--headers", "-e", "--env")
+
+
+def masked(spec: Spec) -> Data:
+    """The spec as data, with every literal secret hidden."""
+    data: Data = mask_data(hide(spec, lambda _value, shown, _path: shown))
+    for path in spec.withheld_files():  # a digest would let a guess at the file be confirmed
+        data["files"][mask_text(path)] = MASK
+    return data
+
+
+def hide(spec: Spec, hider: Hider) -> Data:
+    """The spec as data, with each setting that holds a literal secret replaced as `hider` says."""
+    data = to_data(spec)
+    for setting in spec.settings():
+        hidden = hide_setting(setting.value, setting.path, hider, holds_secret(setting.name))
+        data = with_value(data, setting.path, hidden)
+    return data
+
+
+def hide_setting(value: Any, path: FieldPath, hider: Hider, secret: bool = False) -> Any:
+    """`secret` says that the value stands under a name that marks it as one."""
+    if isinstance(value, dict):
+        return {
+            key: hide_setting(item, (*path, key), hider, secret or _marks_secret(path, key, item))
+            for key, item in value.items()
+        }
+    # Settings that should be a mapping and are not come from a broken row, and could hold anything.
+    secret = secret or path in (("config",), ("config", "model_config")) or _lists_secrets(path)
+    if isinstance(value, list) and path[-1] == "args" and not secret:
+        flags = ["", *map(str, value)]
+        return [_hide_argument(flags[i], item, path, hider) for i, item in enumerate(value)]
+    if isinstance(value, list):
+        return [hide_setting(item, path, hider, secret) for item in value]
+    if not isinstance(value, str):
+        is_hidden = secret and value is not None and not isinstance(value, bool)
+        return hider(value, MASK, path) if is_hidden else value
+    if value == KEEP:
+        return value
+    if secret:
+        shown = mask_literals(value)
+    else:
+        shown = _mask_command(value) if path[-1] in ("command", "args") else _mask_value(value)
+    return value if shown == value else hider(value, shown, path)
+
+
+def _lists_secrets(path: FieldPath) -> bool:
+    """Whether this is where headers or a server's variables go."""
+    return path[-1].lower().endswith("headers") or path[-2:] == ("config", "env")
+
+
+def _marks_secret(path: FieldPath, key: str, value: Any) -> bool:
+    if _lists_secrets(path):
+        harmless = key.lower() in _PLAIN_HEADERS or _SMALL_NUMBER_OR_SWITCH.fullmatch(str(value))
+        return holds_secret(key) or not harmless
+    return holds_secret(key) and not _lists_secrets((*path, key))
+
+
+def _mask_value(text: str) -> str:
+    return mask_text(mask_urls(text))
+
+
+def _hide_argument(previous: str, value: Any, path: FieldPath, hider: Hider) -> Any:
+    if isinstance(value, dict | list):
+        return hide_setting(value, path, hider, secret=True)
+    shown = _mask_argument(previous, str(value))
+    return value if value == KEEP or shown == str(value) else hider(value, shown, path)
+
+
+def _mask_argument(previous: str, word: str) -> str:
+    if re.fullmatch(r"--?[\w.-]+", previous) and holds_secret(previous) and word[:2] != "--":
+        return mask_literals(word)
+    if assignment := _ASSIGNMENT.fullmatch(word):
+        start, name, value = assignment.groups()
+        if name in _HEADER_OR_VARIABLE_FLAGS:
+            return start + _mask_argument(name, value)
+        place = ("headers",) if previous in _HEADER_OR_VARIABLE_FLAGS else ("args",)
+        if _marks_secret(place, name, value) or (previous in ("-u", "--user") and ":" in start):
+            return start + mask_literals(value)
+    return _mask_value(word)
+
+
+def _mask_command(command: str) -> str:
+    flags = iter(["", *_WORD.findall(command)])
+    return _WORD.sub(lambda word: _mask_argument(next(flags), word[0]), command)
+
+
+def secret_names(name: str, spec: Spec) -> set[str]:
+    """The secrets that a resource holds or names, in words that are safe to show."""
+    found = set(spec.named_secrets(name))
+
+    def note(_value: Any, _shown: str, path: FieldPath) -> None:
+        found.add(f"{spec.kind}.{name} {'.'.join(path)}")
+
+    for setting in spec.settings():
+        variables = ENV_REFERENCE.findall(canonical(setting.value))
+        found.update(f"${{env:{variable}}}" for variable in variables)
+        hide_setting(setting.value, setting.path, note, holds_secret(setting.name))
+    return found
