@@ -37,6 +37,12 @@ class Definition:
 
 
 @dataclass(frozen=True)
+class Environment:
+    defaults: Fields = field(default_factory=dict)
+    overrides: Mapping[Address, Fields] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Header:
     """The `kind: project` document. A project without one has no name."""
 
@@ -45,7 +51,14 @@ class Header:
     renamed_from: str | None = None
     external: frozenset[Address] = frozenset()
     forget: frozenset[Address] = frozenset()
-    environments: Mapping[str, Mapping[Address, Fields]] = field(default_factory=dict)
+    environments: Mapping[str, Environment] = field(default_factory=dict)
+    defaults: Fields = field(default_factory=dict)  # under every agent and skill
+    shared: tuple[str, ...] = ()  # paths, as they are written
+
+    @property
+    def shared_paths(self) -> list[tuple[str, Spot]]:
+        spot = self.spot
+        return [(path, spot.inside("shared", path)) for path in self.shared if spot]
 
     def at(self, *path: str | int) -> Place | None:
         return self.spot.at(*path) if self.spot else None

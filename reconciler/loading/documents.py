@@ -6,8 +6,9 @@ from typing import Any
 
 from reconciler.loading import weni_format, wowbits_format
 from reconciler.loading.checked import Checked
-from reconciler.loading.definitions import Definition, Header
+from reconciler.loading.definitions import Definition, Environment, Header
 from reconciler.loading.discovery import kind_of
+from reconciler.loading.layers import without_nulls
 from reconciler.loading.schema import Finding, schema, violations
 from reconciler.loading.unknown_keys import unknown_keys
 from reconciler.loading.yaml_source import Spot, YamlFile
@@ -17,6 +18,7 @@ from reconciler.model.kinds.spec import Fields
 from reconciler.model.wording import did_you_mean
 
 _KINDS = ("project", *KINDS)
+_OWNERS = {"url": "mcp", "mcp_config": "mcp", "env": "function"}  # of keys written on a tool
 
 
 @dataclass
@@ -68,25 +70,38 @@ class Reading:
 
     def _header(self, document: Fields, spot: Spot) -> Header:
         environments = {
-            name: {
-                parse_address(text): self._override(text, fields, spot.inside("environments", name))
-                for text, fields in (overrides or {}).items()
-            }
-            for name, overrides in (document.get("environments") or {}).items()
+            name: self._environment(settings or {}, spot.inside("environments", name))
+            for name, settings in (document.get("environments") or {}).items()
         }
         external, forget = (
             frozenset(map(parse_address, document.get(key) or ())) for key in ("external", "forget")
         )
-        former = document.get("renamed_from")
-        return Header(spot, document["name"], former, external, forget, environments)
+        return Header(
+            spot=spot,
+            name=document["name"],
+            renamed_from=document.get("renamed_from"),
+            external=external,
+            forget=forget,
+            environments=environments,
+            defaults=wowbits_format.read_defaults(document),
+            shared=tuple(dict.fromkeys(document.get("shared") or ())),
+        )
+
+    def _environment(self, settings: Fields, spot: Spot) -> Environment:
+        overrides = {
+            parse_address(text): self._override(text, fields, spot)
+            for text, fields in settings.items()
+            if text != "defaults"
+        }
+        return Environment(wowbits_format.read_defaults(settings), overrides)
 
     def _override(self, address: str, fields: Fields, spot: Spot) -> Fields:
         kind, spot = parse_address(address).kind, spot.inside(address)
         fields = wowbits_format.in_our_case(kind, fields)
-        faults = self._validate(kind, fields, spot, partial=True)
+        faults = self._validate(kind, without_nulls(fields), spot, partial=True)
         for key in fields:
             if key in schema(kind)["properties"] and key not in wowbits_format.field_keys(kind):
-                advice = " Override the mcp resource." if key in ("url", "mcp_config") else ""
+                advice = f" Override the {_OWNERS[key]} resource." if key in _OWNERS else ""
                 message = f"An environment cannot override `{key}`.{advice}"
                 self.problems.append(Diagnostic("cannot-override", message, spot.at(key)))
         return wowbits_format.read_fields(kind, _without(fields, faults))

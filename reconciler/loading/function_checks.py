@@ -1,10 +1,12 @@
 """What can be told of a function without running it."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from reconciler.loading.checked import Checked
 from reconciler.loading.functions import FunctionSource
+from reconciler.loading.text import not_text
 from reconciler.model.address import Address
 from reconciler.model.code import outline
 from reconciler.model.digests import canonical
@@ -41,25 +43,14 @@ def _faults(
         yield Fault(Diagnostic("no-entry-file", message, place), storable=False)
     for path, digest in function.files.items():
         is_entry = path == function.entry_file
-        if (is_entry or path == REQUIREMENTS) and (line := _first_bad_line(contents[digest])):
-            message = "This is not UTF-8 text without NUL. Save it as UTF-8."
-            yield Fault(
-                Diagnostic("not-utf8", message, Place(function.file(path), line)), storable=False
-            )
+        must_be_text = is_entry or path == REQUIREMENTS
+        if must_be_text and (unreadable := not_text(contents[digest], function.file(path))):
+            yield Fault(unreadable, storable=False)
         elif path.endswith(".py"):
             found = outline(contents[digest], function.entry_name if is_entry else None)
             problem = found.problem
             if is_entry and wants_class and not found.is_class and not problem:
                 problem = f'has no class "{function.entry_name}" of its own'
             if problem:
-                place = Place(function.file(path), found.line, found.column)
+                place = Place(Path(function.file(path)), found.line, found.column)
                 yield Fault(Diagnostic("bad-code", f"{address} {problem}.", place))
-
-
-def _first_bad_line(content: bytes) -> int | None:
-    try:
-        content.decode()
-        position = content.find(b"\0")
-    except UnicodeDecodeError as error:
-        position = error.start
-    return None if position < 0 else content.count(b"\n", 0, position) + 1

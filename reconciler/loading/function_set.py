@@ -8,7 +8,7 @@ from functools import cached_property
 from reconciler.loading.definitions import Definition, merge_copies
 from reconciler.loading.discovery import Scope
 from reconciler.loading.functions import FunctionReader, FunctionSource
-from reconciler.loading.tree import Tree
+from reconciler.loading.shared import Shared
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
 from reconciler.model.kinds import KINDS
@@ -16,12 +16,12 @@ from reconciler.model.kinds import KINDS
 
 class FunctionSet:
     def __init__(
-        self, scope: Scope, tree: Tree, written: list[Definition], problems: list[Diagnostic]
+        self, scope: Scope, reader: FunctionReader, shared: Shared, written: list[Definition]
     ) -> None:
-        self.scope, self.problems = scope, problems
-        self.reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
+        self.scope, self.reader, self.problems = scope, reader, reader.problems
         self.sources: dict[Address, FunctionSource] = {}
         self.if_missing: set[Address] = set()
+        self._shared = {str(path) for path in shared.roots.values()}
         self._declared = [d for d in written if d.address.kind == "function"]
         self._written = written
 
@@ -32,11 +32,7 @@ class FunctionSet:
         return {target for spec in specs for _, target in spec.references()}
 
     def definitions(self) -> Iterator[Definition]:
-        # `protect` and `renamed_from` may stand in a document apart from the one with the source.
-        settings = merge_copies(
-            (d for d in self._declared if not d.source or d.fields or d.renamed_from), self.problems
-        )
-        found = set()
+        settings, found = self._settings(), set()
         for definition in (*self._with_source(), *self._discovered(settings.keys())):
             found.add(definition.address)
             if setting := settings.get(definition.address):
@@ -49,6 +45,22 @@ class FunctionSet:
                     message = f"{address} has no code. Add functions/{address.name}.py or `source`."
                     self.problems.append(Diagnostic("no-code", message, setting.locator.at()))
                 yield replace(setting, has_errors=True)
+
+    def _settings(self) -> dict[Address, Definition]:
+        """What is said of each function besides its source, which any document may say.
+
+        Several tools may call one function, so their `env` lists add up.
+        """
+        stating = [d for d in self._declared if not d.source or d.fields or d.renamed_from]
+        others = (d for d in stating if d.fields.keys() != {"env"} or d.renamed_from)
+        settings = merge_copies(
+            (replace(d, fields={**d.fields, "env": ()}) for d in others), self.problems
+        )
+        for definition in stating:
+            first = settings.setdefault(definition.address, definition)
+            env = [*(first.fields.get("env") or ()), *(definition.fields.get("env") or ())]
+            settings[first.address] = replace(first, fields={**first.fields, "env": env})
+        return settings
 
     def _with_source(self) -> Iterator[Definition]:
         for definition in self._declared:
@@ -63,12 +75,15 @@ class FunctionSet:
             is_claimed = not source.single and source.directory in claimed
             if is_claimed and (address in declared or address not in self._used):
                 continue
+            file = os.path.join(source.directory, source.entry_file)
+            is_shared = (file if source.single else source.directory) in self._shared
+            if is_shared and address not in self._used:
+                continue
             if not (self.scope.whole or self.scope.functions or address in configured):
                 if address not in self._used or not self.scope.adds_missing_functions:
                     continue
                 if address not in declared:
                     self.if_missing.add(address)
-            file = os.path.join(source.directory, source.entry_file)
             yield self._read(Definition(address, {}, source, file), source)
 
     def _read(self, definition: Definition, source: FunctionSource | None) -> Definition:

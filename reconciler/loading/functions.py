@@ -3,7 +3,7 @@
 import codecs
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,20 +18,28 @@ MAX_BYTES = 100 * 2**20
 MAX_FILES = 10_000
 TESTS = "test_definition.yaml"
 _NOT_FUNCTIONS = ("__init__.py", "create_functions_in_db.py")
+_IRREGULAR = "This is not a regular file with a printable name."
+_OVER_LIMIT = (
+    f"With this file its folder is over the limit of {MAX_BYTES >> 20} MiB or {MAX_FILES:,} files."
+)
 
 
 @dataclass(slots=True)
 class FunctionSource:
-    """Where a function's code lies in the working tree, and once it is read, what it holds."""
+    """Where a function's code lies in the working tree, and once it is read, what it holds.
+
+    A large project has tens of thousands of these, so it keeps nothing that it can work out.
+    """
 
     directory: str
     entry_file: str
     entry_name: str
-    single: Entry | None = None  # set if the function is this one file, not the whole directory
+    single: bool = False  # whether the function is this one file, not the whole directory
     declared: Source | None = None
-    entries: dict[str, Entry] = field(default_factory=dict)  # by their paths in the function
-    files: dict[str, str] = field(default_factory=dict)  # their digests
-    left_out: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # digests, by their paths in the function
+    private: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    requirements: str | None = None  # the file that lists them, which may lie outside the directory
 
     @property
     def folder(self) -> Path:
@@ -47,12 +55,12 @@ class FunctionSource:
 
     @property
     def fields(self) -> dict[str, object]:
-        private = [path for path, e in self.entries.items() if e.standing is Standing.PRIVATE]
         entrypoint = f"{self.entry_file}:{self.entry_name}"
-        return {"entrypoint": entrypoint, "files": self.files, "private_files": private}
+        return {"entrypoint": entrypoint, "files": self.files, "private_files": self.private}
 
-    def file(self, path: str) -> Path:
-        return Path(self.entries[path].path)
+    def file(self, path: str) -> str:
+        is_requirements = path == REQUIREMENTS
+        return (is_requirements and self.requirements) or os.path.join(self.directory, path)
 
     def at(self, *_path: str | int) -> Place:
         return Place(self.folder / self.entry_file)
@@ -62,15 +70,14 @@ class FunctionReader:
     def __init__(self, tree: Tree, folder: Path, problems: list[Diagnostic]) -> None:
         self.tree, self.folder, self.problems = tree, folder, problems
         self.contents: dict[str, bytes] = {}
-        self._listing: list[Entry] = []
+        self._listing: dict[str, Entry] = {}  # of the functions folder, by name
         if folder.is_dir() and (not folder.is_symlink() or self.tree.follows(str(folder))):
-            self._listing = tree.entries(str(folder))
-        self._requirements = next((e for e in self._listing if e.name == REQUIREMENTS), None)
+            self._listing = {entry.name: entry for entry in tree.entries(str(folder))}
         self._digests: dict[str, str] = {}
 
     def discover(self) -> Iterator[tuple[str, FunctionSource]]:
         """`NAME.py` and `NAME/main.py` in the functions folder, by name."""
-        for entry in self._listing:
+        for entry in self._listing.values():
             if not entry.standing.counts or entry.name.startswith("."):
                 continue
             if entry.is_dir and os.path.lexists(os.path.join(entry.path, "main.py")):
@@ -79,7 +86,7 @@ class FunctionReader:
             elif entry.name.endswith(".py") and entry.name not in _NOT_FUNCTIONS:
                 name = entry.name.removesuffix(".py")
                 if not entry.is_dir and (not entry.is_link or self.tree.follows(entry.path)):
-                    yield name, FunctionSource(str(self.folder), entry.name, name, entry)
+                    yield name, FunctionSource(str(self.folder), entry.name, name, single=True)
 
     def locate(self, source: Source) -> FunctionSource | None:
         """The folder that a `source` names: relative to its file, else to the current folder."""
@@ -97,56 +104,58 @@ class FunctionReader:
 
     def read(self, function: FunctionSource) -> bool:
         """Fill in a function's files. False if one of them has a problem."""
-        entries = self._entries(function)
+        directory, name = function.directory, function.entry_file
+        found = [self._listing[name]] if function.single else self.tree.walk(directory)
+        entries, left_out = self.within_limits(found, directory)
         if entries is None:
             return False
-        for path, entry in entries.items():
-            digest = self._digest(entry.path, path)
-            if not self.contents[digest].startswith(SAVED_PLAN_START):
-                function.files[path], function.entries[path] = digest, entry
+        if REQUIREMENTS not in entries and (common := self._listing.get(REQUIREMENTS)):
+            if common.standing is Standing.LEFT_OUT:
+                left_out.append(self.tree.relative(common.path))
+            elif common.standing.counts and (not common.is_link or self.tree.follows(common.path)):
+                entries[REQUIREMENTS] = common
+        function.files = {p: digest for p, e in entries.items() if (digest := self.digest(e.path))}
+        function.private = tuple(
+            path for path in function.files if entries[path].standing is Standing.PRIVATE
+        )
+        function.left_out = tuple(left_out)
+        if REQUIREMENTS in function.files:
+            function.requirements = entries[REQUIREMENTS].path
         return True
 
-    def _entries(self, function: FunctionSource) -> dict[str, Entry] | None:
+    def within_limits(
+        self, found: Iterable[Entry], directory: str
+    ) -> tuple[dict[str, Entry] | None, list[str]]:
+        """The files by their paths from the directory, or None, and the paths that are left out."""
         entries: dict[str, Entry] = {}
+        left_out: list[str] = []
         size = 0
-        for entry in [function.single] if function.single else self.tree.walk(function.directory):
-            path = entry.path[len(function.directory) + 1 :].replace(os.sep, "/")
+        for entry in found:
+            path = entry.path[len(directory) + 1 :].replace(os.sep, "/")
             if entry.standing is Standing.LEFT_OUT:
-                function.left_out.append(path + "/" * entry.is_dir)
+                left_out.append(path + "/" * entry.is_dir)
                 continue
             status = os.stat(entry.path)
             entries[path], size = entry, size + status.st_size
             if not stat.S_ISREG(status.st_mode) or not path.isprintable():
-                code, problem = (
-                    "irregular-file",
-                    "This is not a regular file with a printable name.",
-                )
+                code, problem = "irregular-file", _IRREGULAR
             elif size > MAX_BYTES or len(entries) > MAX_FILES:
-                code, problem = (
-                    "over-limit",
-                    (
-                        f"With this file its function is over the limit of {MAX_BYTES >> 20} MiB "
-                        f"or {MAX_FILES:,} files."
-                    ),
-                )
+                code, problem = "over-limit", _OVER_LIMIT
             else:
                 continue
             advice = "List what is not needed in .wowbitsignore."
             self.problems.append(Diagnostic(code, f"{problem} {advice}", Place(Path(entry.path))))
-            return None
-        if REQUIREMENTS not in entries and (shared := self._requirements):
-            if shared.standing is Standing.LEFT_OUT:
-                function.left_out.append(self.tree.relative(shared.path))
-            elif shared.standing.counts and (not shared.is_link or self.tree.follows(shared.path)):
-                entries[REQUIREMENTS] = shared
-        return entries
+            return None, left_out
+        return entries, left_out
 
-    def _digest(self, file: str, name: str) -> str:
+    def digest(self, file: str) -> str | None:
+        """Read a file once, and keep its contents. None for a saved plan, which is never kept."""
         if file not in self._digests:
-            with open(file, "rb") as opened:
-                content = opened.read()
-            if name.endswith(".py") or _is_requirements(name):
+            content = self.tree.read(file)
+            if file.endswith(".py") or _is_requirements(file):
                 content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+            if content.startswith(SAVED_PLAN_START):
+                return None
             self._digests[file] = digest = content_digest(content)
             self.contents[digest] = content
         return self._digests[file]
@@ -160,5 +169,5 @@ def source_folder(source: Source) -> Path | None:
 
 
 def _is_requirements(path: str) -> bool:
-    name = path.rpartition("/")[2]
+    name = os.path.basename(path)
     return name.startswith("requirements") and name.endswith(".txt")

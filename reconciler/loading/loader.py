@@ -9,8 +9,10 @@ from reconciler.loading.discovery import STUDIO, Scope, enclosing_project, is_ou
 from reconciler.loading.documents import Reading, read_file
 from reconciler.loading.function_checks import check_function
 from reconciler.loading.function_set import FunctionSet
-from reconciler.loading.functions import source_folder
+from reconciler.loading.functions import FunctionReader, source_folder
 from reconciler.loading.project import Project
+from reconciler.loading.prompts import Prompts
+from reconciler.loading.shared import read_shared
 from reconciler.loading.tree import Tree
 from reconciler.loading.yaml_source import Spot, YamlFile
 from reconciler.model.errors import Diagnostic, WowbitsError, raise_errors, warning
@@ -21,17 +23,20 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
     tree, checked = Tree(scope.root, scope.database), Checked(known_valid)
     readings, skipped = _read_yaml(scope, tree, checked)
     problems = [problem for reading in readings for problem in reading.problems]
-    written = [definition for reading in readings for definition in reading.definitions]
-    header = _one_header(readings, problems)
+    prompts = Prompts(tree, problems)
+    written = [prompts.in_definition(d) for reading in readings for d in reading.definitions]
+    header = prompts.in_header(_one_header(readings, problems))
     if scope.functions:
         written += _said_of_functions(tree, scope.functions)
     elif scope.whole and header.spot:
         problems += _misplaced(header.spot, scope.root)
 
-    functions = FunctionSet(scope, tree, written, problems)
+    reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
+    shared = read_shared(header, reader)
+    functions = FunctionSet(scope, reader, shared, written)
     others = [definition for definition in written if definition.address.kind != "function"]
     definitions = merge_copies([*functions.definitions(), *others], problems)
-    contents = functions.reader.contents
+    contents = reader.contents
     faults = {a: check_function(a, f, contents, checked) for a, f in functions.sources.items()}
     return Project(
         scope=scope,
@@ -40,6 +45,8 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
         definitions=definitions,
         function_folders=functions.sources,
         function_faults={address: found for address, found in faults.items() if found},
+        shared=shared,
+        prompt_files=tuple(prompts.texts),
         if_missing=frozenset(functions.if_missing),
         contents=contents,
         skipped=tuple(map(tree.relative, skipped)),
@@ -73,8 +80,10 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
             skipped.append(path)
     # Which folders are functions is known only now. YAML in them is their data, or their tests.
     declared = [(d.source, d.file) for r in readings for d in r.definitions if d.source]
-    if folders := {source_folder(source) for source, _ in declared} - {scope.root}:
-        declaring = {file for _, file in declared}
+    folders = {source_folder(source) for source, _ in declared}
+    folders |= {tree.find(*named) for r in readings for h in r.headers for named in h.shared_paths}
+    if folders := folders - {scope.root}:
+        declaring = {file for _, file in declared} | {r.file.path for r in readings if r.headers}
         skipped = [path for path in skipped if folders.isdisjoint(path.parents)]
         readings = [
             reading

@@ -12,13 +12,14 @@ from reconciler.loading.definitions import Definition, Header
 from reconciler.loading.discovery import Scope
 from reconciler.loading.function_checks import Fault
 from reconciler.loading.functions import FunctionSource
+from reconciler.loading.layers import Layers
+from reconciler.loading.shared import Shared
 from reconciler.loading.tree import Tree
 from reconciler.loading.wowbits_format import field_keys
 from reconciler.model.address import Address
 from reconciler.model.desired import Checkout, Desired
 from reconciler.model.errors import Diagnostic, Invalid, Place, raise_errors, warning
 from reconciler.model.kinds import KINDS, Spec
-from reconciler.model.kinds.spec import Fields
 from reconciler.model.wording import did_you_mean
 
 
@@ -32,6 +33,8 @@ class Project:
     definitions: Mapping[Address, Definition]
     function_folders: Mapping[Address, FunctionSource]
     function_faults: Mapping[Address, list[Fault]]
+    shared: Shared
+    prompt_files: tuple[Path, ...]
     if_missing: frozenset[Address]
     contents: Mapping[str, bytes]
     skipped: tuple[str, ...]
@@ -65,7 +68,11 @@ class Project:
                 locators={a: d.locator for a, d in self.definitions.items()} | self._listed(),
                 warnings=warnings,
                 skipped={path: Place(self.root / path) for path in self.skipped},
-                left_out={a: tuple(f.left_out) for a, f in folders.items() if f.left_out},
+                left_out={
+                    address: paths
+                    for address, function in folders.items()
+                    if (paths := (*function.left_out, *self.shared.left_out))
+                },
                 broken={a: faults[0].diagnostic for a, faults in self.function_faults.items()},
                 if_missing=self.if_missing,
                 undescribed=frozenset(() if self.scope.whole else self._undescribed()),
@@ -94,13 +101,13 @@ class Project:
         )
 
     def _specs(self, environment: str | None) -> dict[Address, Spec]:
-        overrides = self.header.environments.get(environment or "", {})
-        specs = {}
+        layers, specs = Layers(self.header, environment), {}
         for address, definition in self.definitions.items():
-            fields = definition.fields
-            if address in overrides:
-                fields = _merged(fields, overrides[address])
-            specs[address] = KINDS[address.kind].from_file(address.name, fields)
+            fields = layers.fields(address, definition.fields)
+            spec = KINDS[address.kind].from_file(address.name, fields)
+            if self.shared.files and address.kind == "function":
+                spec = spec.with_value(("shared",), self.shared.files)  # one mapping for them all
+            specs[address] = spec
         return specs
 
     def _problems(
@@ -135,7 +142,7 @@ class Project:
 
     def _silent_on_protect(self, environment: str | None) -> Iterator[Address]:
         """A function's `protect` may stand in any file, also in one that this run does not read."""
-        overrides = self.header.environments.get(environment or "", {})
+        overrides = Layers(self.header, environment).overrides
         for address, definition in self.definitions.items():
             stated = {**definition.fields, **overrides.get(address, {})}
             if address.kind == "function" and "protect" not in stated:
@@ -154,8 +161,8 @@ class Project:
         )
 
     def _unknown_overrides(self) -> Iterator[Diagnostic]:
-        for name, overrides in self.header.environments.items():
-            for address in overrides:
+        for name, environment in self.header.environments.items():
+            for address in environment.overrides:
                 if address not in self.definitions and not self._unread(address.name):
                     yield Diagnostic(
                         "unknown-override",
@@ -169,13 +176,3 @@ class Project:
         spot = self.header.spot
         lists = {"external": self.header.external, "forget": self.header.forget}
         return {a: spot.inside(key, str(a)) for key in lists for a in lists[key] if spot}
-
-
-def _merged(base: Fields, override: Fields) -> Fields:
-    """Mappings merge; everything else is replaced."""
-    return {**base} | {
-        key: _merged(base[key], value)
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-        else value
-        for key, value in override.items()
-    }

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from reconciler.loading.yaml_source import Spot
 from reconciler.model.errors import Diagnostic, Place
 
 if TYPE_CHECKING:
@@ -124,6 +125,24 @@ class Tree:
         if not self._is_shareable(target):
             return f"leads to {self.relative(target)}, which is ignored or never uploaded"
         return None
+
+    def find(self, written: str, spot: Spot) -> Path | None:
+        """What a YAML file names: beside that file, else in the root. If None, it is a problem."""
+        bases = (spot.file.path.parent, self.root)
+        paths = [Path(os.path.normpath(base / written)) for base in bases]
+        path = next(filter(os.path.lexists, paths), None)
+        if path is None:
+            code, fault = "no-such-file", "is neither beside this file nor in the project's root"
+        elif reason := self.fault_of(str(path)):
+            code, fault = "forbidden-path", reason
+        else:
+            return path
+        self.problems.append(Diagnostic(code, f'The path "{written}" {fault}.', spot.at()))
+        return None
+
+    def read(self, file: str) -> bytes:
+        with open(file, "rb") as opened:
+            return opened.read()
 
     def follows(self, link: str) -> bool:
         """Whether a link may be followed. If not, that is a problem."""

@@ -14,7 +14,7 @@ from reconciler.model.kinds.spec import Fields, inner_groups
 
 _ALIASES = {"default_model": "model", "default_model_config": "model_config"}
 _KEYS_OF_TYPE = {
-    "PYTHON_FUNCTION": ("python_function_name", "source"),
+    "PYTHON_FUNCTION": ("python_function_name", "source", "env"),
     "MCP_SERVER": ("mcp_config_name", "url", "mcp_config"),
 }
 
@@ -36,7 +36,24 @@ def in_our_case(kind: str, document: Fields) -> dict[str, Any]:
         mode = config.get("exec_mode")
         if isinstance(mode, str):
             found["config"] = config | {"exec_mode": mode.lower()}
+    if kind == "project":
+        found = _defaults_in_our_case(found)
+        if isinstance(environments := found.get("environments"), dict):
+            found["environments"] = {n: _defaults_in_our_case(e) for n, e in environments.items()}
     return found
+
+
+def _defaults_in_our_case(holder: Any) -> Any:
+    if isinstance(holder, dict) and isinstance(holder.get("defaults"), dict):
+        return holder | {"defaults": in_our_case("skill", holder["defaults"])}
+    return holder
+
+
+def read_defaults(holder: Fields) -> Fields:
+    """The `defaults` of the project or of an environment."""
+    known = schema("project")["properties"]["defaults"]["properties"]
+    fields = read_fields("skill", holder.get("defaults") or {})
+    return {key: value for key, value in fields.items() if key in known}
 
 
 def read_fields(kind: str, document: Fields) -> dict[str, Any]:
@@ -68,8 +85,9 @@ def read(
     )
     if kind != "tool":
         return
-    if source and (function := Tool.from_file(address.name, fields).python_function_name):
-        yield Definition(Address("function", function), {}, spot, file, source=source)
+    env = given(document, "env")
+    if (source or env) and (function := Tool.from_file(address.name, fields).python_function_name):
+        yield Definition(Address("function", function), env, spot, file, source=source)
     has_server = document.get("url") or document.get("mcp_config")
     if has_server and (server := Tool.from_file(address.name, fields).mcp_config_name):
         inline = {"url": document.get("url"), "config": document.get("mcp_config")}

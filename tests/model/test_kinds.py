@@ -80,6 +80,7 @@ def sample(node, choose):
 @given(st.sampled_from(TYPES), st.randoms(use_true_random=False))
 def test_a_type_takes_every_value_that_its_schema_allows(spec_type, random):
     document = sample(schema(spec_type.kind), random.choice)
+    document["instructions"] = "text"  # the loader has read the prompt files by now
     spec = spec_type.from_file("name", document)
     assert spec.protect == bool(document["protect"])
 

@@ -1,0 +1,95 @@
+"""Turns `instructions` that name files into the text that is stored."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reconciler.loading.definitions import Definition, Environment, Header
+from reconciler.loading.text import not_text
+from reconciler.loading.tree import Tree
+from reconciler.loading.yaml_source import MAX_BYTES, Spot
+from reconciler.loading.yaml_values import MAX_EXPANSION
+from reconciler.model.errors import Diagnostic
+from reconciler.model.kinds.spec import Fields
+
+_KEY = "instructions"
+
+
+class Prompts:
+    def __init__(self, tree: Tree, problems: list[Diagnostic]) -> None:
+        self.tree, self.problems = tree, problems
+        self.texts: dict[Path, str | None] = {}  # None for a file that has a problem
+        self._found: dict[tuple[Path, str], Path] = {}
+        self._added: Counter[Path] = Counter()  # characters, by the YAML file that asks for them
+
+    def in_definition(self, definition: Definition) -> Definition:
+        if not _has_parts(definition.fields) or not isinstance(definition.locator, Spot):
+            return definition
+        fields = self._in_fields(definition.fields, definition.locator)
+        has_errors = definition.has_errors or fields[_KEY] is None
+        return replace(definition, fields=fields, has_errors=has_errors)
+
+    def in_header(self, header: Header) -> Header:
+        if (spot := header.spot) is None:
+            return header
+        environments = {
+            name: self._in_environment(environment, spot.inside("environments", name))
+            for name, environment in header.environments.items()
+        }
+        defaults = self._in_fields(header.defaults, spot.inside("defaults"))
+        return replace(header, defaults=defaults, environments=environments)
+
+    def _in_environment(self, environment: Environment, spot: Spot) -> Environment:
+        return Environment(
+            self._in_fields(environment.defaults, spot.inside("defaults")),
+            {a: self._in_fields(f, spot.inside(str(a))) for a, f in environment.overrides.items()},
+        )
+
+    def _in_fields(self, fields: Fields, spot: Spot) -> Fields:
+        if not _has_parts(fields):
+            return fields
+        return {**fields, _KEY: self._joined(fields[_KEY], spot.inside(_KEY))}
+
+    def _joined(self, written: Any, spot: Spot) -> str | None:
+        is_list = isinstance(written, list)
+        parts = [
+            self._part(part, spot.inside(index) if is_list else spot)
+            for index, part in enumerate(written if is_list else [written])
+        ]
+        texts = [part for part in parts if part]
+        before = self._added[spot.file.path]
+        self._added[spot.file.path] = after = before + sum(map(len, texts))
+        if before <= MAX_EXPANSION < after:
+            message = f"This file's prompts expand past the limit of {MAX_EXPANSION >> 20} MiB."
+            self.problems.append(Diagnostic("over-limit", message, spot.at()))
+        return None if None in parts or after > MAX_EXPANSION else "\n\n".join(texts)
+
+    def _part(self, part: str | Fields, spot: Spot) -> str | None:
+        if isinstance(part, str):
+            return part.strip("\n")
+        key, spot = (spot.file.path.parent, part["file"]), spot.inside("file")
+        if (path := self._found.get(key) or self.tree.find(part["file"], spot)) is None:
+            return None
+        self._found[key] = path
+        if path not in self.texts:
+            self.texts[path] = self._read(path, spot)
+        return self.texts[path]
+
+    def _read(self, path: Path, spot: Spot) -> str | None:
+        name = self.tree.relative(path)
+        problem: Diagnostic | None
+        if not path.is_file():
+            problem = Diagnostic("irregular-file", f"{name} is not a file.", spot.at())
+        elif path.stat().st_size > MAX_BYTES:
+            message = f"{name} is over the limit of {MAX_BYTES >> 20} MiB."
+            problem = Diagnostic("over-limit", message, spot.at())
+        elif not (problem := not_text(content := self.tree.read(str(path)), path)):
+            return re.sub("\r\n?", "\n", content.decode("utf-8-sig")).strip("\n")
+        self.problems.append(problem)
+        return None
+
+
+def _has_parts(fields: Fields) -> bool:
+    return isinstance(fields.get(_KEY), list | dict)

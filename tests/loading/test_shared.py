@@ -1,0 +1,63 @@
+"""Code that the project shares with every function."""
+
+import pytest
+
+from tests.support.documents import code, project, tool
+from tests.support.workspace import codes
+
+
+@pytest.fixture
+def sharing(ws):
+    ws.define(project(shared=["lib", "functions/_money.py"]), tool("a"), functions=["a", "b"])
+    ws.write("lib/http.py", b"\xef\xbb\xbfdef get(): ...\r\n")
+    ws.write("lib/data.yaml", "kind: [not ours")
+    ws.write("functions/_money.py", "def euros(): ...\n")
+    return ws
+
+
+def test_every_function_gets_the_shared_files_and_each_is_stored_once(sharing):
+    assert sharing.apply()["uploads"]["files"] == 5
+    specs = sharing.specs()
+    assert sorted(specs) == ["function.a", "function.b", "tool.a"]
+    assert sorted(specs["function.b"]["shared"]) == ["_money.py", "lib/data.yaml", "lib/http.py"]
+    sharing.write("lib/http.py", "def get(): ...\n")
+    assert sharing.actions() == {}
+    sharing.write("lib/http.py", "def get(url): ...\n")
+    assert sharing.actions() == {"function.a": "update", "function.b": "update"}
+    assert sharing.apply()["uploads"]["files"] == 1
+
+
+@pytest.mark.parametrize(
+    ("shared", "refusal"),
+    [
+        (["missing"], "no-such-file"),
+        (["../outside"], "forbidden-path"),
+        (["ignored"], "forbidden-path"),
+        (["json"], "bad-shared"),
+        (["my-lib"], "bad-shared"),
+        (["notes.txt"], "bad-shared"),
+        (["lib", "other/lib"], "bad-shared"),
+    ],
+)
+def test_a_bad_shared_path_is_refused_at_its_line(ws, shared, refusal):
+    ws.define(project(shared=shared), functions=["f"])
+    ws.write(".gitignore", "ignored/\n")
+    for folder in ("../outside", "ignored", "json", "my-lib", "lib", "other/lib"):
+        ws.write(f"{folder}/x.py", "")
+    ws.write("notes.txt", "")
+    printed = ws.fails("apply", "--auto-approve")
+    assert codes(printed) == [refusal]
+    assert printed.startswith("agents.yaml:")
+    assert ws.dump() == {}
+
+
+def test_the_env_of_a_function_adds_up_from_its_tools(ws):
+    ws.define(
+        tool("pay", env=["PAY_KEY"]),
+        tool("refund", python_function_name="pay", env=["AWS_*"]),
+        {"kind": "function", "name": "pay", "protect": True},
+    )
+    ws.write("functions/pay.py", code("pay"))
+    ws.apply()
+    stored = ws.specs()["function.pay"]
+    assert (stored["env"], stored["protect"]) == (["AWS_*", "PAY_KEY"], True)
