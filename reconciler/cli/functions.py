@@ -12,12 +12,13 @@ from typer import Argument, Exit, Option
 from reconciler.cli import options, output
 from reconciler.cli.running import locate_and_load_dotenv, needing_extra
 from reconciler.model.errors import WowbitsError
+from reconciler.model.wording import plural
 
 if TYPE_CHECKING:
     from reconciler.model.release import Release
     from reconciler.runtime.functions import FunctionRunner
     from reconciler.store.location import Location
-    from reconciler.testing.suite import Test, Verdict
+    from reconciler.testing.suite import Verdict
 
 T = TypeVar("T")
 
@@ -83,7 +84,7 @@ def test(
     ] = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show every result.")] = False,
 ) -> None:
-    """Run the cases in test_definition.yaml files, from the working tree and without a database.
+    """Import every function and run its test cases, from the working tree and with no database.
 
     Example: wowbits test project/functions/shipping_quote
     """
@@ -93,9 +94,9 @@ def test(
     from reconciler.render.lines import visible
     from reconciler.runtime.environment import load_dotenv
 
-    def show(test: "Test", verdict: "Verdict") -> None:
-        details = verdict.details(test.case) if verbose or not verdict.passed else []
-        heading = f"{'PASS' if verdict.passed else 'FAIL'} {test.subject} {test.case.name}"
+    def show(subject: str, verdict: "Verdict") -> None:
+        details = verdict.details if verbose or not verdict.passed else []
+        heading = f"{'PASS' if verdict.passed else 'FAIL'} {subject}"
         output.write("\n    ".join(map(visible, (heading, *details))) + "\n")
 
     suite = Suite.load(path, env)
@@ -103,7 +104,9 @@ def test(
     output.report(suite.problems)
     totals = _run(lambda runner: suite.run(runner, show))
     counts = f"{totals.passed} passed, {totals.failed} failed."
-    output.write(f"{counts if suite.tests else 'No test cases ran.'}\n")
+    if totals.imported:
+        output.write(f"Imported {plural(totals.imported, 'function')} without cases.\n")
+    output.write(f"{counts if totals.passed or totals.failed else 'No test cases ran.'}\n")
     if not totals.succeeded:
         raise Exit(1)
 

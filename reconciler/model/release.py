@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
@@ -20,6 +20,15 @@ ReadContents = Callable[[Collection[str]], Mapping[str, bytes]]
 _S = TypeVar("_S", bound=Spec)
 
 
+class Resolutions(Protocol):
+    """The package versions, or pins, of each set of requirements. Both methods may block."""
+
+    def read(self, digest: str) -> str | None: ...
+
+    def keep(self, digest: str, pins: str) -> str:
+        """Record the pins unless others are on record, and return those that now are."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)  # the specs may hold secrets
 class Release:
     """It never changes. An apply or an edit leads to another release."""
@@ -33,6 +42,7 @@ class Release:
     is_deployed: bool = False
     revisions: Mapping[Address, int] = field(default_factory=dict)  # of each resource's project
     never_applied: frozenset[Address] = frozenset()  # rows that only other programs have written
+    resolutions: Resolutions | None = None  # None if there is no database to keep them in
 
     @classmethod
     def from_files(cls, desired: Desired, label: str = WORKING_TREE) -> Self:
@@ -65,8 +75,11 @@ class Release:
 
     def name_of(self, spec_type: type[Spec], row_id: str) -> str | None:
         """The name that the resource with this id has in this release."""
-        names = self.all(spec_type)
-        return next((n for n in names if self.ids[Address(spec_type.kind, n)] == row_id), None)
+        return self._names.get((spec_type.kind, row_id))
+
+    @cached_property
+    def _names(self) -> Mapping[tuple[str, str], str]:
+        return {(a.kind, self.ids[a]): a.name for a in self.specs}
 
     @cached_property
     def _by_kind(self) -> Mapping[str, Mapping[str, Any]]:

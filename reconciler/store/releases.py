@@ -8,6 +8,7 @@ from reconciler.model.state import Deployment
 from reconciler.store.contents import read_contents
 from reconciler.store.database import Database
 from reconciler.store.reader import current_state
+from reconciler.store.resolutions import StoredResolutions
 
 
 def live_release(database: Database) -> Release:
@@ -20,6 +21,7 @@ def live_release(database: Database) -> Release:
         ids={address: row.id for address, row in state.rows.items()},
         read_contents=partial(_read_contents, database),
         is_deployed=True,
+        resolutions=StoredResolutions(database),
         revisions={
             address: state.deployments[row.owner].revision
             for address, row in state.rows.items()

@@ -29,16 +29,7 @@ from reconciler.testing.working_tree import scope_around
 
 class Verdict(NamedTuple):
     passed: bool
-    got: str = ""  # the output as JSON, with secrets masked
-    error: str | None = None  # if there is none and the case failed, the output is not as expected
-
-    def details(self, case: Case) -> list[str]:
-        if self.error:
-            return [self.error]
-        got = f"got:      {self.got}"
-        if self.passed:
-            return [got]
-        return [f"expected: {_json(case.given[EXPECTED])}", got]
+    details: list[str]  # the error, or the output and what was expected, with secrets masked
 
 
 class Test(NamedTuple):
@@ -50,7 +41,8 @@ class Test(NamedTuple):
 class Totals(NamedTuple):
     passed: int
     failed: int
-    succeeded: bool  # no case failed, and no test file has an error
+    imported: int  # the functions without cases that could be installed and imported
+    succeeded: bool  # nothing failed, and no test file has an error
 
 
 class Suite:
@@ -71,12 +63,15 @@ class Suite:
                 "`source.path` of a definition in a folder above it.",
                 code="no-functions",
             )
+        runnable = {address: self._tool_for(address).function for address in functions}
         agents: dict[Path, list[Address]] = defaultdict(list)
         for name, spec in sorted(self._release.all(Agent).items()):
             if spec.has_rules:
                 # Rules and preprocessors are tested through their agent.
                 address, steps = Address("agent", name), set(spec.weni_functions)
                 if steps & functions.keys():
+                    in_agent = active_agent(self._release, name).functions
+                    runnable |= {Address("function", each.name): each for each in in_agent}
                     agents[(project.root / desired.sources[address]).with_name(TESTS)] += [address]
                 functions = {a: source for a, source in functions.items() if a not in steps}
         self.tests: list[Test] = []
@@ -86,6 +81,8 @@ class Suite:
         for file, addresses in agents.items():
             if file.is_file():
                 self.tests += self._of_agents(addresses, file)
+        tested = {test.subject for test in self.tests}
+        self._without_cases = {a: each for a, each in runnable.items() if a not in tested}
 
     @classmethod
     def load(cls, path: Path | None, environment: str | None) -> Self:
@@ -94,15 +91,30 @@ class Suite:
         project = load_project(scope)
         return cls(project, project.desired(environment), folder)
 
-    async def run(self, runner: FunctionRunner, show: Callable[[Test, Verdict], None]) -> Totals:
-        """Run the tests one at a time, and pass each verdict to `show` as soon as it is known."""
+    async def run(self, runner: FunctionRunner, show: Callable[[str, Verdict], None]) -> Totals:
+        """Import the functions that have no cases, then run the cases, one at a time.
+
+        Each verdict goes to `show` as soon as it is known, but for an import that succeeds.
+        """
+        broken = 0
+        for address, function in self._without_cases.items():
+            try:
+                await runner.describe(function)
+            except ToolError as error:
+                broken += 1
+                show(f"{address} (import)", Verdict(False, [str(error)]))
+            runner.retire(function)
         failed = 0
         for test in self.tests:
             verdict = await test.run(runner)
             failed += not verdict.passed
-            show(test, verdict)
+            show(f"{test.subject} {test.case.name}", verdict)
         has_errors = any(problem.severity == "error" for problem in self.problems)
-        return Totals(len(self.tests) - failed, failed, not (failed or has_errors))
+        imported, succeeded = (
+            len(self._without_cases) - broken,
+            not (failed or broken or has_errors),
+        )
+        return Totals(len(self.tests) - failed, failed + broken, imported, succeeded)
 
     def _of_function(self, address: Address, file: Path, folder: Path) -> Iterator[Test]:
         tool = self._tool_for(address)
@@ -153,9 +165,9 @@ async def _test_tool(
             arguments = (await runner.declare(tool)).checked(arguments)
         output, _ = await runner.call_unchecked(tool, arguments, given)
     except ToolError as error:
-        return Verdict(False, error=str(error))
-    got = runner.mask(_json(output), tool.function, tool.settings, given)
-    return Verdict(EXPECTED not in given or _equal(given[EXPECTED], output), got)
+        return Verdict(False, [str(error)])
+    expected = runner.masked(tool.function, given.get(EXPECTED))  # as the output is
+    return _verdict(EXPECTED not in given or _equal(expected, output), expected, output)
 
 
 async def _test_agent(
@@ -164,12 +176,19 @@ async def _test_agent(
     """Only the fields that the case expects are compared. A failure passes only if expected."""
     result = await trigger(runner, agent, given)
     output, expected = asdict(result), given.get(EXPECTED, {})
-    got = runner.mask(_json(output), agent.first_function, agent.settings, given)
+    for function in agent.functions:
+        expected = runner.masked(function, expected)  # as the output is
     if not isinstance(expected, dict):
-        return Verdict(False, got)
+        return _verdict(False, expected, output)
     if result.error and expected.get("status") != result.status:
-        return Verdict(False, got, result.error)
-    return Verdict(_equal(expected, {k: v for k, v in output.items() if k in expected}), got)
+        return Verdict(False, [result.error])
+    compared = {key: value for key, value in output.items() if key in expected}
+    return _verdict(_equal(expected, compared), expected, output)
+
+
+def _verdict(passed: bool, expected: Any, output: Any) -> Verdict:
+    got = f"got:      {_json(output)}"
+    return Verdict(passed, [got] if passed else [f"expected: {_json(expected)}", got])
 
 
 def _json(value: Any) -> str:

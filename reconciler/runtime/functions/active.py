@@ -55,8 +55,12 @@ class ActiveAgent:
     rules: tuple[RunnableRule, ...]
 
     @property
+    def functions(self) -> list[RunnableFunction]:
+        return [*filter(None, [self.preprocessor]), *(rule.function for rule in self.rules)]
+
+    @property
     def first_function(self) -> RunnableFunction:
-        return self.preprocessor or self.rules[0].function
+        return self.functions[0]
 
 
 def active_agent(release: Release, name: str) -> ActiveAgent:
@@ -91,6 +95,17 @@ async def trigger(
     runner: FunctionRunner, agent: ActiveAgent, event: Mapping[str, Any]
 ) -> TriggerResult:
     """Run the agent on an event: a `payload`, and whatever else a test case may give."""
+    result = await _try_rules(runner, agent, event)
+    # The preprocessor's data reaches the rules as it is, so a rule may return another's secret.
+    shown = [result.template_variables, result.contact_urn, result.error]
+    for function in agent.functions:
+        shown = runner.masked(function, shown)
+    return replace(result, template_variables=shown[0], contact_urn=shown[1], error=shown[2])
+
+
+async def _try_rules(
+    runner: FunctionRunner, agent: ActiveAgent, event: Mapping[str, Any]
+) -> TriggerResult:
     context = runner.context(agent.first_function, agent.settings, event)
     try:
         processed = await _preprocess(runner, agent, event, context)

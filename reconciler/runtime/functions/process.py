@@ -8,11 +8,9 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 from reconciler.runtime.functions.wowbits_worker import LARGEST_MESSAGE
-
-Output = IO[Any] | int
 
 _EXIT_GRACE = 1.0  # seconds for a function's exit handlers
 
@@ -59,7 +57,7 @@ async def watched() -> AsyncIterator[Watchdog]:
 
 @asynccontextmanager
 async def spawned(
-    python: Path, watchdog: Watchdog, environ: Mapping[str, str], output: Output
+    python: Path, watchdog: Watchdog, environ: Mapping[str, str], output: int
 ) -> AsyncIterator[Channel]:
     ours, theirs = socket.socketpair()
     reader, writer = await asyncio.open_connection(sock=ours, limit=2 * LARGEST_MESSAGE)

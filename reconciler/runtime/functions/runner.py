@@ -2,20 +2,17 @@
 
 import asyncio
 import logging
-import math
 import os
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+import time
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Self
 
-from reconciler.model.code import outline
-from reconciler.model.errors import WowbitsError
 from reconciler.runtime.functions.declarations import Declaration, declare_native, declare_weni
 from reconciler.runtime.functions.errors import ToolError
-from reconciler.runtime.functions.packages import VirtualEnvironments
-from reconciler.runtime.functions.process import Channel, Output, spawned, watched
-from reconciler.runtime.functions.sources import unpack, verified_files
+from reconciler.runtime.functions.launch import Launcher
+from reconciler.runtime.functions.limits import Limits
+from reconciler.runtime.functions.masks import Output
 from reconciler.runtime.functions.tools import (
     NO_CONVERSATION,
     Caller,
@@ -23,24 +20,25 @@ from reconciler.runtime.functions.tools import (
     Returned,
     RunnableFunction,
 )
-from reconciler.runtime.functions.variables import Variables, worker_variables
-from reconciler.runtime.functions.weni import NO_ADDRESSES, WeniSettings, secrets_of
-from reconciler.runtime.functions.worker import TIMEOUT_VARIABLE, Worker
+from reconciler.runtime.functions.variables import HOW_TO_GRANT
+from reconciler.runtime.functions.weni import WeniSettings, secrets_of
+from reconciler.runtime.functions.worker import Worker
 from reconciler.runtime.idle import DEFAULT_IDLE_LIMITS, IdleLimits
 from reconciler.store.location import Location
 
 log = logging.getLogger(__name__)
 
-DEFAULT_TIMEOUT = 180.0
 _STANDARD_ERROR = 2
+_WAIT_FOR_FIRST_CALL = 10.0  # seconds that a worker stays after it has only described its function
 
 
 class FunctionRunner:
     """Runs functions for one event loop, in one warm worker for each version of each function.
 
-    Calls overlap, also those of one function. A worker with no call in progress ends as
-    `idle_limits` says. Workers get the environment as it is now, without the variables that open
-    `hidden_database`. What they print goes to `output`, a file or a descriptor.
+    Calls overlap, also those of one function. A worker with no call in progress ends after
+    `Limits.idle`, and at the latest as `idle_limits` says. Workers get the environment as it is
+    now, without the variables that open `hidden_database` and the secrets that they are not
+    granted. What they print goes to `output`, a file or a descriptor.
     """
 
     def __init__(
@@ -52,14 +50,13 @@ class FunctionRunner:
         progress: Callable[[str], None] = log.info,
         idle_limits: IdleLimits = DEFAULT_IDLE_LIMITS,
     ) -> None:
-        self._hidden_database = hidden_database
-        self._output = output
+        environ = dict(os.environ)
         self._warn = warn
         self._idle_limits = idle_limits
-        self._environ = dict(os.environ)
-        self._timeout = _timeout(self._environ)
-        self._environments = VirtualEnvironments(self._environ, progress)
-        self._variables: dict[str, Variables] = {}
+        self._limits = Limits.from_environment(environ)
+        self._launcher = Launcher(environ, self._limits, hidden_database, output, warn, progress)
+        self._told_of_withheld: set[str] = set()  # by the function's identity
+        self._descriptions: dict[str, dict[str, Any]] = {}  # likewise
         self._declarations: dict[str, Declaration] = {}
         self._serving: dict[str, Worker] = {}  # by the function's identity
         # The identity that was last called, by the origin of a release and the function's name.
@@ -87,16 +84,26 @@ class FunctionRunner:
         """What to tell the model of a tool. Cached, so it is cheap to ask before every message.
 
         Type hints are read in the function's worker. The first time, this therefore installs and
-        imports it, and raises `ToolError` if that fails. Asking again tries again.
+        imports it, and raises `ToolError` if that fails. Asking again tries again. Once
+        the hints are known, no worker is needed.
         """
         key = tool.identity
         if key not in self._declarations:
             if tool.spec.is_weni:
                 self._declarations[key] = declare_weni(tool)
             else:
-                found = await self.request(tool.function, {"do": "describe"})
-                self._declarations[key] = declare_native(tool, found)
+                self._declarations[key] = declare_native(tool, await self.describe(tool.function))
         return self._declarations[key]
+
+    async def describe(self, function: RunnableFunction) -> dict[str, Any]:
+        """Install and import the function, unless that was done before, and read its hints."""
+        if function.identity not in self._descriptions:
+            found = await self.request(function, {"do": "describe"})
+            for schema in found["schema"]["properties"].values():
+                if "default" in schema:
+                    schema["default"] = self.masked(function, schema["default"])
+            self._descriptions[function.identity] = found
+        return self._descriptions[function.identity]
 
     async def call(
         self,
@@ -144,105 +151,76 @@ class FunctionRunner:
             "context": context,
             "caller": caller._asdict() | {"state": dict(caller.state)} if takes_context else None,
         }
-        return Returned(**await self.request(tool.function, message, tool.spec.timeout))
+        found = await self.request(tool.function, message, tool.spec.timeout)
+        if isinstance(found["value"], dict) and found["value"].get("error"):
+            self._tell_of_withheld(tool.function)  # by ADK's custom, this is a failure too
+        return Returned(*self.masked(tool.function, [found["value"], found["state_changes"]]))
 
     def context(
         self, function: RunnableFunction, settings: WeniSettings, given: Mapping[str, Any]
     ) -> dict[str, Any]:
-        return settings.context(self._variables_of(function).values, given)
+        return settings.context(self._launcher.all_variables(function).values, given)
 
-    def mask(
-        self,
-        text: str,
-        function: RunnableFunction,
-        settings: WeniSettings,
-        given: Mapping[str, Any],
-    ) -> str:
-        """Mask the secrets that the function gets in its environment and its context."""
-        secrets = secrets_of(self.context(function, settings, given))
-        return self._variables_of(function).mask(text, secrets)
+    def masked(self, function: RunnableFunction, value: Any) -> Any:
+        """JSON data without the secrets that the function has been given so far."""
+        return self._launcher.access(function).mask.data(value)
 
     async def request(
         self, function: RunnableFunction, message: dict[str, Any], timeout: float | None = None
     ) -> Any:
-        """Send one request to the function's worker, which is started if need be."""
+        """Send one request to the function's worker, which is started if need be.
+
+        An error is masked. The answer is not, so pass what is shown of it through `masked`.
+        """
         worker = self._serving.get(function.identity)
         if worker is None or worker.retired:
             worker = self._start(function)
         self._last_called[function.origin, function.name] = function.identity
+        access, secrets = self._launcher.access(function), secrets_of(message.get("context", {}))
+        access.mask.add(secrets)
         try:
             return await worker.request(message, timeout)
         except ToolError as error:
-            secrets = secrets_of(message.get("context", {}))
-            explained = self._variables_of(function).explain(str(error), secrets)
+            if error.kind not in ("InvalidArguments", "Setup", "ModuleNotFoundError"):
+                self._tell_of_withheld(function)
+            explained = access.variables.explain(access.mask.text(str(error)))
             raise ToolError(explained, error.kind, error.status) from None
 
-    def _variables_of(self, function: RunnableFunction) -> Variables:
-        key = function.connectors_digest
-        if key not in self._variables:
-            self._variables[key] = worker_variables(
-                self._environ, function.connectors, self._hidden_database, self._warn
+    def retire(self, function: RunnableFunction) -> None:
+        """End the function's worker once its calls have ended."""
+        if worker := self._serving.pop(function.identity, None):
+            worker.retire()
+
+    def _tell_of_withheld(self, function: RunnableFunction) -> None:
+        withheld = self._launcher.access(function).variables.withheld
+        if withheld and function.identity not in self._told_of_withheld:
+            self._told_of_withheld.add(function.identity)
+            self._warn(
+                f"function.{function.name} failed, and these variables were withheld from it: "
+                f"{', '.join(withheld)}. If it needs one, {HOW_TO_GRANT}."
             )
-        return self._variables[key]
 
     def _start(self, function: RunnableFunction) -> Worker:
-        worker = Worker(f"function.{function.name}", partial(self._launch, function), self._timeout)
+        launch = partial(self._launcher.launch, function)
+        worker = Worker(f"function.{function.name}", launch, self._limits.timeout)
         self._serving[function.identity] = worker
         self._alive.add(worker)
         worker.task.add_done_callback(lambda _: self._alive.discard(worker))
         self._sweeper = self._sweeper or asyncio.create_task(self._sweep())
         return worker
 
-    @asynccontextmanager
-    async def _launch(
-        self, function: RunnableFunction
-    ) -> AsyncIterator[tuple[Channel, dict[str, Any]]]:
-        files = await asyncio.to_thread(verified_files, function)
-        file, name = function.spec.entry_file, function.spec.entry_name
-        weni = function.is_weni or outline(files[file], name).is_class
-        environ = dict(self._variables_of(function).values)
-        if weni:
-            environ |= {key: environ.get(key) or nowhere for key, nowhere in NO_ADDRESSES.items()}
-        async with watched() as watchdog:
-            # The folder is imported as a package, and `tool` is the name that Weni gives it.
-            folder = watchdog.folder / ("tool" if weni else "wowbits_function")
-            await asyncio.to_thread(unpack, files, folder)
-            python = await self._environments.python(
-                function, folder, toolkit=weni, environ=environ
-            )
-            layout = "weni" if weni else "file" if function.is_single_file else "folder"
-            async with spawned(python, watchdog, environ, self._output) as channel:
-                yield (
-                    channel,
-                    {
-                        "folder": str(folder),
-                        "file": file,
-                        "name": name,
-                        "layout": layout,
-                        "mentions_adk": any(b"google.adk" in c for c in files.values()),
-                    },
-                )
-
     async def _sweep(self) -> None:
+        shortest = min(self._limits.idle, _WAIT_FOR_FIRST_CALL)
         while True:
-            await asyncio.sleep(self._idle_limits.check_interval)
+            await asyncio.sleep(min(self._idle_limits.check_interval, shortest / 2))
             current = set(self._last_called.values())
             for identity, worker in list(self._serving.items()):
-                unused = self._idle_limits.exceeded(
-                    worker.last_used, is_current=identity in current
-                )
-                if unused and not worker.busy:
-                    self._serving.pop(identity).retire()
-
-
-def _timeout(environ: Mapping[str, str]) -> float:
-    text = environ.get(TIMEOUT_VARIABLE) or str(DEFAULT_TIMEOUT)
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise WowbitsError(
-        f'{TIMEOUT_VARIABLE} is "{text}". Set it to a number of seconds above 0.',
-        code="bad-variable",
-    )
+                limit, used = self._limits.idle if worker.was_called else shortest, worker.last_used
+                if worker.busy:
+                    continue
+                unused = self._idle_limits.exceeded(used, is_current=identity in current)
+                if not unused and time.monotonic() - used >= limit:
+                    unused = not (worker.was_called and await worker.has_background_work())
+                if unused and worker.last_used == used and not worker.busy:
+                    worker.retire()
+            self._serving = {key: w for key, w in self._serving.items() if not w.retired}

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from reconciler.model.address import Address
 from reconciler.model.data import to_data
@@ -13,7 +14,7 @@ from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import Connector, Function, Tool
 from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.model.kinds.tool import MCP_SERVER, PYTHON_FUNCTION
-from reconciler.model.release import ReadContents, Release
+from reconciler.model.release import ReadContents, Release, Resolutions
 from reconciler.runtime.functions.weni import WeniSettings, settings_for_tool
 
 
@@ -45,6 +46,8 @@ class RunnableFunction:
     is_weni: bool  # whether a Weni definition names it, so that it needs the toolkit
     # wowbits-cli stores no requirements: its functions use the packages installed beside it.
     inherits_packages: bool
+    resolutions: Resolutions | None
+    home: str | None  # names the place where the files that it makes last, if it is deployed
 
     @cached_property
     def digest(self) -> str:
@@ -57,8 +60,9 @@ class RunnableFunction:
     @cached_property
     def identity(self) -> str:
         """Equal for functions that one worker can serve, whichever releases they are from."""
+        packages = [self.is_weni, self.inherits_packages, self.resolutions is None]
         return digest(
-            [self.name, self.digest, self.connectors_digest, self.is_weni, self.inherits_packages]
+            [self.name, self.digest, self.spec.env, self.connectors_digest, packages, self.home]
         )
 
     @property
@@ -103,8 +107,19 @@ class FunctionTool:
         return self.spec.is_weni and result == {"is_final_output": True}
 
 
+# Finding a tool reads all agents and connectors, and its digests are costly, so it is done once.
+_found: WeakKeyDictionary[Release, dict[str, FunctionTool]] = WeakKeyDictionary()
+
+
 def function_tool(release: Release, name: str) -> FunctionTool:
     """Raises `WowbitsError` if there is no such tool, or it has no function."""
+    tools = _found.setdefault(release, {})
+    if name not in tools:
+        tools[name] = _find_tool(release, name)
+    return tools[name]
+
+
+def _find_tool(release: Release, name: str) -> FunctionTool:
     address, spec = Address("tool", name), release.get(Tool, name)
     if spec.type == MCP_SERVER:
         raise WowbitsError(
@@ -125,12 +140,15 @@ def function_tool(release: Release, name: str) -> FunctionTool:
 
 
 def runnable_function(release: Release, name: str, *, is_weni: bool = False) -> RunnableFunction:
+    address, spec = Address("function", name), release.get(Function, name)
     return RunnableFunction(
         name=name,
-        spec=release.get(Function, name),
+        spec=spec,
         connectors={n: spec for n, spec in release.all(Connector).items() if spec.is_active},
         read_contents=release.read_contents,
         origin=release.origin,
         is_weni=is_weni,
-        inherits_packages=Address("function", name) in release.never_applied,
+        inherits_packages=address in release.never_applied,
+        resolutions=release.resolutions,
+        home=digest(release.ids[address])[:32] if release.is_deployed else None,
     )

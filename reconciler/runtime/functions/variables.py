@@ -1,54 +1,65 @@
 """The environment variables that a worker gets, and the secrets among them."""
 
-import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
-from urllib.parse import quote
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from reconciler.model.digests import canonical
 from reconciler.model.errors import WowbitsError
+from reconciler.model.grants import connector_variables, is_secret_variable
 from reconciler.model.kinds import Connector
-from reconciler.model.secrets import ENV_REFERENCE, MASK, is_secret_name, mask_urls
+from reconciler.model.secrets import ENV_REFERENCE, MASK, find_secrets, mask_urls
+from reconciler.model.secrets.names import holds_secret
 from reconciler.runtime.environment import TOKEN_VARIABLE
-from reconciler.runtime.functions.weni import NO_ADDRESSES, variable_name
+from reconciler.runtime.functions.masks import Mask
+from reconciler.runtime.functions.weni import NO_ADDRESSES
 from reconciler.store.location import VARIABLE, Location, locate
 
+HOW_TO_GRANT = "name it in the function's code, or list it under `env` on the function or its tool"
+
 _DATABASE_URL = re.compile(r"(?:postgres|sqlite)[\w+]*://[^\s\"']+")
-_SHORTEST_SECRET = 6  # masking anything shorter would garble ordinary words
-_NOT_SECRETS = {"PWD", "OLDPWD"}  # their names only look like those of passwords
+_IN_REQUIREMENTS = re.compile(rb"\$\{(\w+)\}")
+_SHORTEST_PART = 12  # a shorter password inside a URL may be a word such as "postgres"
 
 
 @dataclass(frozen=True, repr=False)
 class Variables:
     values: Mapping[str, str]
     absent: Mapping[str, str]  # why a variable that a function may look for is not there
-    secrets: frozenset[str]
+    secrets: frozenset[str]  # to mask in errors, where masking too much does no harm
+    guarded: frozenset[str]  # the variables that a function gets only if it is granted them
+    # For a connector's variable, the secrets that ${env:NAME} put into it.
+    filled_with: Mapping[str, list[str]]
+    withheld: tuple[str, ...] = ()
 
-    def mask(self, text: str, secrets: Iterable[Any] = ()) -> str:
-        """The text with these variables' secrets masked, and the further ones given."""
-        spellings = {s for secret in (*self.secrets, *secrets) for s in _spellings(str(secret))}
-        for spelling in sorted(spellings, key=len, reverse=True):
-            text = text.replace(spelling, MASK)
-        return text
+    def limited_to(self, is_granted: Callable[[str], bool]) -> Self:
+        withheld = sorted(name for name in self.guarded if not is_granted(name))
+        notes = {name: f"{name} was withheld. To grant it, {HOW_TO_GRANT}." for name in withheld}
+        values = {name: value for name, value in self.values.items() if name not in notes}
+        return replace(self, values=values, absent={**self.absent, **notes}, withheld=(*withheld,))
+
+    @property
+    def given_secrets(self) -> Iterator[str]:
+        """What to mask in results, where a host or a region has to stay as it is."""
+        for name, value in self.values.items():
+            parts = [value[start:end] for start, end, certain in find_secrets(value) if certain]
+            if parts or (is_secret_variable(name) and holds_secret(name)):
+                yield value
+            yield from (part for part in parts if len(part) >= _SHORTEST_PART)
+            yield from self.filled_with.get(name, ())
+
+    def for_installer(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """uv's own settings, and the variables that requirements name, such as an index's token."""
+        texts = (content for path, content in files.items() if path.endswith((".txt", ".in")))
+        named = {name.decode() for text in texts for name in _IN_REQUIREMENTS.findall(text)}
+        return {n: value for n, value in self.values.items() if n.startswith("UV_") or n in named}
 
     def explain(self, message: str, secrets: Iterable[Any] = ()) -> str:
         """An error on one line, with secrets masked, and why any variable it names is absent."""
-        message = self.mask(message, secrets)
+        message = Mask((*self.secrets, *secrets)).text(message)
         notes = [self.absent[word] for word in re.findall(r"\w+", message) if word in self.absent]
         return " ".join((*mask_urls(message).split(), *dict.fromkeys(notes)))
-
-
-def _spellings(secret: str) -> Iterator[str]:
-    """A secret and each of its lines: as they are, and as a URL, Python or JSON quotes them."""
-    for text in {secret, *map(str.strip, secret.splitlines())}:
-        if len(text) >= _SHORTEST_SECRET:
-            raw = text.encode(errors="replace")
-            yield from (text, quote(raw, safe=""), repr(text)[1:-1], repr(raw)[2:-1])
-            yield from (json.dumps(text, ensure_ascii=only)[1:-1] for only in (True, False))
 
 
 def worker_variables(
@@ -64,14 +75,17 @@ def worker_variables(
     absent = {
         TOKEN_VARIABLE: f"Functions do not get {TOKEN_VARIABLE}, as it opens the agents' API."
     }
-    for connector, name, setting in _settings(connectors):
-        if unset := [v for v in ENV_REFERENCE.findall(setting) if v not in environ]:
+    filled_with = {}
+    for name, (connector, _, setting) in connector_variables(connectors).items():
+        sources = ENV_REFERENCE.findall(setting)
+        if unset := [source for source in sources if source not in environ]:
             values.pop(name, None)
             absent[name] = f"{name} is absent: connector.{connector} needs {unset[0]} to be set."
             warn(absent[name])
         else:
             values[name] = ENV_REFERENCE.sub(lambda found: environ[found[1]], setting)
             secrets.add(values[name])
+            filled_with[name] = [environ[source] for source in sources if holds_secret(source)]
     databases = [*filter(None, [database]), *_databases_in(environ.get(VARIABLE, ""))]
     for name, value in list(values.items()):
         if name == VARIABLE or any(_opens(known, name, value) for known in databases):
@@ -80,27 +94,9 @@ def worker_variables(
     for name in NO_ADDRESSES:
         if not values.get(name):
             absent[name] = f"Weni's hosts are called only when {name} is set."
-    secrets.update(
-        value
-        for name, value in values.items()
-        if name not in _NOT_SECRETS and (is_secret_name(name) or mask_urls(value) == MASK)
-    )
-    return Variables(values, absent, frozenset(secrets))
-
-
-def _settings(connectors: Mapping[str, Connector]) -> Iterator[tuple[str, str, str]]:
-    """Each setting as NAME_KEY, and as PROVIDER_KEY where the provider has one connector."""
-    providers = Counter(spec.provider for spec in connectors.values())
-    prefixes = [
-        (name, spec.provider)
-        for name, spec in connectors.items()
-        if providers[spec.provider] == 1 and spec.provider not in ("", "custom")
-    ]
-    for name, prefix in (*prefixes, *((name, name) for name in connectors)):
-        if isinstance(config := connectors[name].config, dict):
-            for key, value in config.items():
-                text = value if isinstance(value, str) else canonical(value)
-                yield name, variable_name(prefix, key), text
+    secrets.update(v for n, v in values.items() if is_secret_variable(n) or mask_urls(v) == MASK)
+    guarded = frozenset(name for name in values if name in filled_with or is_secret_variable(name))
+    return Variables(values, absent, frozenset(secrets), guarded, filled_with)
 
 
 def _databases_in(text: str) -> Iterator[Location]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from reconciler.model.grants import variable_name
 from reconciler.model.kinds import Agent, Tool
 from reconciler.model.release import Release
 
@@ -13,11 +14,8 @@ TOOLKIT = "weni-agents-toolkit==2.10.0"
 # The toolkit calls Weni's own hosts when these are unset. No HTTP client can follow `unset://`.
 NO_ADDRESSES = {name: f"unset://{name}" for name in ("FLOWS_BASE_URL", "RETAIL_BASE_URL")}
 
+_SITE = re.compile(r"https?://[\w.:-]+/?")
 _PROJECT_VARIABLES = {"auth_token": "WENI_AUTH_TOKEN", "uuid": "PROJECT_UUID"}
-
-
-def variable_name(*words: str) -> str:
-    return re.sub(r"\W", "_", "_".join(words)).upper()
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,7 @@ class WeniSettings:
     # Each declared credential, with the variables that may hold it, the first choice first.
     credentials: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     constants: Mapping[str, Any] = field(default_factory=dict)
+    public: tuple[str, ...] = ()  # the credentials with `is_confidential: false`
 
     def context(self, environ: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, Any]:
         """The namespaces of a context. Values in `given` win over the environment's."""
@@ -49,12 +48,20 @@ class WeniSettings:
             for key, variables in self.credentials.items()
             if key not in context["credentials"]
         }
-        return context | {"agent": self.agent_name, "unset_credentials": unset}
+        return context | {
+            "agent": self.agent_name,
+            "unset_credentials": unset,
+            "public": self.public,
+        }
 
 
 def secrets_of(context: Mapping[str, Any]) -> list[Any]:
-    token = context.get("project", {}).get("auth_token", "")
-    return [*context.get("credentials", {}).values(), token]
+    """Many agents keep their store's address among the credentials, and build links from it."""
+    credentials = context.get("credentials", {}).items()
+    return [
+        context.get("project", {}).get("auth_token", ""),
+        *(v for k, v in credentials if k not in context["public"] and not _SITE.fullmatch(str(v))),
+    ]
 
 
 def settings_for_agent(release: Release, name: str) -> WeniSettings:
@@ -71,7 +78,8 @@ def settings_for_agent(release: Release, name: str) -> WeniSettings:
         unprefixed = () if variable_name(key) in declared_by_others else (key, variable_name(key))
         credentials[key] = tuple(dict.fromkeys((variable_name(name, key), *unprefixed)))
     constants = {key: constant.default for key, constant in weni.constants.items()}
-    return WeniSettings(name, credentials, constants)
+    public = tuple(key for key, each in weni.credentials.items() if each.is_confidential is False)
+    return WeniSettings(name, credentials, constants, public)
 
 
 def settings_for_tool(release: Release, name: str) -> WeniSettings:

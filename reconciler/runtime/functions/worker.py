@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.functions.errors import ToolError
+from reconciler.runtime.functions.limits import MEMORY_VARIABLE, TIMEOUT_VARIABLE
 from reconciler.runtime.functions.process import Channel, describe_exit
-
-TIMEOUT_VARIABLE = "WOWBITS_FUNCTION_TIMEOUT"
 
 # Gives a running process, and the request that makes it load its function.
 Launch = Callable[[], AbstractAsyncContextManager[tuple[Channel, dict[str, Any]]]]
@@ -30,6 +29,7 @@ class Worker:
         self.name = name
         self.retired = False  # it takes no more requests, and ends with the last of those it has
         self.last_used = time.monotonic()
+        self.was_called = False  # not if it has only described its function
         self._timeout = timeout
         self._numbers = count()
         self._pending: dict[int, _Pending] = {}
@@ -46,21 +46,31 @@ class Worker:
     async def request(self, message: dict[str, Any], timeout: float | None = None) -> Any:
         """`timeout` is the tool's own, if it has one. It counts from when the worker is ready."""
         self._callers += 1
+        is_call = message["do"] != "describe"
+        self.was_called |= is_call
         try:
             answer = channel = await asyncio.shield(self._ready)
             if not isinstance(channel, ToolError):
                 answer = await self._ask(channel, message, timeout)
         finally:
             self._callers -= 1
-            self._note_activity()
+            self.last_used = time.monotonic()
+            self._end_if_retired()
         if isinstance(answer, ToolError):
-            ran = message["do"] != "describe" and not isinstance(channel, ToolError)
+            ran = is_call and not isinstance(channel, ToolError)
             raise ToolError(str(answer), answer.kind, answer.status if ran else "not_run")
         return answer
 
+    async def has_background_work(self) -> bool:
+        """Whether a task or a thread that the function started is still running."""
+        channel = self._ready.result() if self._ready.done() else None
+        if not isinstance(channel, Channel) or self.retired:
+            return False
+        return await self._ask(channel, {"do": "check"}) is True
+
     def retire(self) -> None:
         self.retired = True
-        self._note_activity()
+        self._end_if_retired()
 
     def stop(self) -> None:
         """End now, failing the requests in progress."""
@@ -114,10 +124,15 @@ class Worker:
         with suppress(ConnectionError):
             while (line := await channel.reader.readline()).endswith(b"\n"):
                 reply = json.loads(line)
-                error = "error" in reply and ToolError(
-                    f"{self.name} {reply['error']}", reply["kind"], reply["status"]
-                )
-                self._settle(reply["id"], error or reply["result"])
+                answer = self._error(reply) if "error" in reply else reply["result"]
+                self._settle(reply["id"], answer)
+
+    def _error(self, reply: dict[str, Any]) -> ToolError:
+        message = f"{self.name} {reply['error']}"
+        if reply["kind"] == "MemoryError":
+            self.retired = True  # what it holds would fail the next call too
+            message += f" {MEMORY_VARIABLE} sets how many MiB a worker may use."
+        return ToolError(message, reply["kind"], reply["status"])
 
     async def _watch(self, channel: Channel) -> None:
         how = describe_exit(await channel.process.wait())
@@ -139,9 +154,8 @@ class Worker:
             pending.deadline.cancel()
             if not pending.answer.done():
                 pending.answer.set_result(answer)
-            self._note_activity()
+            self._end_if_retired()
 
-    def _note_activity(self) -> None:
-        self.last_used = time.monotonic()
+    def _end_if_retired(self) -> None:
         if self.retired and not self.busy:
             self._done.set()

@@ -29,23 +29,43 @@ def success(number: int, result: Any) -> bytes:
     return line
 
 
-def failure(number: int, error: BaseException, folder: Path, verb: str = "raised") -> bytes:
+def failure(
+    number: int, error: BaseException, folders: tuple[Path, ...], verb: str = "raised"
+) -> bytes:
     """The exception, and the last line of the function's own code that it passed through."""
     if isinstance(error, WorkerError):
         return _error_line(number, str(error), error.kind, error.status)
     kind = type(error).__name__
-    text = " ".join(traceback.format_exception_only(error)).strip().replace(f"{folder}/", "")
+    text = " ".join(traceback.format_exception_only(error)).strip()
+    for folder in folders:
+        text = text.replace(f"{folder}/", "")
     if len(text) > _LONGEST_ERROR:  # cut between words: half a secret would escape the masking
         text = text[:_LONGEST_ERROR].rpartition(" ")[0] + " ..."
     places = [
         f" ({Path(frame.filename).relative_to(folder)}, line {frame.lineno})"
         for frame in traceback.extract_tb(error.__traceback__)
+        for folder in folders
         if Path(frame.filename).is_relative_to(folder)
     ]
     message = f"{verb} {text}{''.join(places[-1:])}."
-    if isinstance(error, ModuleNotFoundError):
-        message += " Is its package in the function's requirements.txt?"
+    if isinstance(error, ImportError):
+        message += _import_advice(error, folders)
     return _error_line(number, message, kind, "failed")
+
+
+def _import_advice(error: ImportError, folders: tuple[Path, ...]) -> str:
+    share = "list its folder under `shared` in the project, and import it by that folder's name"
+    if "beyond top-level package" in str(error):
+        return f" Code from outside the function's folder is not shipped: {share}."
+    if not isinstance(error, ModuleNotFoundError) or not error.name:
+        return ""
+    top = error.name.partition(".")[0]
+    if top == folders[0].name or any((folder / top).is_dir() for folder in folders):
+        return " That file is not among those shipped. Is it misspelt, or ignored by Git?"
+    return (
+        " If it is a package, add it to the function's requirements.txt. "
+        f"If it is the project's own code, {share}."
+    )
 
 
 def _error_line(number: int, message: str, kind: str, status: str) -> bytes:

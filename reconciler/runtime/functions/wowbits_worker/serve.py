@@ -6,6 +6,7 @@ import inspect
 import json
 import os
 import queue
+import resource
 import socket
 import sys
 import threading
@@ -15,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from . import weni_classes
+from . import WorkerError, weni_classes
 from .replies import failure, success
 from .signature import Signature
 from .tool_context import AdkStandIn
@@ -30,20 +31,28 @@ def serve(descriptor: int) -> None:
     requests = _read(channel)
     if (load := next(requests, None)) is None:
         return
-    folder = Path(load["folder"])
+    folders = Path(load["folder"]), Path(load["shared"])
+    _limit_memory(int(load["memory"] * 2**20))
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)  # before the import, which may hold on to it
     if load["mentions_adk"]:
         AdkStandIn().install()
     try:
-        target = _load(folder, load["file"], load["name"], load["layout"])
+        target = _load(*folders, load["file"], load["name"], load["layout"])
     except BaseException as error:
-        channel.sendall(failure(load["id"], error, folder, "cannot be loaded:"))
+        channel.sendall(failure(load["id"], error, folders, "cannot be loaded:"))
         for _ in requests:  # exiting now could be taken for a crash
             pass
     else:
         channel.sendall(success(load["id"], None))
-        Dispatcher(channel, target, folder, loop).run(requests)
+        Dispatcher(channel, target, folders, loop).run(requests)
+
+
+def _limit_memory(limit: int) -> None:
+    """Address space that is only reserved, as browsers and runtimes do on a vast scale, is free."""
+    _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    with suppress(ValueError, OverflowError):  # the system's own limit is lower, or it has none
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
 
 
 def _read(channel: socket.socket) -> Iterator[Request]:
@@ -51,9 +60,9 @@ def _read(channel: socket.socket) -> Iterator[Request]:
         yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
 
 
-def _load(folder: Path, file: str, name: str, layout: str) -> Any:
+def _load(folder: Path, shared: Path, file: str, name: str, layout: str) -> Any:
     """Import the entry file as part of a package, so that relative and bare imports both work."""
-    sys.path.insert(0, str(folder.parent))
+    sys.path[:0] = str(folder.parent), str(shared)
     # A lone `wikipedia.py` must be able to import the library of that name, so it stays off the
     # path. On Weni a sibling never hides a library; beside a script, it does.
     if layout != "file":
@@ -74,11 +83,15 @@ class Dispatcher:
     """
 
     def __init__(
-        self, channel: socket.socket, target: Any, folder: Path, loop: asyncio.AbstractEventLoop
+        self,
+        channel: socket.socket,
+        target: Any,
+        folders: tuple[Path, Path],
+        loop: asyncio.AbstractEventLoop,
     ) -> None:
         self._channel = channel
         self._target = target
-        self._folder = folder
+        self._folders = folders
         self._sending = threading.Lock()
         self._main_is_taken = threading.Lock()
         self._for_main: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
@@ -109,8 +122,12 @@ class Dispatcher:
         for request in requests:
             if self._main_is_taken.acquire(blocking=False):
                 self._for_main.put(request)
-            else:
+                continue
+            try:
                 _in_thread(self._handle, request)
+            except RuntimeError:  # no room for another thread
+                full = WorkerError("has too many calls in progress.", "Setup", "not_run")
+                self._send(failure(request["id"], full, self._folders))
         self._for_main.put(None)
 
     def _handle(self, request: Request) -> None:
@@ -125,14 +142,14 @@ class Dispatcher:
             self._loop.call_soon_threadsafe(self._await, request["id"], result)
             return b""
         except BaseException as error:
-            return failure(request["id"], error, self._folder)
+            return failure(request["id"], error, self._folders)
 
     def _await(self, number: int, result: Awaitable[Any]) -> None:
         async def finish() -> None:
             try:
                 reply = success(number, await result)
             except BaseException as error:
-                reply = failure(number, error, self._folder)
+                reply = failure(number, error, self._folders)
             self._send(reply)
 
         task = self._loop.create_task(finish())
@@ -140,6 +157,10 @@ class Dispatcher:
         task.add_done_callback(self._tasks.discard)
 
     def _perform(self, request: Request) -> Any:
+        if request["do"] == "check":
+            return bool(asyncio.all_tasks(self._loop)) or any(
+                map(_is_at_work, threading.enumerate())
+            )
         if isinstance(self._target, type):
             return weni_classes.perform(self._target, request)
         if request["do"] == "describe":
@@ -153,6 +174,12 @@ class Dispatcher:
     def _send(self, reply: bytes) -> None:
         with self._sending, suppress(ConnectionError):
             self._channel.sendall(reply)
+
+
+def _is_at_work(thread: threading.Thread) -> bool:
+    """The threads of a pool stay when it has nothing to do, so they do not count."""
+    is_pooled = thread.name.startswith(("ThreadPoolExecutor", "asyncio_"))
+    return not (thread.daemon or is_pooled or thread is threading.main_thread())
 
 
 def _in_thread(function: Callable[..., object], *arguments: object) -> None:
