@@ -17,6 +17,7 @@ class Deployed:
         self.specs: dict[Address, Spec] = {}
         self.never_applied: set[Address] = set()
         self.contents: dict[str, bytes] = {}
+        self.is_deployed = False  # if so, the files that a function makes outlast its worker
 
     @property
     def release(self) -> Release:
@@ -26,6 +27,7 @@ class Deployed:
             specs=dict(self.specs),
             ids={address: str(address) for address in self.specs},
             read_contents=lambda _digests: self.contents,
+            is_deployed=self.is_deployed,
             never_applied=frozenset(self.never_applied),
         )
 
@@ -42,11 +44,23 @@ class Deployed:
         self.contents |= {content_digest(content): content for content in contents.values()}
         return {path: content_digest(content) for path, content in contents.items()}
 
-    def tool(self, source, files=None, *, name="f", file=None, recorded=True, **fields):
+    def tool(
+        self,
+        source,
+        files=None,
+        *,
+        name="f",
+        file=None,
+        recorded=True,
+        env=(),
+        shared=None,
+        **fields,
+    ):
         """A tool on a function called `name`."""
         file = file or f"{name}.py"
         stored = self.store({file: source, **(files or {})})
-        self.add("function", name, recorded=recorded, entrypoint=f"{file}:{name}", files=stored)
+        code = {"entrypoint": f"{file}:{name}", "files": stored, "shared": self.store(shared or {})}
+        self.add("function", name, recorded=recorded, env=list(env), **code)
         self.add("tool", name, python_function_name=name, **fields)
         return function_tool(self.release, name)
 

@@ -96,3 +96,67 @@ async def test_no_file_is_written_outside_the_functions_folder(deployed, runner,
     with pytest.raises(ToolError, match="lies outside its folder"):
         await runner.call(deployed.tool("def f(): pass", {f"{tmp_path}/stray": "text"}), {})
     assert not (tmp_path / "stray").exists()
+
+
+@pytest.mark.parametrize("file", ["f.py", "main.py"])
+async def test_shared_files_are_imported_and_verified(deployed, runner, file):
+    shared = {"lib/money.py": "from .rates import RATE\ndef cost(n): return RATE / n"}
+    shared |= {"lib/rates.py": "RATE = 6", "common.py": "UNIT = 'kg'"}
+    source = "import common\nfrom lib.money import cost\ndef f(n): return [cost(n), common.UNIT]"
+    tool = deployed.tool(source, file=file, shared=shared)
+    assert await runner.call(tool, {"n": 2}) == [3, "kg"]
+    with pytest.raises(ToolError, match=r"\(lib/money.py, line 2\)"):
+        await runner.call(tool, {"n": 0})
+
+    tool = deployed.tool(source, file=file, shared=shared | {"lib/rates.py": "RATE = 7"})
+    deployed.contents[tool.function.spec.shared["lib/rates.py"]] = b"RATE = 0"
+    with pytest.raises(ToolError, match=r"lib/rates\.py does not match its digest"):
+        await runner.call(tool, {"n": 2})
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [("from ..common import x", "under `shared`"), ("import lib.gone", "not among those shipped")],
+)
+async def test_the_advice_for_a_missing_module_fits_its_cause(deployed, runner, line, advice):
+    tool = deployed.tool(f"{line}\ndef f(): pass", file="main.py", shared={"lib/here.py": ""})
+    with pytest.raises(ToolError, match=advice) as raised:
+        await runner.call(tool, {})
+    assert "requirements" not in str(raised.value)
+
+
+NOTES = """
+    import os, pathlib
+
+    def f(note: str = "", remove: bool = False):
+        os.makedirs("made", exist_ok=True)
+        if remove:
+            os.remove("made/notes.txt")
+            return
+        with open("made/notes.txt", "a") as notes:
+            notes.write(note)
+        beside = pathlib.Path(__file__).parent / "made/notes.txt"
+        return [beside.read_text(), open("version.txt").read()]
+"""
+
+
+async def test_the_files_that_a_function_makes_outlast_workers_and_versions(
+    deployed, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("WOWBITS_CACHE_DIR", str(tmp_path))
+    deployed.is_deployed = True
+    one, two = (deployed.tool(NOTES, {"version.txt": v}, file="main.py") for v in "12")
+
+    async def alone(tool, **arguments):
+        async with deployed.runner() as runner:
+            return await runner.call(tool, arguments)
+
+    assert await alone(one, note="a") == ["a", "1"]
+    async with deployed.runner() as runner:
+        assert await runner.call(one, {"note": "b"}) == ["ab", "1"]
+        assert await runner.call(two, {"note": "c"}) == ["abc", "2"]
+        assert await runner.call(one, {"note": "d"}) == ["abcd", "1"]
+        await runner.call(two, {"remove": True})
+    assert await alone(one, note="e") == ["e", "1"]
+    assert await alone(two, note="f") == ["ef", "2"]
+    assert len(list(tmp_path.glob("files/*/*/wowbits_function"))) == 1

@@ -83,7 +83,7 @@ def test_a_file_without_cases_is_only_a_warning(workspace, text):
     workspace.define(project())
     write_halve(workspace, text)
     result = workspace.ok("test")
-    assert result.out == "No test cases ran.\n"
+    assert result.out == "Imported 1 function without cases.\nNo test cases ran.\n"
     assert "test_definition.yaml:1:1: warning: This file has no cases" in result.err
 
 

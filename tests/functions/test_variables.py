@@ -2,7 +2,8 @@
 
 import pytest
 
-from reconciler.runtime.functions import ToolError
+from reconciler.model.secrets import MASK
+from reconciler.runtime.functions import Caller, ToolError
 from reconciler.store.location import VARIABLE, locate
 
 pytestmark = pytest.mark.anyio
@@ -11,8 +12,13 @@ ENVIRON = """
     import os
 
     def f(name: str = ""):
-        return os.environ[name] if name else dict(os.environ)
+        found = {key: value[::-1] for key, value in os.environ.items()}  # or it would be masked
+        return found[name] if name else found
 """
+
+
+async def environ_of(runner, tool):
+    return {name: value[::-1] for name, value in (await runner.call(tool, {})).items()}
 
 
 async def test_no_variable_gives_the_database_away(deployed, monkeypatch):
@@ -32,9 +38,9 @@ async def test_no_variable_gives_the_database_away(deployed, monkeypatch):
     for name, value in (withheld | kept).items():
         monkeypatch.setenv(name, value)
     deployed.add("connector", "side", provider="custom", config={"url": "${env:DATABASE_URL}"})
-    tool = deployed.tool(ENVIRON)
+    tool = deployed.tool(ENVIRON, env=["*"])
     async with deployed.runner(hidden_database=locate(url, None)) as runner:
-        environ = await runner.call(tool, {})
+        environ = await environ_of(runner, tool)
         with pytest.raises(ToolError, match="Functions do not get DATABASE_URL"):
             await runner.call(tool, {"name": "DATABASE_URL"})
     assert not environ.keys() & {*withheld, "SIDE_URL"}
@@ -47,9 +53,9 @@ async def test_connector_settings_become_variables(deployed, monkeypatch):
     deployed.add("connector", "Market Prices", provider="fmp", config=settings)
     deployed.add("connector", "off", provider="custom", status="INACTIVE", config={"key": "k"})
     deployed.add("connector", "crm", provider="custom", config={"token": "${env:NOT_SET_HERE}"})
-    tool = deployed.tool(ENVIRON)
+    tool = deployed.tool(ENVIRON, env=["*"])
     async with deployed.runner() as runner:
-        environ = await runner.call(tool, {})
+        environ = await environ_of(runner, tool)
         assert environ["MARKET_PRICES_API_KEY"] == environ["FMP_API_KEY"] == "from-env"
         assert environ["FMP_RETRIES"] == "3"
         assert not environ.keys() & {"OFF_KEY", "CRM_TOKEN"}
@@ -57,7 +63,8 @@ async def test_connector_settings_become_variables(deployed, monkeypatch):
             await runner.call(tool, {"name": "CRM_TOKEN"})
 
         deployed.add("connector", "Market Prices", provider="fmp", config={"api_key": "rotated"})
-        assert await runner.call(deployed.tool(ENVIRON), {"name": "FMP_API_KEY"}) == "rotated"
+        environ = await environ_of(runner, deployed.tool(ENVIRON, env=["FMP_*"]))
+        assert environ["FMP_API_KEY"] == "rotated"
 
 
 async def test_errors_mask_the_secrets_they_quote(deployed, monkeypatch):
@@ -100,5 +107,66 @@ async def test_no_worker_gets_the_api_token(deployed, monkeypatch):
     monkeypatch.setenv("WOWBITS_API_TOKEN", "opens-the-whole-api")
     deployed.add("connector", "own", provider="custom", config={"key": "${env:WOWBITS_API_TOKEN}"})
     async with deployed.runner() as runner:
-        environ = await runner.call(deployed.tool(ENVIRON), {})
+        environ = await environ_of(runner, deployed.tool(ENVIRON, env=["*"]))
     assert "PATH" in environ and "opens-the-whole-api" not in environ.values()
+
+
+async def test_a_function_gets_only_its_own_secrets(deployed, monkeypatch):
+    secrets = {"PAY_KEY", "LIB_TOKEN", "AWS_SECRET_ACCESS_KEY", "OPENAI_API_KEY", "MAIL_PASSWORD"}
+    for name in (*secrets, "REGION"):
+        monkeypatch.setenv(name, f"value-of-{name.lower()}")
+    deployed.add("connector", "crm", provider="custom", config={"host": "h", "port": 1})
+    source = ENVIRON + "\n    import lib.used\n    NEEDED = 'PAY_KEY', 'CRM_HOST'"
+    shared = {"lib/used.py": "NAME = 'LIB_TOKEN'", "lib/unused.py": "NAME = 'MAIL_PASSWORD'"}
+    tool = deployed.tool(source, env=["AWS_*"], shared=shared)
+    warnings = []
+    async with deployed.runner(warn=warnings.append) as runner:
+        given = (await environ_of(runner, tool)).keys() & {
+            *secrets,
+            "REGION",
+            "CRM_HOST",
+            "CRM_PORT",
+        }
+        assert given == {"PAY_KEY", "LIB_TOKEN", "AWS_SECRET_ACCESS_KEY", "REGION", "CRM_HOST"}
+        assert not warnings
+        for _ in range(2):
+            with pytest.raises(ToolError, match=r"CRM_PORT was withheld.*`env`") as raised:
+                await runner.call(tool, {"name": "CRM_PORT"})
+    (warning,) = warnings
+    assert all(word in warning for word in ("CRM_PORT", "MAIL_PASSWORD", "OPENAI_API_KEY", "`env`"))
+    assert "PAY_KEY" not in warning and "OPENAI" not in str(raised.value)
+
+
+async def test_a_function_cannot_echo_its_secrets(deployed, monkeypatch, tmp_path):
+    monkeypatch.setenv("PAY_KEY", "pay key/0123")
+    monkeypatch.setenv("PAY_PIN", "739104")
+    monkeypatch.setenv("CRM_PASSWORD", "word-of-crm")
+    settings = {"region": "eu-west-1", "login": "ana:${env:CRM_PASSWORD}"}
+    deployed.add("connector", "crm", provider="custom", config=settings)
+    tool = deployed.tool("""
+        import os, sys, time, urllib.parse
+
+        KEY = os.environ["PAY_KEY"]
+
+        def f(tool_context, key: str = KEY):
+            print("key:", key[:5], end="")
+            time.sleep(0.05)
+            print(key[5:])
+            os.system("echo child: $PAY_KEY >&2")
+            print(("x" * 1000 + key) * 300, end="", file=sys.stderr)
+            tool_context.state["kept"] = key
+            return {
+                "error": f"refused {urllib.parse.quote(key)}",
+                key: [int(os.environ["PAY_PIN"]), os.environ["CRM_LOGIN"].split(":")],
+                "region": os.environ["CRM_REGION"],
+            }
+    """)
+    with (tmp_path / "log").open("w") as log:
+        async with deployed.runner(output=log) as runner:
+            value, changes = await runner.call_as(Caller("u", "s", {}), tool, {})
+            declared = await runner.declare(tool)
+    assert value == {"error": f"refused {MASK}", MASK: [MASK, ["ana", MASK]], "region": "eu-west-1"}
+    assert changes == {"kept": MASK}
+    assert declared.parameters["properties"]["key"]["default"] == MASK
+    printed = (tmp_path / "log").read_text()
+    assert printed == f"key: {MASK}\nchild: {MASK}\n" + ("x" * 1000 + MASK) * 300

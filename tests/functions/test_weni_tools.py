@@ -49,7 +49,7 @@ async def test_the_context_is_the_toolkits_own_and_is_filled(deployed, monkeypat
         result = await runner.call(tool, {"city": "Maceió"}, contact={"fields": {"size": "M"}})
     assert result[:2] == ["weni.context.context", "2.10.0"]
     assert result[2] == {
-        "credentials": {"api_key": "key-of-shop"},
+        "credentials": {"api_key": "(sensitive)"},
         "parameters": {"city": "Maceió", "days": 3},
         "globals": {},
         "contact": {"fields": {"size": "M", "city": "Maceió"}},

@@ -4,12 +4,13 @@ import asyncio
 import json
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.functions import ToolError
+from reconciler.runtime.functions import ToolError, function_tool
 from reconciler.runtime.idle import IdleLimits
 from tests.functions.support import eventually, is_running
 
@@ -140,7 +141,7 @@ async def test_a_crash_is_an_error_and_the_next_call_starts_afresh(deployed, run
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ("import httpx", r"No module named 'httpx' \(f.py, line 1\). Is its package in"),
+        ("import httpx", r"No module named 'httpx' \(f.py, line 1\). If it is a package.*`shared`"),
         ("def f(:", "cannot be loaded: .*SyntaxError"),
         ("def g(): pass", "has no attribute 'f'"),
         ("f = 1", "f is not a function or a class"),
@@ -246,3 +247,53 @@ async def test_workers_their_children_and_their_files_go_with_a_killed_parent():
         parent.kill()
     await eventually(lambda: not any(map(is_running, pids)))
     assert not Path(file).exists()
+
+
+async def test_an_idle_worker_ends_unless_it_has_work_in_the_background(
+    deployed, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("WOWBITS_FUNCTION_IDLE", "0.05")
+    source = f"""
+        import asyncio, os
+
+        open({str(tmp_path / "imports")!r}, "a").write(f"{{os.getpid()}} ")
+
+        async def work():
+            while not os.path.exists({str(tmp_path / "gate")!r}):
+                await asyncio.sleep(0.01)
+
+        async def f():
+            f.task = asyncio.create_task(work())
+            return os.getpid()
+    """
+    async with deployed.runner() as runner:
+        await runner.declare(deployed.tool(source))
+        (first,) = (tmp_path / "imports").read_text().split()
+        await eventually(lambda: not is_running(first))
+        tool = deployed.tool(source, description="Reworded.")
+        assert (await runner.declare(tool)).description == "Reworded."
+        assert (tmp_path / "imports").read_text().split() == [first]
+
+        pid = await runner.call(tool, {})
+        await asyncio.sleep(0.2)
+        assert is_running(pid)
+        (tmp_path / "gate").touch()
+        await eventually(lambda: not is_running(pid))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems do not enforce the limit.")
+async def test_a_worker_that_runs_out_of_memory_is_replaced(deployed, runner):
+    tool = deployed.tool("import os\ndef f(gib: int): return bytes(gib * 2**30) and os.getpid()")
+    pid = await runner.call(tool, {"gib": 1})
+    with pytest.raises(ToolError, match=r"MemoryError.*WOWBITS_FUNCTION_MEMORY"):
+        await runner.call(tool, {"gib": 8})
+    assert await runner.call(tool, {"gib": 1}) != pid
+
+
+def test_a_tool_is_looked_up_once_for_each_release(deployed):
+    deployed.tool("def f(): pass")
+    release = deployed.release
+    assert function_tool(release, "f") is function_tool(release, "f")
+    forgotten = weakref.ref(release)
+    del release
+    assert forgotten() is None

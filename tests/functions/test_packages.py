@@ -1,0 +1,110 @@
+"""One revision runs one set of packages, and `test` installs and imports every function."""
+
+import asyncio
+import zipfile
+
+import pytest
+
+from reconciler.runtime.functions import FunctionRunner, function_tool
+from reconciler.store.database import Database
+from reconciler.store.location import locate
+from reconciler.store.releases import live_release
+from tests.support.documents import project, tool
+from tests.support.postgres import scratch_role
+
+VERSION = "import tinytax\ndef rate(): return tinytax.VERSION"
+
+
+def publish(index, version):
+    """Put a wheel of the package `tinytax` into a folder that serves as the index."""
+    index.mkdir(exist_ok=True)
+    info = f"tinytax-{version}.dist-info"
+    with zipfile.ZipFile(index / f"tinytax-{version}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("tinytax.py", f"VERSION = {version}")
+        wheel.writestr(
+            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: tinytax\nVersion: {version}"
+        )
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{info}/RECORD", "")
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    publish(tmp_path / "index", 1)
+    monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path / "index"))
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    monkeypatch.setenv("UV_NO_CACHE", "1")
+    monkeypatch.setenv("WOWBITS_CACHE_DIR", str(tmp_path / "server"))
+    return tmp_path / "index"
+
+
+def deploy(workspace, requirements="tinytax\n", code=VERSION):
+    workspace.define(project(), tool("rate"))
+    workspace.write("functions/rate/main.py", code)
+    workspace.write("functions/rate/requirements.txt", requirements)
+    workspace.apply()
+
+
+def test_the_first_resolution_holds_on_every_server_and_after_a_rollback(
+    workspace, index, monkeypatch
+):
+    def on(server):
+        monkeypatch.setenv("WOWBITS_CACHE_DIR", str(index.parent / server))
+        return workspace.ok("call", "rate").json
+
+    workspace.write("functions/rate/base.txt", "tinytax")
+    deploy(workspace, "-r base.txt")
+    assert on("first") == 1
+    publish(index, 2)
+    deploy(workspace, "-r base.txt  # a comment", VERSION + "  # and other code")
+    assert on("second") == 1
+    deploy(workspace, "tinytax>=1")
+    assert on("second") == 2
+    workspace.ok("rollback", "--auto-approve")
+    assert on("third") == 1
+    pins = workspace.sql("SELECT pins FROM reconciler_resolutions ORDER BY pins")
+    assert [each for (each,) in pins] == ["tinytax==1\n", "tinytax==2\n"]
+
+
+@pytest.mark.anyio
+async def test_two_servers_that_resolve_at_once_agree(postgres_workspace, index, monkeypatch):
+    deploy(postgres_workspace)
+    publish(index, 2)
+    runners = []
+    for resolution in ("lowest", "highest"):
+        monkeypatch.setenv("UV_RESOLUTION", resolution)
+        monkeypatch.setenv("WOWBITS_CACHE_DIR", str(index.parent / resolution))
+        runners.append(FunctionRunner())
+    with Database(locate(postgres_workspace.url, None)) as database:
+        rate = function_tool(live_release(database), "rate")
+        async with runners[0] as one, runners[1] as other:
+            versions = await asyncio.gather(one.call(rate, {}), other.call(rate, {}))
+    assert versions in ([1, 1], [2, 2])
+
+
+@pytest.mark.parametrize("change", ["REVOKE ALL", "REVOKE INSERT", "DROP"])
+def test_a_function_runs_where_the_resolution_cannot_be_kept(postgres_workspace, index, change):
+    workspace = postgres_workspace
+    deploy(workspace)
+    with scratch_role(workspace.url, "BYPASSRLS") as (role, url):
+        workspace.sql(f"GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA public TO {role}")
+        revoke = f"{change} ON reconciler_resolutions FROM {role}"
+        workspace.sql("DROP TABLE reconciler_resolutions" if change == "DROP" else revoke)
+        result = workspace.ok("call", "rate", "--db", url)
+    assert result.json == 1
+    assert result.err.count("SELECT and INSERT") == 1
+
+
+def test_test_is_red_for_what_would_fail_at_the_first_call(ws, index):
+    ws.define(project())
+    ws.write("functions/fine.py", "def fine(): raise SystemExit('never called')")
+    ws.write("functions/renamed/main.py", "from tinytax import money\ndef renamed(): pass")
+    ws.write("functions/renamed/requirements.txt", "tinytax")
+    ws.write("functions/conflict/main.py", "def conflict(): pass")
+    ws.write("functions/conflict/requirements.txt", "tinytax==1\ntinytax>1")
+    result = ws.run("test")
+    conflict, why, renamed, cause, *totals = result.out.splitlines()
+    assert result.code == 1
+    assert conflict == "FAIL function.conflict (import)" and "cannot be installed" in why
+    assert renamed == "FAIL function.renamed (import)" and "cannot import name 'money'" in cause
+    assert totals == ["Imported 1 function without cases.", "0 passed, 2 failed."]
