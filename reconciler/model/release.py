@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar, runtime_checkable
 
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
@@ -20,6 +20,7 @@ ReadContents = Callable[[Collection[str]], Mapping[str, bytes]]
 _S = TypeVar("_S", bound=Spec)
 
 
+@runtime_checkable  # ADK keeps a release in a Pydantic model, which checks its fields
 class Resolutions(Protocol):
     """The package versions, or pins, of each set of requirements. Both methods may block."""
 
