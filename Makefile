@@ -23,6 +23,7 @@ programs: .venv/installed-dev
 bench: programs
 	$(BIN)/python -m bench.run $(ARGS)
 	$(BIN)/python -m bench.tool_call
+	$(BIN)/python -m bench.sync_loop
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -23,8 +23,10 @@ LAYERS = [
     "deploy",
     "scaffold",
     "github",
+    "sync",
     "runtime",
     "testing",
+    "doctor",
     "chat",
     "cli",
 ]

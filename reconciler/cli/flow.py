@@ -34,7 +34,7 @@ def show_plan(
     **more: object,
 ) -> None:
     """There is no database if the plan is against a Git ref. `more` is added to the JSON."""
-    report = report_plan(plan)
+    report = report_plan(plan, public=output.in_actions())
     output.report(report.warnings)
     if format is PlanFormat.json:
         output.write(to_json(plan_data(report) | more))

@@ -153,9 +153,9 @@ def _cells(revision: "Revision") -> list[str]:
 
 
 def _subject(revision: "Revision") -> str | None:
-    from reconciler.model.secrets import mask_urls
+    from reconciler.model.secrets import mask_text
 
-    return revision.subject and mask_urls(revision.subject)
+    return revision.subject and mask_text(revision.subject)
 
 
 def _data(revision: "Revision") -> dict[str, Any]:

@@ -13,12 +13,14 @@ from reconciler.cli import (
     agents,
     compatibility,
     deploying,
+    doctor,
     functions,
     github,
     history,
     inspecting,
     output,
     starting,
+    syncing,
 )
 from reconciler.model.errors import Diagnostic, WowbitsError
 
@@ -66,7 +68,8 @@ def _group(title: str, name: str, summary: str, **commands: Callable[..., None])
     app.add_typer(group, name=name, rich_help_panel=title)
 
 
-_panel("Deploy", starting.setup, deploying.validate, deploying.plan, deploying.apply)
+_panel("Set up", starting.setup, doctor.doctor, starting.grants)
+_panel("Deploy", deploying.validate, deploying.plan, deploying.apply)
 _group(
     "Deploy",
     "github",
@@ -75,7 +78,7 @@ _group(
     apply=github.apply,
     drift=github.drift,
 )
-_panel("Set up", starting.grants)
+_panel("Follow Git", syncing.sync, syncing.status, syncing.suspend, syncing.resume)
 _panel("History", history.history, history.rollback, history.gc)
 app.command("list", rich_help_panel="Inspect")(inspecting.list_resources)
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)

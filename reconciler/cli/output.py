@@ -23,10 +23,14 @@ def wants_colour(stream: TextIO) -> bool:
     )
 
 
+def in_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
 def write(text: str, stream: TextIO | None = None) -> None:
     """Print text as it is. Under GitHub Actions, no part of it can act as a workflow command."""
     stream = stream or sys.stdout
-    if os.environ.get("GITHUB_ACTIONS") == "true" and _WORKFLOW_COMMAND.search(text):
+    if in_actions() and _WORKFLOW_COMMAND.search(text):
         token = secrets.token_hex(16)
         lines = text.removesuffix("\n")
         text = f"::stop-commands::{token}\n{lines}\n::{token}::\n"

@@ -26,7 +26,8 @@ def plan_against(scope: Scope, ref: str, request: Request) -> Plan:
     desired = request.desired(load_project(scope))
     base = desired_at_ref(scope, ref, request.environment)
     state = _as_applied(base, desired)
-    plan = plan_changes(desired, state, find_missing_files(desired, state), has_database=False)
+    missing = find_missing_files(desired, state)
+    plan = plan_changes(desired, state, missing, lambda _: base.contents, has_database=False)
     new = files_of(change.after for change in plan.changes) - base.contents.keys()
     return replace(
         plan,

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from reconciler.deploy.overwrites import OnBranch
 from reconciler.deploy.plan import make_plan, plan_in
-from reconciler.deploy.refusals import Consent, refuse_older, refuse_unsafe
+from reconciler.deploy.refusals import Consent, refuse_older, refuse_suspended, refuse_unsafe
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Entry, Prior, Provenance
@@ -17,6 +17,7 @@ from reconciler.model.state import Deployment
 from reconciler.planning.review import Reviewed
 from reconciler.store import history, schema, tables
 from reconciler.store.database import LOCK_TIMEOUT, Database
+from reconciler.store.projects import save_deployment
 from reconciler.store.reader import read_state
 from reconciler.store.transaction import Transaction
 from reconciler.store.writer import Writer
@@ -49,6 +50,7 @@ class Applier:
         with self.database.locked(self.lock_timeout) as transaction:
             self.progress("Planning")
             plan = plan_in(transaction, desired, self.on_branch)
+            refuse_suspended(plan, self.provenance)
             is_older = refuse_older(transaction, plan, self.provenance, self.consent)
             refuse_unsafe(plan, reviewed, self.consent)
             if is_older and not plan.changes:
@@ -66,7 +68,7 @@ class Applier:
         entries = list(_entries(plan, writer.changes, was.name))
         now = self._deployment_after(transaction, was, plan, records_revision=bool(entries))
         if now != known:
-            history.save_deployment(transaction, now, is_new=known is None)
+            save_deployment(transaction, now, is_new=known is None)
         if entries:
             history.add_revision(transaction, now, plan, entries, self.provenance)
         if checked := plan.desired.checkout.checked:
@@ -87,7 +89,9 @@ class Applier:
             return now
         from_branch = self.provenance.origin != "command"
         if desired.whole and from_branch:
-            now = replace(now, branch_revision=revision, settled_revision=revision)
+            now = replace(
+                now, branch_revision=revision, branch_commit=commit, settled_revision=revision
+            )
         elif desired.whole and was.branch_revision is None and not self.provenance.dirty:
             # Where a branch is followed, or files are uncommitted, Git may still have the values.
             now = replace(now, settled_revision=revision)

@@ -7,10 +7,11 @@ from reconciler.deploy.overwrites import holding_rollbacks
 from reconciler.deploy.revisions import ProjectHistory, read_history
 from reconciler.model.history import Entry
 from reconciler.model.kinds import Spec, files_of
-from reconciler.model.secrets import masked
+from reconciler.model.secrets.settings import masked
 from reconciler.store import contents, forms, history, schema
 from reconciler.store.database import Database
-from reconciler.store.reader import read_deployments, read_state
+from reconciler.store.projects import read_deployments
+from reconciler.store.reader import read_state
 from reconciler.store.transaction import Transaction
 
 Projects = Sequence[str | None] | None  # None for all

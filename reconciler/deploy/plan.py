@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from reconciler.deploy.overwrites import OnBranch, mark_overwrites
 from reconciler.loading.discovery import Scope
@@ -21,6 +22,7 @@ from reconciler.store import contents, reader
 from reconciler.store.database import Database
 from reconciler.store.foreign_keys import foreign_keys, referring_tables
 from reconciler.store.location import VARIABLE
+from reconciler.store.projects import read_deployments
 from reconciler.store.transaction import DatabaseError, Transaction
 
 LARGEST_SHOWN = 2**19  # bytes of a file whose diff is shown
@@ -50,7 +52,7 @@ def load_desired(database: Database, scope: Scope, request: Request) -> Desired:
     scope = replace(scope, database=database.location.file)
     try:
         with database.snapshot() as transaction:
-            deployments = reader.read_deployments(transaction)
+            deployments = read_deployments(transaction)
             known_valid = reader.read_checked(transaction)
     except DatabaseError as error:
         try:
@@ -80,7 +82,8 @@ def make_plan(database: Database, desired: Desired) -> Plan:
 def plan_in(transaction: Transaction, desired: Desired, on_branch: OnBranch | None = None) -> Plan:
     """Plan against what the transaction sees, and fetch what only the changes call for."""
     state = reader.read_state(transaction)
-    plan = plan_changes(desired, state, find_missing_files(desired, state))
+    missing = find_missing_files(desired, state)
+    plan = plan_changes(desired, state, missing, partial(contents.read_contents, transaction))
     plan = _with_foreign_keys(transaction, plan)
     plan = mark_overwrites(transaction, plan, on_branch)
     sizes = [len(desired.contents.get(d, b"")) for d in contents.missing_digests(transaction, plan)]

@@ -18,6 +18,7 @@ class Consent:
     mass_delete: bool = False
     older_commit: bool = False
     undo_rollback: bool = False
+    outside_writes: bool = True  # False for a `sync` without --self-heal
     despite_warnings: bool = True  # False under --strict
 
 
@@ -51,6 +52,25 @@ class UndoesRollback(Refused):
     code = "undoes-rollback"
 
 
+class OutsideWrites(Refused):
+    code = "drift"
+
+
+class Suspended(Refused):
+    code = "suspended"
+
+
+def refuse_suspended(plan: Plan, provenance: Provenance) -> None:
+    """A suspension stops what follows the branch, and never a person."""
+    deployment = plan.desired.deployment(plan.state.deployments)
+    if deployment and (pause := deployment.suspension) and provenance.origin != "command":
+        raise Suspended(
+            plan,
+            f"{pause.actor} suspended the project on {pause.time:%Y-%m-%d at %H:%M} UTC: "
+            f'"{pause.reason}". `wowbits resume` ends that.',
+        )
+
+
 def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> None:
     raise_errors(plan.warnings, strict=not consent.despite_warnings)
     if reviewed and (outdated := reviewed.outdated_by(plan)):
@@ -66,6 +86,13 @@ def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> No
             plan,
             f"{why_held(plan)} Revert the change in Git. "
             "To bring it back all the same, pass --undo-rollback.",
+        )
+    outside = [str(c.address) for c in plan.changes if c.drifted or c.overwrites_applies]
+    if outside and not consent.outside_writes:
+        raise OutsideWrites(
+            plan,
+            f"The plan overwrites what was edited by hand, or applied from outside the branch, in "
+            f"{first_few(outside)}. Put that in Git, or overwrite it with --self-heal.",
         )
     if plan.is_mass_delete and not consent.mass_delete:
         raise MassDelete(
@@ -95,8 +122,11 @@ def why_older(transaction: Transaction, plan: Plan, provenance: Provenance) -> s
     deployment, commit = plan.desired.deployment(plan.state.deployments), provenance.commit
     if not (deployment and deployment.commit and commit) or plan.desired.rollback:
         return None
-    if deployment.commit in (commit, *provenance.ancestors):
+    lineage = (commit, *provenance.ancestors)
+    if deployment.commit in lineage:
         return None
+    if provenance.origin == "sync" and deployment.branch_commit in (None, *lineage):
+        return None  # the branch has not gone back; the newer commit was applied from elsewhere
     is_older = history.has_member(transaction, tables.ancestors, deployment, commit) or (
         provenance.precedes(deployment.commit)
     )

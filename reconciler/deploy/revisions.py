@@ -16,7 +16,8 @@ from reconciler.model.wording import did_you_mean
 from reconciler.planning.rollback import desired_at
 from reconciler.store import history
 from reconciler.store.database import Database
-from reconciler.store.reader import read_deployments, read_state
+from reconciler.store.projects import read_deployments
+from reconciler.store.reader import read_state
 from reconciler.store.transaction import Transaction
 
 

@@ -44,6 +44,23 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
+class SyncResult:
+    """How the last round of a `sync` ended."""
+
+    source: str  # the repository, branch and folder, without any password
+    time: datetime  # UTC
+    due: datetime | None  # by when a loop that is alive will have reported again
+    commit: str | None  # None if the branch could not be fetched
+    subject: str | None
+    code: str  # "synced" if the database then matched, and otherwise a diagnostic's code
+    message: str
+
+    @property
+    def matches(self) -> bool:
+        return self.code == "synced"
+
+
+@dataclass(frozen=True)
 class Revision:
     number: int
     time: datetime  # UTC

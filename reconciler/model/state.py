@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from msgspec import Struct, to_builtins
@@ -47,6 +48,14 @@ class Row(Struct, frozen=True, gc=False):
         return self.record.owner if self.record else None
 
 
+class Suspension(Struct, frozen=True):
+    """While a project has one, neither `sync` nor `github apply` applies anything."""
+
+    reason: str
+    actor: str
+    time: datetime
+
+
 @dataclass(frozen=True)
 class Deployment:
     """What the database remembers of a project. Unnamed projects share the one named None."""
@@ -60,8 +69,10 @@ class Deployment:
     shallow_time: int | None = None  # the time of `commit`, if its ancestors are not all known
     # The newest revision when the database was last made to match the default branch, if ever.
     branch_revision: int | None = None
+    branch_commit: str | None = None  # the commit that it was then made to match
     # Rollbacks up to this revision no longer hold, because the files have since been applied.
     settled_revision: int | None = None
+    suspension: Suspension | None = None
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from reconciler.model.graph import reachable, uses
 from reconciler.model.kinds import Agent, Function, Spec, Tool, files_of, of_type
 from reconciler.model.kinds.spec import FieldPath, same
 from reconciler.model.plan import has_apm
-from reconciler.model.secrets import KEEP
+from reconciler.model.secrets.names import KEEP
 from reconciler.model.state import State
 from reconciler.model.wording import did_you_mean
 from reconciler.planning.matching import Matching

@@ -1,19 +1,23 @@
 """Which agents a change reaches, and what they can reach that they could not before."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 
 from reconciler.model.address import Address
+from reconciler.model.data import value_at
+from reconciler.model.grants import connector_variables, grants_of
 from reconciler.model.graph import reachable, uses
-from reconciler.model.kinds import Connector, Spec, in_order, of_type
+from reconciler.model.kinds import Connector, Function, Spec, Specs, in_order, of_type
 from reconciler.model.plan import Change, Gain
-from reconciler.model.secrets import secret_names
+from reconciler.model.secrets.settings import secret_names
 from reconciler.planning.diff import Diff
+
+ReadFiles = Callable[[Collection[str]], Mapping[str, bytes]]  # from digests to their contents
 
 
 class _Graph:
-    """All resources at one moment. Functions receive the settings of every active connector."""
+    """All resources at one moment. A function may depend on any active connector."""
 
     def __init__(self, specs: Mapping[Address, Spec]) -> None:
         self.specs = specs
@@ -33,11 +37,37 @@ class _Graph:
                 users[target].append(address)
         return {a for a in reachable(targets, users.__getitem__) if a.kind == "agent"}
 
-    def secrets(self, addresses: set[Address]) -> set[str]:
-        return {name for a in addresses for name in secret_names(a.name, self.specs[a])}
+
+class _Secrets:
+    """The names of the secrets that each resource of a graph holds, or is given."""
+
+    def __init__(self, specs: Specs, code: Mapping[str, bytes]) -> None:
+        self._specs, self._code = specs, code
+        self._connectors = {address.name: spec for address, spec in of_type(Connector, specs)}
+        self._variables = connector_variables(self._connectors)
+        self._of = cache(self._find)
+
+    def within(self, addresses: set[Address]) -> set[str]:
+        return {name for address in addresses for name in self._of(address)}
+
+    def _find(self, address: Address) -> set[str]:
+        spec = self._specs[address]
+        if isinstance(spec, Connector):  # its settings count for the functions that get them
+            return set()
+        found = secret_names(address.name, spec)
+        if isinstance(spec, Function):
+            grants = grants_of(spec, self._code)
+            found.update(grants.listed(self._variables))
+            for name, key, _ in (self._variables[v] for v in self._variables if grants.allows(v)):
+                connector = self._connectors[name]
+                only = connector.with_value(("config",), {key: value_at(connector.config, (key,))})
+                found |= secret_names(name, only)
+        return found
 
 
-def with_impact(diff: Diff, changes: list[Change]) -> tuple[list[Change], list[Gain]]:
+def with_impact(
+    diff: Diff, changes: list[Change], read_files: ReadFiles
+) -> tuple[list[Change], list[Gain]]:
     if not changes:
         return [], []
     before, after = _Graph(diff.before), _Graph(diff.after)
@@ -49,14 +79,23 @@ def with_impact(diff: Diff, changes: list[Change]) -> tuple[list[Change], list[G
     agents = after.agents_above(set(nodes))
     if any(node.kind == "connector" for node in nodes):
         agents |= before.agents_above(set(nodes))
-    for agent in sorted(agents):
-        had, has = before.reach(agent), after.reach(agent)
+    reach = {agent: (before.reach(agent), after.reach(agent)) for agent in sorted(agents)}
+    reached = [before.specs[a] for had, _ in reach.values() for a in had]
+    reached += [after.specs[a] for _, has in reach.values() for a in has]
+    code = read_files({d for spec in reached if isinstance(spec, Function) for d in _code(spec)})
+    old, new = _Secrets(before.specs, code), _Secrets(after.specs, code)
+    for agent, (had, has) in reach.items():
         for node in (had | has) & affects.keys():
             affects[node].append(agent)
-        if gain := _gain(agent, has - had, after.secrets(has) - before.secrets(had), after):
+        if gain := _gain(agent, has - had, new.within(has) - old.within(had), after):
             gains.append(gain)
     pairs = zip(changes, nodes, strict=True)
     return [change._replace(affects=tuple(affects[node])) for change, node in pairs], gains
+
+
+def _code(function: Function) -> Iterator[str]:
+    files = (*function.files.items(), *function.shared.items())
+    return (digest for path, digest in files if path.endswith((".py", ".sh")))
 
 
 def _gain(agent: Address, new: set[Address], secrets: set[str], after: _Graph) -> Gain | None:

@@ -1,6 +1,6 @@
 """The one planner. Every command that changes the database carries out what this returns."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
 
 from reconciler.model.address import Address
@@ -14,14 +14,22 @@ from reconciler.model.state import State
 from reconciler.planning import guards
 from reconciler.planning.completion import complete
 from reconciler.planning.diff import Diff
-from reconciler.planning.impact import with_impact
+from reconciler.planning.impact import ReadFiles, with_impact
 from reconciler.planning.matching import Matching
 
 
 def plan_changes(
-    desired: Desired, state: State, missing: MissingFiles, *, has_database: bool = True
+    desired: Desired,
+    state: State,
+    missing: MissingFiles,
+    read_files: ReadFiles | None = None,
+    *,
+    has_database: bool = True,
 ) -> Plan:
-    """Raises `Invalid` if the files and the database do not fit together."""
+    """Raises `Invalid` if the files and the database do not fit together.
+
+    `read_files` gives the code that is not among the desired contents, from which gains are told.
+    """
     desired = complete(desired, state, missing, has_database=has_database)
     diff = Diff(Matching(desired, state))
     changes = diff.changes()
@@ -37,7 +45,13 @@ def plan_changes(
         )
     )
     accepted = tuple(diff.accepted(changes))
-    changes, gains = with_impact(diff, _with_notes(diff, guards.block_deletes(diff, changes)))
+    changes = _with_notes(diff, guards.block_deletes(diff, changes))
+
+    def read_code(digests: Collection[str]) -> Mapping[str, bytes]:
+        stored = read_files({*digests} - desired.contents.keys()) if read_files else {}
+        return {**desired.contents, **stored}
+
+    changes, gains = with_impact(diff, changes, read_code)
     return Plan(desired, state, tuple(changes), accepted, tuple(gains), warnings)
 
 

@@ -66,3 +66,16 @@ def lacking_rights(transaction: Transaction, duty: Duty) -> list[str]:
     return [
         f"{right} on {table}" for (right, table), has in zip(needed, held, strict=True) if not has
     ]
+
+
+def may_migrate(transaction: Transaction) -> bool:
+    """Whether the connected role may create tables in the schema, and alter those that are ours."""
+    if not transaction.is_postgres:
+        return True
+    query = sa.text("""
+        SELECT has_schema_privilege(current_schema(), 'CREATE') AND NOT EXISTS (
+            SELECT FROM pg_tables
+            WHERE schemaname = current_schema() AND tablename = :ours
+              AND NOT pg_has_role(tableowner, 'USAGE'))
+    """)
+    return bool(transaction.connection.scalar(query, {"ours": tables.projects.name}))

@@ -1,4 +1,4 @@
-"""Projects and their revisions. A revision holds its changes, never a copy of the project."""
+"""Revisions. A revision holds its changes, never a copy of the project."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -13,24 +13,6 @@ from reconciler.store import forms, tables
 from reconciler.store.transaction import Transaction
 
 _revisions = tables.revisions.c
-
-
-def save_deployment(transaction: Transaction, deployment: Deployment, *, is_new: bool) -> None:
-    table = tables.projects
-    statement = table.insert() if is_new else table.update().where(table.c.id == deployment.id)
-    transaction.connection.execute(
-        statement.values(
-            id=deployment.id,
-            name=deployment.name or "",
-            environment=deployment.environment,
-            revision=deployment.revision,
-            commit_id=deployment.commit,
-            whole_commit_id=deployment.whole_commit,
-            shallow_time=deployment.shallow_time,
-            branch_revision=deployment.branch_revision,
-            settled_revision=deployment.settled_revision,
-        )
-    )
 
 
 def add_revision(

@@ -10,7 +10,7 @@ from reconciler.model.address import Address
 from reconciler.model.digests import canonical
 from reconciler.model.kinds import KINDS, Function, Node, Spec
 from reconciler.model.kinds.spec import same
-from reconciler.model.state import Damage, Deployment, Record, Row, State
+from reconciler.model.state import Damage, Record, Row, State
 from reconciler.store import forms, tables
 from reconciler.store.contents import code_digest
 from reconciler.store.database import Database
@@ -23,6 +23,7 @@ from reconciler.store.mapping import (
     to_columns,
     to_fields,
 )
+from reconciler.store.projects import read_deployments
 from reconciler.store.transaction import Transaction
 
 # From the number of a link table in `LINKS` and a parent's id, to the children's ids in order.
@@ -33,13 +34,6 @@ _NUMBERED = {
     kind: [(number, link) for number, link in enumerate(LINKS) if link.parent_kind == kind]
     for kind in TABLES
 }
-
-
-def read_deployments(transaction: Transaction) -> dict[str | None, Deployment]:
-    return {
-        name or None: Deployment(id_, name or None, *rest)
-        for id_, name, *rest in transaction.rows(tables.projects)
-    }
 
 
 def current_state(database: Database) -> State:

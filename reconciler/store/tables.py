@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 # Every schema version, oldest first. Each is a file in migrations/versions.
-VERSIONS = ("0001", "0002", "0003", "0004")
+VERSIONS = ("0001", "0002", "0003", "0004", "0005")
 
 metadata = sa.MetaData()
 
@@ -32,6 +32,9 @@ projects = sa.Table(
     sa.Column("shallow_time", sa.BigInteger),
     _added("0003", "branch_revision", sa.Integer),
     _added("0003", "settled_revision", sa.Integer),
+    _added("0005", "branch_commit"),
+    _added("0005", "suspension"),  # JSON
+    _added("0005", "last_sync"),  # JSON
 )
 resources = sa.Table(
     "reconciler_resources",

@@ -1,7 +1,17 @@
 import pytest
 
 from reconciler.model.graph import MAX_DEPTH
-from tests.support.documents import SEQUENTIAL, agent, code, mcp, mcp_tool, project, skill, tool
+from tests.support.documents import (
+    SEQUENTIAL,
+    agent,
+    code,
+    connector,
+    mcp,
+    mcp_tool,
+    project,
+    skill,
+    tool,
+)
 from tests.support.workspace import change_of, fields_of
 
 
@@ -248,3 +258,26 @@ def test_skills_of_two_projects_may_not_add_up_to_too_many_levels(ws):
     ws.ok("plan")
     ws.define(*ours, skill("more", skills=["high0"]), agent("desk", skills=["more"]))
     assert ws.refusals("plan") == ["over-limit"]
+
+
+def test_a_function_gains_only_the_secrets_that_its_code_asks_for(ws):
+    def gains(body, **function):
+        ws.write("functions/pay.py", f"import os\ndef pay():\n    {body}\n")
+        ws.define(
+            project(),
+            connector("bank", key="${env:THE_BANK}", other_key="${env:UNUSED}"),
+            {"kind": "function", "name": "pay", **function},
+            tool("pay"),
+            agent("desk", tools=["pay"]),
+        )
+        return [secret for gain in ws.apply()["gains"] for secret in gain["secrets"]]
+
+    assert gains("pass") == []
+    assert gains("os.environ['PAY_KEY']") == ["PAY_KEY"]
+    assert gains("os.environ['PAY_KEY'], os.environ['BANK_KEY']") == ["${env:THE_BANK}", "BANK_KEY"]
+    assert gains("import stripe", env=["AWS_*"]) == ["AWS_*", "STRIPE_*"]
+    assert ws.ok("rollback", "--auto-approve", "--format", "json").json["gains"][0]["secrets"] == [
+        "${env:THE_BANK}",
+        "BANK_KEY",
+        "PAY_KEY",
+    ]

@@ -70,7 +70,13 @@ def shop(release, request):
 
 
 def recorded_part(found, recorded):
-    """What was found, without the keys that later releases have added to its objects."""
+    """What was found, without the keys that later releases have added to its objects.
+
+    A later release may also show a harmless value that this one masked. The raw rows are compared
+    apart from this.
+    """
+    if recorded == "(sensitive)" and found is not None:
+        return recorded
     if isinstance(found, dict) and isinstance(recorded, dict):
         return {key: recorded_part(found[key], recorded[key]) for key in recorded if key in found}
     if isinstance(found, list) and isinstance(recorded, list) and len(found) == len(recorded):

@@ -1,0 +1,1 @@
+"""`wowbits sync`: the database follows a branch, by fetching it and calling the one applier."""
