@@ -19,7 +19,9 @@ def leaves(command, path=()):
 
 @pytest.mark.parametrize("path", list(leaves(typer.main.get_command(app))), ids=" ".join)
 def test_each_command_s_help_has_an_example(ws, path):
-    assert f"Example: wowbits {' '.join(path)}" in " ".join(ws.ok(*path, "--help").out.split())
+    printed = ws.ok(*path, "--help").out
+    assert f"Example: wowbits {' '.join(path)}" in " ".join(printed.split())
+    assert "<bool>" not in printed + ws.ok(*path[:-1], "--help").out
 
 
 def test_the_version(ws):

@@ -22,6 +22,7 @@ from reconciler.cli import (
     starting,
     syncing,
 )
+from reconciler.cli.help_text import Command, CommandGroup
 from reconciler.model.errors import Diagnostic, WowbitsError
 
 # These build millions of objects and keep them to their end, so collecting garbage is wasted.
@@ -29,6 +30,7 @@ _ENDING_SOON = {"validate", "plan", "apply", "rollback", "github", "create", "pr
 
 app = typer.Typer(
     name="wowbits",
+    cls=CommandGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,  # they would print local variables, and so secrets
     rich_markup_mode="markdown",
@@ -58,13 +60,13 @@ def wowbits(
 
 def _panel(title: str, *commands: Callable[..., None]) -> None:
     for command in commands:
-        app.command(rich_help_panel=title)(command)
+        app.command(cls=Command, rich_help_panel=title)(command)
 
 
 def _group(title: str, name: str, summary: str, **commands: Callable[..., None]) -> None:
-    group = typer.Typer(no_args_is_help=True, help=summary)
+    group = typer.Typer(cls=CommandGroup, no_args_is_help=True, help=summary)
     for word, command in commands.items():
-        group.command(word)(command)
+        group.command(word, cls=Command)(command)
     app.add_typer(group, name=name, rich_help_panel=title)
 
 
@@ -80,7 +82,7 @@ _group(
 )
 _panel("Follow Git", syncing.sync, syncing.status, syncing.suspend, syncing.resume)
 _panel("History", history.history, history.rollback, history.gc)
-app.command("list", rich_help_panel="Inspect")(inspecting.list_resources)
+app.command("list", cls=Command, rich_help_panel="Inspect")(inspecting.list_resources)
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
 _group("Run", "run", "Serve what is deployed.", agent=agents.run_agent)
 _panel("Run", agents.chat, functions.call, functions.test, functions.trigger)
