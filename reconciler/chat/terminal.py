@@ -3,6 +3,7 @@
 import asyncio
 import io
 import sys
+import termios
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -31,6 +32,9 @@ class _BufferedScreen:
 
     extend_reply = notice
 
+    def ask(self, question: str) -> None:
+        raise NotImplementedError("A single message has nobody to ask.")
+
 
 class _StreamingScreen:
     def __init__(self) -> None:
@@ -45,6 +49,12 @@ class _StreamingScreen:
     def extend_reply(self, text: str) -> None:
         print(escaped(text), end="", flush=True)
         self._mid_line = not text.endswith("\n")
+
+    def ask(self, question: str) -> None:
+        self.end_line()
+        if sys.stdin.isatty():  # a "y" that was typed ahead must not approve what nobody has seen
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        self.notice(question)
 
     def end_line(self) -> None:
         if self._mid_line:
@@ -64,7 +74,7 @@ async def answer_once(
         raise WowbitsError("The message is empty.", code="empty-message")
     screen = _BufferedScreen(tell)
     async with Host(warn, hidden_database=hidden_database) as host:
-        chat = Chat(host, read_release)
+        chat = Chat(host, read_release, can_ask=False)
         await chat.open()
         await chat.send(message, screen)
     return screen.text
@@ -91,7 +101,7 @@ def converse(
             loop.run(chat.open())
             for message in _messages():
                 try:
-                    loop.run(chat.send(message, screen))
+                    loop.run(chat.send(message, screen, chat.question))
                 except WowbitsError as error:
                     screen.end_line()
                     report(error)

@@ -21,6 +21,7 @@ from reconciler.chat.text import escaped, using_line
 from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import Agent
 from reconciler.model.release import ReadRelease
+from reconciler.runtime.agents.approvals import ApprovalRequest
 from reconciler.runtime.agents.host import Host
 from reconciler.store.location import Location
 
@@ -30,6 +31,7 @@ _STYLE = """
 .you { margin-top: 1; text-style: bold; }
 .using { color: $text-accent; }
 .notice { color: $text-muted; }
+.question { color: $text-warning; text-style: bold; }
 .warning { color: $text-warning; }
 .error { color: $text-error; }
 """
@@ -91,6 +93,9 @@ class ChatApp(App[None]):
         self._reply_text += escaped(text)
         self._reply.update(self._reply_text)
 
+    def ask(self, question: str) -> None:
+        self._add(question, "question")
+
     def action_complete(self) -> None:
         if completed := self._completion(self._input.value):
             self._type(completed)
@@ -117,22 +122,22 @@ class ChatApp(App[None]):
         if is_goodbye(message):
             self.exit()
         elif message.strip():
-            self.run_worker(self._send(message))
+            self.run_worker(self._send(message, self._chat.question))
 
-    async def _send(self, message: str) -> None:
+    async def _send(self, message: str, seen: ApprovalRequest | None) -> None:
         try:
             async with self._one_at_a_time:
                 self._add(f"You: {message}", "you")
                 self._transcript.anchor()
-                await self._answer(message)
+                await self._answer(message, seen)
         except asyncio.CancelledError:
             if self._transcript.is_attached and self.is_running:
                 self.notice("Stopped.")
             raise
 
-    async def _answer(self, message: str) -> None:
+    async def _answer(self, message: str, seen: ApprovalRequest | None) -> None:
         try:
-            await self._chat.send(message, self)
+            await self._chat.send(message, self, seen)
         except WowbitsError as error:
             self._add(f"Error: {error}", "error")
         finally:

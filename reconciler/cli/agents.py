@@ -10,6 +10,8 @@ from reconciler.cli import options, output
 from reconciler.cli.running import locate_and_load_dotenv, needing_extra
 from reconciler.model.errors import WowbitsError
 
+_DATABASE_PATIENCE = 15  # seconds to wait on a connection that has gone silent
+
 
 class ServeMode(StrEnum):
     web = "web"
@@ -42,7 +44,7 @@ def run_agent(
         location = locate_and_load_dotenv(db)
         from reconciler.runtime.serving.server import serve
 
-    with Database(location) as database:
+    with Database(location, patience=_DATABASE_PATIENCE) as database:
         asyncio.run(
             serve(
                 partial(live_release, database),
@@ -88,7 +90,7 @@ def chat(
         else:
             from reconciler.chat.terminal import answer_once, converse
 
-    with Database(location) as database:
+    with Database(location, patience=_DATABASE_PATIENCE) as database:
         read = partial(live_release, database)
         if tui:
             asyncio.run(run_tui(read, hidden_database=location))

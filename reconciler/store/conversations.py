@@ -21,6 +21,34 @@ from reconciler.store.tables import (
 _TABLES = (conversations, conversation_events, conversation_state)
 
 
+def _of_conversation(table: sa.Table) -> sa.ColumnElement[bool]:
+    return sa.and_(*(table.c[part] == sa.bindparam(f"this_{part}") for part in CONVERSATION_KEY))
+
+
+# Every message runs these, so they are built once.
+_ROW = sa.select(conversations).where(_of_conversation(conversations))
+_LENGTHEN = (
+    conversations.update()
+    .where(_of_conversation(conversations))
+    .values(length=conversations.c.length + 1, updated_at=sa.bindparam("now"))
+    .returning(conversations.c.length)
+)
+_ADD_EVENT = conversation_events.insert()
+_EVENTS = (
+    sa.select(conversation_events.c.event)
+    .where(_of_conversation(conversation_events))
+    .where(conversation_events.c.number > sa.bindparam("skip"))
+    .order_by(conversation_events.c.number)
+)
+_STATE = sa.select(conversation_state.c.key, conversation_state.c.value).where(
+    conversation_state.c.agent_id == sa.bindparam("this_agent_id"),
+    conversation_state.c.user_id.in_([sa.bindparam("this_user_id"), sa.literal("")]),
+    conversation_state.c.conversation_id.in_(
+        [sa.bindparam("this_conversation_id"), sa.literal("")]
+    ),
+)
+
+
 class ConversationKey(NamedTuple):
     agent_id: str
     user_id: str
@@ -32,7 +60,7 @@ class StoredConversation:
     key: ConversationKey
     updated_at: datetime
     state: dict[str, Any] = field(default_factory=dict)
-    events: list[Any] = field(default_factory=list)  # oldest first
+    events: list[str] = field(default_factory=list)  # as JSON, oldest first
 
 
 @dataclass(frozen=True)
@@ -52,16 +80,17 @@ class ConversationStore:
     def create(self, key: ConversationKey, state: Mapping[str, Any]) -> StoredConversation | None:
         """The new conversation, or None if the key is taken."""
         with self.database.writing() as connection:
-            row = key._asdict() | {"length": 0, "updated_at": _now()}
+            row = key._asdict() | {"length": 0, "updated_at": (now := _now())}
             insert = _insert(connection, conversations).on_conflict_do_nothing()
             if not connection.execute(insert.values(row)).rowcount:
                 return None
             _write_state(connection, key, state)
-            return _read(connection, key)
+            return StoredConversation(key, now.replace(tzinfo=UTC), _state(connection, key))
 
-    def read(self, key: ConversationKey) -> StoredConversation | None:
+    def read(self, key: ConversationKey, skip: int = 0) -> StoredConversation | None:
+        """The conversation, without its first `skip` events."""
         with self.database.snapshot() as transaction:
-            return _read(transaction.connection, key)
+            return _read(transaction.connection, key, skip)
 
     def listing(self, agent_id: str, user_id: str | None = None) -> list[StoredConversation]:
         """An agent's conversations without their state and events, the latest one last."""
@@ -75,27 +104,30 @@ class ConversationStore:
     def delete(self, key: ConversationKey) -> None:
         with self.database.writing() as connection:
             for table in _TABLES:
-                connection.execute(table.delete().where(_matches(table, key)))
+                connection.execute(table.delete().where(_of_conversation(table)), _parameters(key))
 
-    def append(self, key: ConversationKey, event: Any, state_changes: Mapping[str, Any]) -> bool:
-        """Add an event, or return False if there is no such conversation.
+    def append(
+        self, key: ConversationKey, event: Any, state_changes: Mapping[str, Any], known: int
+    ) -> list[str] | None:
+        """Add an event, or return None if there is no such conversation.
 
-        Events are only ever added, so two servers can write to one conversation.
+        Events are only ever added, one writer at a time, so all servers see them in one order.
+        The caller has the first `known`, and gets those that others have added before this one.
         """
-        length = conversations.c.length
-        lengthen = conversations.update().where(_matches(conversations, key))
-        lengthen = lengthen.values(length=length + 1, updated_at=_now())
-        row = key._asdict() | {"event": json.dumps(event)}
         with self.database.writing() as connection:
-            if (number := connection.scalar(lengthen.returning(length))) is None:
-                return False
-            connection.execute(conversation_events.insert(), row | {"number": number})
+            number = connection.scalar(_LENGTHEN, _parameters(key) | {"now": _now()})
+            if number is None:
+                return None
+            missed = _events(connection, key, known) if number > known + 1 else []
+            row = key._asdict() | {"number": number, "event": json.dumps(event)}
+            connection.execute(_ADD_EVENT, row)
             _write_state(connection, key, state_changes)
-            return True
+            return missed
 
 
-def _matches(table: sa.Table, key: ConversationKey) -> sa.ColumnElement[bool]:
-    return sa.and_(*(table.c[part] == value for part, value in key._asdict().items()))
+def _parameters(key: ConversationKey) -> dict[str, Any]:
+    """The values for `_of_conversation`."""
+    return {f"this_{part}": value for part, value in key._asdict().items()}
 
 
 def _scope(key: ConversationKey, state_key: str) -> ConversationKey:
@@ -133,17 +165,17 @@ def _from_row(row: sa.Row[Any]) -> StoredConversation:
     return StoredConversation(key, row.updated_at.replace(tzinfo=UTC))
 
 
-def _read(connection: sa.Connection, key: ConversationKey) -> StoredConversation | None:
-    row = connection.execute(sa.select(conversations).where(_matches(conversations, key))).first()
+def _read(connection: sa.Connection, key: ConversationKey, skip: int) -> StoredConversation | None:
+    row = connection.execute(_ROW, _parameters(key)).first()
     if row is None:
         return None
-    state, events = conversation_state, conversation_events
-    scopes = sa.or_(*(_matches(state, _scope(key, prefix)) for prefix in ("app:", "user:", "")))
-    values = connection.execute(sa.select(state.c.key, state.c.value).where(scopes)).all()
-    in_order = sa.select(events.c.event).where(_matches(events, key)).order_by(events.c.number)
-    return StoredConversation(
-        key,
-        _from_row(row).updated_at,
-        {name: json.loads(value) for name, value in values},
-        [json.loads(event) for event in connection.scalars(in_order)],
-    )
+    events = _events(connection, key, skip)
+    return StoredConversation(key, _from_row(row).updated_at, _state(connection, key), events)
+
+
+def _state(connection: sa.Connection, key: ConversationKey) -> dict[str, Any]:
+    return {name: json.loads(value) for name, value in connection.execute(_STATE, _parameters(key))}
+
+
+def _events(connection: sa.Connection, key: ConversationKey, skip: int) -> list[str]:
+    return list(connection.scalars(_EVENTS, _parameters(key) | {"skip": skip}))

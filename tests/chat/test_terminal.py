@@ -121,10 +121,10 @@ def test_one_message_prints_the_reply_alone(team):
 
 
 def test_one_message_that_fails_prints_no_part_of_a_reply(team, model):
-    model.script("<general>", say("Let me see.") + call("anything"), refuse(400, "Too long."))
+    model.script("<general>", say("Let me see.") + call("anything"), refuse(401, "Wrong key."))
     result = team.run("chat", "-m", "Hi")
     assert (result.code, result.out) == (1, "")
-    assert "Too long." in result.err
+    assert "Wrong key." in result.err
 
 
 def test_each_reason_not_to_chat_is_named(sqlite_workspace):

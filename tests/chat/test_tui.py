@@ -12,8 +12,12 @@ from reconciler.runtime.agents.host import Host
 from reconciler.store.database import Database
 from reconciler.store.location import locate
 from reconciler.store.releases import live_release
+from tests.chat.team import REVIEW
 from tests.functions.support import eventually
-from tests.runtime.remote import PATIENCE, refuse, say
+from tests.runtime.refunds import Ledger
+from tests.runtime.remote import PATIENCE, call, refuse, say
+from tests.runtime.servers import deploy
+from tests.support.documents import tool
 
 pytestmark = pytest.mark.anyio
 
@@ -138,3 +142,23 @@ async def test_exit_leaves_even_in_mid_reply(user, go_on):
     await user.sees("First, ")
     await user.send("exit")
     assert user.app.return_code == 0
+
+
+async def test_a_call_runs_on_a_yes_that_was_typed_after_the_question(user, team, model, tmp_path):
+    ledger = Ledger(team, tmp_path)
+    deploy(team, tool("refund", require_confirmation=True), REVIEW | {"tools": ["refund"]})
+    go_on = threading.Event()
+    slowly = say("First, ", lambda: go_on.wait(PATIENCE)) + call("refund", order="7")
+    model.script("<review>", slowly, "Refunded.")
+    question = 'Run refund with {"order": "7"}? [y/n]'
+
+    await user.send("@review it")
+    await user.sees("First, ")
+    await user.send("yes")
+    go_on.set()
+    await eventually(lambda: user.transcript.count(question) == 2)
+    assert ledger.orders == []
+    await user.send("yes")
+    await user.sees("Refunded.")
+
+    assert ledger.orders == ["7"]

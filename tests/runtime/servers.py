@@ -9,7 +9,7 @@ from functools import partial
 import httpx
 from anyio.from_thread import start_blocking_portal
 
-from reconciler.runtime.agents.transcript import SPEAKER
+from reconciler.runtime.agents.steps import SPEAKER
 from reconciler.runtime.serving.app import open_app
 from reconciler.store.database import Database
 from reconciler.store.location import locate

@@ -59,14 +59,7 @@ def private_names_of_adk(file):
 
 def test_private_names_of_adk_are_used_in_one_module():
     found = {file.name: names for file in FILES if (names := set(private_names_of_adk(file)))}
-    assert found == {
-        "adk_private.py": {
-            "DynamicNodeFailError",
-            "_get_declaration",
-            "_get_or_create_session",
-            "_run_impl",
-        }
-    }
+    assert found == {"adk_private.py": {"_get_or_create_session", "_run_async_impl"}}
 
 
 def test_the_runtime_writes_no_sql_and_reads_no_rows():

@@ -252,13 +252,13 @@ def test_guardrails_bind_their_node_and_all_below(shop, model, serve):
 def test_a_failed_skill_is_an_error_that_its_parent_reads(shop, model, serve):
     deploy(shop, step("a"), desk(skills=["a"]))
     model.script("<desk>", call("a", request="go") + call("nonsense"), "Sorry.")
-    model.script("<a>", refuse(400, "Too long."))
+    model.script("<a>", refuse(401, "Wrong key."))
     server = serve(shop)
 
     assert server.say("Hi") == "Sorry."
 
     failed, unknown = model.requests[-1].results
-    assert "of skill.a failed" in failed["error"] and "Too long." in failed["error"]
+    assert "of skill.a failed" in failed["error"] and "Wrong key." in failed["error"]
     assert "nonsense" in unknown["error"]
     assert server.warnings == [failed["error"]]
 
@@ -266,7 +266,7 @@ def test_a_failed_skill_is_an_error_that_its_parent_reads(shop, model, serve):
 @pytest.mark.parametrize("outer", ["sequential", "parallel"])
 def test_a_failed_step_fails_the_message_and_not_the_next(shop, model, serve, outer):
     deploy(shop, step("a"), step("b"), desk(skills=["a", "b"], config=mode(outer)))
-    model.script("<a>", refuse(400, "Too long."), "Fine.")
+    model.script("<a>", refuse(401, "Wrong key."), "Fine.")
     model.script("<b>", "Fine too.")
     server = serve(shop)
 

@@ -20,7 +20,7 @@ def messages(request):
     return [text for role, text in request.dialogue if role == "user"]
 
 
-@pytest.mark.parametrize("reply", [refuse(400, "No."), say(), say("Half", finish=None)])
+@pytest.mark.parametrize("reply", [refuse(401, "No."), say(), say("Half", finish=None)])
 def test_a_message_without_an_answer_stays(server, model, reply):
     model.script("", reply, "Found.")
     server.stream("My order is 7")
@@ -39,37 +39,12 @@ def test_a_message_that_is_still_being_answered_is_seen_by_the_next(server, mode
     assert messages(model.requests[1]) == ["One", "Two"]
 
 
-@pytest.mark.parametrize(
-    ("failure", "kept"),
-    [
-        (refuse(400, "Bad input."), ["Two", "Three"]),
-        (say(finish="content_filter"), ["Two", "Three"]),
-        (refuse(401, "Wrong key."), ["One", "Two", "Three"]),
-    ],
-)
-def test_only_a_repeated_refusal_leaves_a_message_out(server, model, failure, kept):
-    model.script("", failure, failure, "Fine.")
-    server.refusal("One")
-    server.refusal("Two")
-    server.say("Three")
-    assert messages(model.requests[-1]) == kept
-
-
-def test_an_attachment_that_cannot_be_sent_does_not_end_the_conversation(server, model):
-    model.script("", "Fine.")
-    archive = {"inlineData": {"mimeType": "application/zip", "data": "aGk="}}
-    server.post("", newMessage={"parts": [{"text": "One"}, archive]})
-    assert "application/zip" in server.refusal("Two")
-    server.say("Three")
-    assert messages(model.requests[-1]) == ["Two", "Three"]
-
-
 def test_a_step_sees_what_it_did_before_its_pipeline_failed(shop, model, serve):
     steps = skill("pay", instructions="<pay>", tools=["charge"]), skill("confirm")
     desk = agent("desk", skills=["pay", "confirm"], config=SEQUENTIAL)
     deploy(shop, tool("charge"), *steps, desk, functions=["charge"])
     model.script("<pay>", call("charge", query="7"), "Charged.", "Charged before.")
-    model.script("", refuse(400, "No."), "Paid.")
+    model.script("", refuse(401, "No."), "Paid.")
     server = serve(shop)
 
     server.refusal("Pay 7")

@@ -3,49 +3,26 @@
 Check this module first when upgrading ADK. A test keeps such names out of all other modules.
 """
 
-from abc import abstractmethod
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from typing import Any
 
-from google.adk.agents.context import Context
+from google.adk.agents.base_agent import BaseAgent
+from google.adk.agents.invocation_context import InvocationContext
 from google.adk.errors.already_exists_error import AlreadyExistsError
 from google.adk.events import Event
 from google.adk.runners import Runner
 from google.adk.sessions import Session
-from google.adk.tools.base_tool import BaseTool
-from google.adk.workflow import BaseNode
-from google.adk.workflow._errors import DynamicNodeFailError
-from google.genai import types
-
-__all__ = [
-    "ConcurrentRunner",
-    "CustomNode",
-    "DeclaredTool",
-    "DynamicNodeFailError",
-]
 
 
-class DeclaredTool(BaseTool):
-    """A tool whose parameters are given as a JSON Schema."""
+class CustomAgent(BaseAgent):
+    """An agent that awaits its `work`, which stores the events of the turn itself."""
 
-    def __init__(self, name: str, description: str, parameters: Any) -> None:
-        super().__init__(name=name, description=description)
-        self.parameters = parameters
+    work: Callable[[InvocationContext], Awaitable[None]]
 
-    def _get_declaration(self) -> types.FunctionDeclaration:
-        return types.FunctionDeclaration(
-            name=self.name, description=self.description, parameters_json_schema=self.parameters
-        )
-
-
-class CustomNode(BaseNode):
-    """A workflow node whose work is its `answer` method."""
-
-    @abstractmethod
-    def answer(self, context: Context, message: types.Content) -> AsyncGenerator[Event, None]: ...
-
-    def _run_impl(self, *, ctx: Context, node_input: Any) -> AsyncGenerator[Event, None]:
-        return self.answer(ctx, node_input)
+    async def _run_async_impl(self, ctx: InvocationContext) -> AsyncGenerator[Event, None]:
+        await self.work(ctx)
+        return
+        yield  # ADK expects a generator
 
 
 class ConcurrentRunner(Runner):

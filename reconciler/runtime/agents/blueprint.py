@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
-from reconciler.model.graph import cycles, reachable, uses
+from reconciler.model.graph import MAX_DEPTH, cycles, reachable, too_deep, uses
 from reconciler.model.kinds import Agent, Node, in_order
 from reconciler.model.release import Release
 
@@ -17,6 +17,7 @@ from reconciler.model.release import Release
 class Blueprint:
     release: Release
     agent: Address
+    _fewest: dict[Address, int] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, release: Release, name: str) -> Self:
@@ -37,6 +38,9 @@ class Blueprint:
             path = " -> ".join(map(str, cycle))
             message = f"{agent} cannot run, as its skills form a cycle: {path}."
             raise WowbitsError(message, code="cycle")
+        if any(too_deep(release.specs, [agent])):
+            message = f"{agent} cannot run, as it has over {MAX_DEPTH} levels of skills below it."
+            raise WowbitsError(message, code="too-deep")
         if (mode := spec.config.exec_mode) != "llm" and not spec.skills:
             raise WowbitsError(f"{agent} is {mode}, but has no skills to run.", code="no-skills")
         return cls(release, agent)
@@ -54,6 +58,14 @@ class Blueprint:
         """As in WowBits, a node with no skills to run calls its own model."""
         mode = self[node].config.exec_mode
         return mode if mode in ("sequential", "parallel") and self[node].skills else "llm"
+
+    def fewest_model_calls(self, node: Address) -> int:
+        """How many `llm` nodes one run of this node starts, if none of them calls a skill."""
+        if self.mode(node) == "llm":
+            return 1
+        if node not in self._fewest:
+            self._fewest[node] = sum(map(self.fewest_model_calls, self.skills(node)))
+        return self._fewest[node]
 
     @cached_property
     def nodes(self) -> list[Address]:

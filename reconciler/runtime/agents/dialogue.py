@@ -1,43 +1,71 @@
 """A conversation within this process, which any agent can continue."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Iterable
 from contextlib import aclosing
+from typing import Any
 
-from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignore[attr-defined]
-from google.adk.apps import App
-from google.adk.runners import Runner
-from google.adk.sessions import InMemorySessionService
+from google.adk.events import Event
+from google.adk.sessions import BaseSessionService, InMemorySessionService, Session
 from google.genai import types
 
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.host import Host
-from reconciler.runtime.agents.transcript import speaker_of, text_of
+from reconciler.runtime.agents.message import Message
+from reconciler.runtime.agents.report import RunReport
+from reconciler.runtime.agents.run import Run
+from reconciler.runtime.agents.steps import SPEAKER, mark, text_of
+
+_LAST_RESULT_SECONDS = 1.0
+
+
+class OneSession(InMemorySessionService):
+    """A single conversation, which is never copied. It may begin with an earlier history."""
+
+    def __init__(self, history: Iterable[types.Content] = (), user: str = "user") -> None:
+        super().__init__()
+        events = [
+            Event(author="user" if content.role == "user" else "agent", content=content)
+            for content in history
+        ]
+        self.session = Session(id="chat", app_name="chat", user_id=user, events=events)
+
+    async def get_session(self, **_: Any) -> Session:
+        return self.session
+
+    async def append_event(self, session: Session, event: Event) -> Event:
+        return await BaseSessionService.append_event(self, session, event)
 
 
 class Dialogue:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._sessions = InMemorySessionService()
+    """Unless `can_ask` is set, a tool that needs approval does not run."""
 
-    async def say(self, blueprint: Blueprint, message: str, show: Callable[[str], None]) -> None:
+    def __init__(self, host: Host, *, can_ask: bool = False) -> None:
+        self._host = host
+        self._can_ask = can_ask
+        self._sessions = OneSession()
+        self._latest: Run | None = None
+
+    async def say(
+        self, blueprint: Blueprint, content: str | types.Content, show: Callable[[str], None]
+    ) -> RunReport:
         """Send a message, and pass each piece of the reply to `show` as it arrives."""
-        runner = Runner(
-            app=App(name="chat", root_agent=self._host.agent(blueprint)),
-            session_service=self._sessions,
-            auto_create_session=True,
-        )
-        events = runner.run_async(
-            user_id="user",
-            session_id="chat",
-            new_message=types.UserContent(message),
-            run_config=RunConfig(streaming_mode=StreamingMode.SSE),
-        )
-        streamed, gap = False, ""
-        async with aclosing(events):
-            async for event in events:
-                if not speaker_of(event) or not (text := text_of(event.content)):
-                    continue
-                if event.partial or not streamed:  # a whole response repeats its pieces
-                    show(gap + text)
-                # A model may say something, call a tool, and then go on.
-                streamed, gap = bool(event.partial), "" if event.partial else "\n\n"
+        if self._latest:  # if it was stopped, the result of its tool may be about to be read
+            await asyncio.wait([self._latest.task], timeout=_LAST_RESULT_SECONDS)
+        content = types.UserContent(content) if isinstance(content, str) else content
+        message = Message(content, can_ask=self._can_ask, streamed=True)
+        self._latest = self._host.send(blueprint, message, self._sessions)
+        await _show_reply(self._latest, show)
+        return self._latest.report
+
+
+async def _show_reply(run: Run, show: Callable[[str], None]) -> None:
+    streamed, gap = False, ""
+    async with aclosing(run.events()) as events:
+        async for event in events:
+            if not mark(event, SPEAKER) or not (text := text_of(event.content)):
+                continue
+            if event.partial or not streamed:  # a whole response repeats its pieces
+                show(gap + text)
+            # A model may say something, call a tool, and then go on.
+            streamed, gap = bool(event.partial), "" if event.partial else "\n\n"

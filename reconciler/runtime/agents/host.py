@@ -4,34 +4,37 @@ Agents do not outlive it. Each message gets one that is made from its release, s
 to go stale, and an apply changes nothing in a turn that has begun.
 """
 
+import asyncio
 import sys
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Self, TextIO
 
-from google.adk.agents.context import Context
-from google.adk.events import Event
-from google.adk.workflow import BaseNode
-from google.genai import types
+from google.adk.sessions import BaseSessionService
 from msgspec import to_builtins
-from pydantic import BaseModel, Field, InstanceOf
 
 from reconciler.model.address import Address
 from reconciler.model.digests import canonical
-from reconciler.model.kinds import Node
-from reconciler.runtime.agents.adk_private import CustomNode, DynamicNodeFailError
+from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.asking import ModelAsker
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
+from reconciler.runtime.agents.calling import ToolCaller
+from reconciler.runtime.agents.journal import Journal
+from reconciler.runtime.agents.message import Message
 from reconciler.runtime.agents.model import Model
-from reconciler.runtime.agents.prompts import Brief
+from reconciler.runtime.agents.run import Run
 from reconciler.runtime.agents.settings import ModelSettings, model_settings
 from reconciler.runtime.agents.toolbox import Toolbox
-from reconciler.runtime.agents.transcript import SPEAKER, Transcript
+from reconciler.runtime.agents.tools import CallResult
+from reconciler.runtime.agents.transcript import Transcript
 from reconciler.runtime.agents.turn import Turn
-from reconciler.runtime.apm import Apm
+from reconciler.runtime.apm import Apm, Trace
 from reconciler.runtime.functions import FunctionRunner
 from reconciler.runtime.idle import DEFAULT_IDLE_LIMITS, IdleLimits
 from reconciler.store.location import Location
+
+LAST_CALL_SECONDS = 5.0  # for the tools that are still running when the host closes
 
 
 class Host:
@@ -53,6 +56,8 @@ class Host:
         self.warn = warn
         self._warn_once = cache(warn)
         self._settings: dict[str, ModelSettings] = {}
+        self._runs: set[Run] = set()
+        self._calls: set[asyncio.Task[CallResult]] = set()
         self._apm = Apm(warn)
         functions = FunctionRunner(
             hidden_database=hidden_database, output=output, warn=warn, idle_limits=idle_limits
@@ -69,70 +74,60 @@ class Host:
         async with AsyncExitStack() as stack:
             stack.callback(self._apm.close)
             stack.push_async_callback(self._toolbox.aclose)
+            self.stop_runs()
+            if tasks := [run.task for run in self._runs]:
+                await asyncio.wait(tasks, timeout=LAST_CALL_SECONDS)
+                for call in self._calls:
+                    call.cancel()
+                await asyncio.wait(tasks)
 
-    def agent(self, blueprint: Blueprint) -> BaseNode:
-        """The root node for an ADK runner."""
+    def send(self, blueprint: Blueprint, message: Message, sessions: BaseSessionService) -> Run:
+        """Begin to answer a message, in the conversation that `sessions` keeps for it."""
+        open_turn = partial(self._turn, blueprint, message)
+        run = Run(identifier(blueprint.agent.name), message, sessions, open_turn)
+        self._runs.add(run)
+        run.task.add_done_callback(lambda _: self._runs.remove(run))
+        return run
 
-        @cache
-        def drawn(node: Address) -> _DrawnNode:
-            return _DrawnNode(
-                name=identifier(node.name),
-                description=blueprint[node].description,
-                tools=list(blueprint[node].tools),
-                sub_agents=[drawn(skill) for skill in blueprint.skills(node)],
-            )
-
-        return _RootNode(**dict(drawn(blueprint.agent)), host=self, blueprint=blueprint)
+    def stop_runs(self) -> None:
+        for run in self._runs:
+            cause = "The server stopped before the answer was ready. The conversation can go on."
+            run.stop(WowbitsError(cause, code="shutting-down"))
 
     async def prepare(self, blueprint: Blueprint) -> None:
         """Start what the agent needs, and raise whatever would stop a message. Calls no model."""
-        async with self.turn(blueprint, types.Content(), Transcript([], "")):
+        self._settings_of(blueprint)
+        async with self._toolbox.opened(blueprint, Trace(blueprint.agent.name)):
             pass
 
     @asynccontextmanager
-    async def turn(
-        self, blueprint: Blueprint, message: types.Content, transcript: Transcript
+    async def _turn(
+        self, blueprint: Blueprint, message: Message, journal: Journal
     ) -> AsyncIterator[Turn]:
         revision = blueprint.release.revisions.get(blueprint.agent)
         with self._apm.trace(blueprint.agent.name, revision) as trace:
-            settings = {n: self._settings_of(n, blueprint[n]) for n in blueprint.llm_nodes}
-            models = {n: Model(settings[n], trace, self.warn, self._warn_once) for n in settings}
+            settings = self._settings_of(blueprint)
+
+            @cache
+            def model_of(node: Address) -> Model:
+                return Model(settings[node], trace, self.warn, self._warn_once)
+
             async with self._toolbox.opened(blueprint, trace) as offered:
-                try:
-                    yield Turn(blueprint, message, transcript, models, offered, self.warn)
-                except DynamicNodeFailError as failure:  # ADK's wrapping says nothing of the cause
-                    trace.root.fail(failure.error)
-                    raise
+                yield Turn(
+                    blueprint,
+                    journal,
+                    Transcript(journal.context.session.events, journal.context.invocation_id),
+                    offered,
+                    ModelAsker(blueprint, journal, model_of),
+                    ToolCaller(journal, message.can_ask, self._calls, self.warn),
+                    self.warn,
+                )
 
-    def _settings_of(self, node: Address, spec: Node) -> ModelSettings:
-        key = canonical([node, to_builtins(spec.config)])
-        if key not in self._settings:
-            self._settings[key] = model_settings(node, spec)
-            for note in self._settings[key].notes:
-                self.warn(note)
-        return self._settings[key]
-
-
-class _DrawnNode(BaseModel):
-    """The fields from which ADK's web UI draws its graph."""
-
-    name: str
-    description: str
-    tools: list[str]
-    sub_agents: list["_DrawnNode"]
-
-
-class _RootNode(CustomNode):
-    tools: list[str]
-    sub_agents: list[_DrawnNode]
-    rerun_on_resume: bool = True  # ADK requires this of a node that runs others
-    host: InstanceOf[Host] = Field(exclude=True)
-    blueprint: InstanceOf[Blueprint] = Field(exclude=True)
-
-    async def answer(self, context: Context, message: types.Content) -> AsyncGenerator[Event, None]:
-        transcript = Transcript(context.session.events, context.invocation_id)
-        async with self.host.turn(self.blueprint, message, transcript) as turn:
-            answer = await turn.run(context, self.blueprint.agent, Brief())
-        if not answer.spoken:
-            speaker = {SPEAKER: self.blueprint.id_of(self.blueprint.agent)}
-            yield Event(content=types.ModelContent(answer.text), custom_metadata=speaker)
+    def _settings_of(self, blueprint: Blueprint) -> dict[Address, ModelSettings]:
+        keys = {n: canonical([n, to_builtins(blueprint[n].config)]) for n in blueprint.llm_nodes}
+        for node, key in keys.items():
+            if key not in self._settings:
+                self._settings[key] = model_settings(node, blueprint[node])
+                for note in self._settings[key].notes:
+                    self.warn(note)
+        return {node: self._settings[key] for node, key in keys.items()}

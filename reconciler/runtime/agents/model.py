@@ -13,7 +13,7 @@ from google.genai import types
 
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.settings import ModelSettings, unsupported
-from reconciler.runtime.agents.transcript import REFUSED, text_of
+from reconciler.runtime.agents.steps import text_of
 from reconciler.runtime.apm import Trace
 
 _LONGEST_CAUSE = 600
@@ -33,7 +33,7 @@ class ModelError(WowbitsError):
     def __init__(self, message: str, kind: str, *, refused: bool) -> None:
         super().__init__(message)
         self.kind = kind  # for traces, which carry no messages
-        self.status = REFUSED if refused else None  # ADK stores it as the event's `error_code`
+        self.status = "REFUSED" if refused else None  # ADK stores it as the event's `error_code`
 
 
 class Model(LiteLlm):

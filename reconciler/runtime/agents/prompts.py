@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from google.genai import types
 
 from reconciler.model.kinds import Agent, Node
-from reconciler.runtime.agents.transcript import text_of
+from reconciler.runtime.agents.steps import text_of
 
 # `{key}`, `{key?}` and `{{key}}`, as ADK spells them.
 _PLACEHOLDER = re.compile(r"(?<![$\\])\{(\{)?\s*(?P<key>[\w:-]+)(?P<optional>\?)?\s*\}(?(1)\})")

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self, TypeVar
 
 from google.adk.agents.context import Context
-from google.adk.tools.base_tool import BaseTool
 from google.genai import types
 
-from reconciler.runtime.agents.adk_private import DeclaredTool
 from reconciler.runtime.agents.unicode import well_formed
 
 # done: the tool ran and answered. failed: it ran and reported an error.
@@ -39,7 +37,7 @@ class CallResult:
 
 @dataclass(frozen=True)
 class OfferedTool:
-    """A function, an MCP server's tool or a skill, as a model can call it."""
+    """A function or an MCP server's tool, as a model can call it."""
 
     name: str
     qualifier: str  # put before the name if another tool already has that name
@@ -50,9 +48,20 @@ class OfferedTool:
     digest: str = ""  # of what a call would run: the tool, and its function or its server
 
 
-def named(all_offered: Iterable[OfferedTool]) -> dict[str, OfferedTool]:
+class _Nameable(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def qualifier(self) -> str: ...
+
+
+_Offer = TypeVar("_Offer", bound=_Nameable)
+
+
+def named(all_offered: Iterable[_Offer]) -> dict[str, _Offer]:
     """Give each tool a unique name that every provider accepts. A clash renames the later one."""
-    tools: dict[str, OfferedTool] = {}
+    tools: dict[str, _Offer] = {}
     for offered in all_offered:
         name = _accepted(offered.name)
         if name in tools:
@@ -65,18 +74,3 @@ def named(all_offered: Iterable[OfferedTool]) -> dict[str, OfferedTool]:
 
 def _accepted(name: str) -> str:
     return re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_-]", "_", name)[:64]
-
-
-class _AdkTool(DeclaredTool):
-    def __init__(self, name: str, offered: OfferedTool) -> None:
-        super().__init__(name, offered.description, offered.parameters)
-        self._offered = offered
-
-    async def run_async(self, *, args: dict[str, Any], tool_context: Context) -> Any:
-        result = await self._offered.call(args, tool_context)
-        # ADK moves the parts out of the response, and sends them as media.
-        return result.response | {"media": list(result.media)} if result.media else result.response
-
-
-def adk_tools(all_offered: Iterable[OfferedTool]) -> list[BaseTool]:
-    return [_AdkTool(name, offered) for name, offered in named(all_offered).items()]

@@ -5,38 +5,33 @@ took part in: their messages, and the events of whichever node spoke for the age
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from typing import Any
 
 from google.adk.events import Event, get_active_events
 from google.genai import types
 
-# Keys of an event's `custom_metadata`. Their value is the id of a node's row, so that a rename
-# changes nothing.
-AUTHOR = "wowbits_author"  # on all that a model wrote
-SPEAKER = "wowbits_speaker"  # on what was spoken to the user
+from reconciler.runtime.agents.approvals import Approvals
+from reconciler.runtime.agents.steps import AUTHOR, SPEAKER, Call, Step, Steps, mark, text_of
+from reconciler.runtime.agents.tools import CallResult
 
-REFUSED = "REFUSED"  # the `error_code` of an event, if a provider rejected the request's content
-
-
-def speaker_of(event: Event) -> str | None:
-    return (event.custom_metadata or {}).get(SPEAKER)
-
-
-def text_of(content: types.Content | None) -> str:
-    parts = content.parts if content else None
-    return "".join(part.text for part in parts or () if part.text and not part.thought)
+NO_RESULT = CallResult.error(
+    "unknown", "No result of this call is on record, so it was interrupted or is still running"
+)
+_NOT_APPROVED = "The tool did not run: it needs the user's approval, which was not given."
+_UNFINISHED = "The skill did not finish."
 
 
 class Transcript:
+    """The turns before the one with this invocation id. Nothing in them is copied."""
+
     def __init__(self, events: list[Event], invocation: str) -> None:
-        turns: dict[str, list[Event]] = defaultdict(list)
-        for event in get_active_events(events):
-            if event.invocation_id != invocation:
-                turns[event.invocation_id].append(event)
-        self._turns = [
-            [event for event in turn if event.content and event.content.parts]
-            for turn in _without_refused(list(turns.values()))
-        ]
+        self._events = get_active_events(events)
+        self._turns: dict[str, list[Event]] = defaultdict(list)
+        for event in self._events:
+            if event.invocation_id != invocation and event.content and event.content.parts:
+                self._turns[event.invocation_id].append(event)
 
     def for_node(self, node_id: str, tools: Collection[str]) -> list[types.Content]:
         """The user's messages and the agent's replies, with some of the node's own tool calls.
@@ -44,54 +39,74 @@ class Transcript:
         It sees its calls in a turn where it spoke to the user, and in a turn that ended with no
         reply, so that it does not repeat them. Calls of tools that it no longer has are left out.
         """
-        return [content for turn in self._turns for content in _turn(turn, node_id, tools)]
+        contents: list[types.Content] = []
+        for events in self._turns.values():
+            contents += self._turn(events, node_id, tools)
+        return contents
+
+    def _turn(
+        self, events: list[Event], node_id: str, tools: Collection[str]
+    ) -> Iterator[types.Content]:
+        calling = {id(event) for event in events if event.get_function_calls()}
+        replied = any(mark(event, SPEAKER) and id(event) not in calling for event in events)
+        steps = Steps.of(events if calling else ())
+        with_calls = {id(step.event): step for step in steps.all if step.calls}
+        for event in events:
+            assert event.content
+            if event.author == "user":
+                if not event.get_function_responses():
+                    yield event.content
+                continue
+            own = mark(event, SPEAKER if replied else AUTHOR) == node_id
+            step = with_calls.get(id(event))
+            if own and step and all(call.name in tools for call in step.calls):
+                yield from (event.content, results_of(step, steps, self._decided))
+            # Events that a client supplied when it created the session have no author's mark.
+            elif own or mark(event, SPEAKER) or not mark(event, AUTHOR):
+                yield from _text_only(event.content)
+
+    @cached_property
+    def _decided(self) -> Mapping[str, bool]:
+        return Approvals.of(self._events).decided
 
 
-def _without_refused(turns: list[list[Event]]) -> list[list[Event]]:
-    """Once a provider refuses two turns in a row, drop the refused turns before the second.
+def _text_only(content: types.Content) -> Iterator[types.Content]:
+    if text := text_of(content):
+        as_it_is = content.role == "model" and len(content.parts or ()) == 1
+        yield content if as_it_is else types.ModelContent(text)
 
-    One of them may hold what the provider rejects, and would make it refuse every later message.
-    """
-    refused = [
-        any(event.error_code == REFUSED for event in turn)
-        and not any(speaker_of(event) or event.get_function_responses() for event in turn)
-        for turn in turns
+
+def results_of(step: Step, steps: Steps, decided: Mapping[str, bool]) -> types.Content:
+    """A result for each of the step's calls. Where none is on record, it says what is known."""
+    results = (
+        call.result
+        or types.FunctionResponse(
+            id=call.request.id, name=call.name, response=_without_result(call, steps, decided)
+        )
+        for call in step.calls
+    )
+    return types.Content(role="user", parts=[types.Part(function_response=r) for r in results])
+
+
+def _without_result(call: Call, steps: Steps, decided: Mapping[str, bool]) -> dict[str, Any]:
+    if call.runs_a_skill:
+        return unfinished_skill(_UNFINISHED, call, steps, decided)
+    may_have_run = call.held_for is None or decided.get(call.key)
+    return NO_RESULT.response if may_have_run else {"error": _NOT_APPROVED}
+
+
+def unfinished_skill(
+    error: str, call: Call, steps: Steps, decided: Mapping[str, bool]
+) -> dict[str, Any]:
+    """The result of a skill that gave no answer. It lists what the skill had done by then."""
+    made = [
+        {
+            "tool": below.name,
+            "arguments": below.arguments,
+            "result": below.result.response
+            if below.result
+            else _without_result(below, steps, decided),
+        }
+        for below in steps.tool_calls_below(call)
     ]
-    repeated = max((n for n in range(1, len(turns)) if refused[n - 1] and refused[n]), default=0)
-    return [turn for n, turn in enumerate(turns) if n >= repeated or not refused[n]]
-
-
-def _turn(events: Sequence[Event], node_id: str, tools: Collection[str]) -> Iterator[types.Content]:
-    replied = any(speaker_of(event) and not event.get_function_calls() for event in events)
-    for index, event in enumerate(events):
-        assert event.content
-        # Events that a client supplied when it created the session come from no node.
-        spoken = speaker_of(event) or not event.node_info.path
-        own = (event.custom_metadata or {}).get(SPEAKER if replied else AUTHOR) == node_id
-        calls = event.get_function_calls()
-        if event.author == "user":
-            yield event.content
-        elif (
-            calls
-            and own
-            and all(call.name in tools for call in calls)
-            and (results := _results(event, events[index + 1 :]))
-        ):
-            yield from (event.content, results)
-        elif (spoken or own) and (text := text_of(event.content)):
-            yield types.ModelContent(text)
-
-
-def _results(call: Event, later: Sequence[Event]) -> types.Content | None:
-    """What the tools returned, unless the turn was cut short before they did."""
-    following = next((event for event in later if event.branch == call.branch), None)
-    return following.content if following and following.get_function_responses() else None
-
-
-def steps_so_far(events: list[Event], branch: str) -> list[types.Content]:
-    """The tool calls and results of the run that is under way on a branch."""
-    return [
-        event.content
-        for event in events
-        if event.branch == branch and event.author != "user" and event.content
-    ]
+    return {"error": error, "calls_made": made} if made else {"error": error}

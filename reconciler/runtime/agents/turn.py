@@ -1,40 +1,31 @@
-"""Answering one message: the three execution modes, as an ADK dynamic workflow.
+"""Answering one message: the three execution modes.
 
-Each `llm` node runs as a single-turn `LlmAgent` that is made for that one run, on a branch of its
-own. Names and call ids therefore never have to be unique, and a skill may run under any number of
-parents, or twice at once.
+A turn that paused for an approval is resumed by running it again from the top. Each run of a node
+finds the steps that are on record for its branch, and goes on after the last of them.
 """
 
-import asyncio
-from collections.abc import Callable, Mapping
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
-from uuid import uuid4
+from functools import partial
+from typing import NamedTuple
 
-from google.adk.agents import LlmAgent
-from google.adk.agents.context import Context
-from google.adk.agents.invocation_context import LlmCallsLimitExceededError
-from google.adk.models.base_llm import BaseLlm
-from google.adk.models.llm_request import LlmRequest
-from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 
 from reconciler.model.address import Address
-from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.adk_private import DynamicNodeFailError
+from reconciler.runtime.agents.asking import ModelAsker, Question
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
+from reconciler.runtime.agents.calling import ToolCaller
+from reconciler.runtime.agents.journal import Journal
+from reconciler.runtime.agents.model import ModelError
 from reconciler.runtime.agents.prompts import Brief, StepResult, system_prompt, user_prompt
-from reconciler.runtime.agents.tools import CallResult, OfferedTool, adk_tools
-from reconciler.runtime.agents.transcript import AUTHOR, SPEAKER, Transcript, steps_so_far, text_of
+from reconciler.runtime.agents.skills import Offer, OfferedSkill
+from reconciler.runtime.agents.steps import SAVED, SPEAKER, Call, branch_below, mark, text_of
+from reconciler.runtime.agents.tasks import together
+from reconciler.runtime.agents.tools import CallResult, OfferedTool, named
+from reconciler.runtime.agents.transcript import Transcript, results_of, unfinished_skill
 from reconciler.runtime.functions import ToolError
-from reconciler.runtime.functions.declarations import Declaration
-
-_REQUEST = {
-    "type": "object",
-    "properties": {"request": {"type": "string", "description": "What the skill should do."}},
-    "required": ["request"],
-    "additionalProperties": False,
-}
 
 
 class Answer(NamedTuple):
@@ -48,109 +39,114 @@ class Answer(NamedTuple):
 @dataclass(frozen=True)
 class Turn:
     blueprint: Blueprint
-    message: types.Content
+    journal: Journal
     transcript: Transcript
-    models: Mapping[Address, BaseLlm]
     offered: Mapping[Address, list[OfferedTool]]
+    models: ModelAsker
+    tools: ToolCaller
     warn: Callable[[str], None]
 
-    async def run(self, context: Context, node: Address, brief: Brief) -> Answer:
-        """Raises `DynamicNodeFailError` if a model fails and no `llm` node above handles it."""
+    async def answer(self) -> str:
+        """Raises `Paused`, or `ModelError` if a model fails and no `llm` node is above it."""
+        agent = self.blueprint.agent
+        agent_id = self.blueprint.id_of(agent)
+        answer = await self._run(agent, Brief(), branch_below("", agent_id))
+        if not answer.spoken:
+            reply = types.ModelContent(answer.text)
+            event = self.journal.event(identifier(agent.name), {SPEAKER: agent_id}, content=reply)
+            await self.journal.record(event)
+        return answer.text
+
+    async def _run(self, node: Address, brief: Brief, branch: str) -> Answer:
         mode = self.blueprint.mode(node)
         perform = {"llm": self._llm, "sequential": self._sequential, "parallel": self._parallel}
-        answer = await perform[mode](context, node, brief.with_guardrails_of(self.blueprint[node]))
+        self.models.check_room_for(node)
+        answer = await perform[mode](node, brief.with_guardrails_of(self.blueprint[node]), branch)
         if key := self.blueprint[node].config.output_key:
-            context.state[key] = answer.text
+            await self.journal.record_state(identifier(node.name), branch, key, answer.text)
         if key or mode == "llm":
             own = StepResult(node.name, key, answer.text)
             return answer._replace(results=(*answer.results, own))
         return answer
 
-    async def _sequential(self, context: Context, node: Address, brief: Brief) -> Answer:
-        *earlier, last = self.blueprint.skills(node)
+    def _skills(self, node: Address, branch: str) -> Iterator[tuple[Address, str]]:
+        """Each skill with its branch, which an apply that renames or adds skills leaves alone."""
+        seen: Counter[Address] = Counter()
+        for skill in self.blueprint.skills(node):
+            seen[skill] += 1
+            yield skill, branch_below(branch, self.blueprint.id_of(skill), seen[skill])
+
+    async def _sequential(self, node: Address, brief: Brief, branch: str) -> Answer:
+        *earlier, (last, last_branch) = self._skills(node, branch)
         results: list[StepResult] = []
-        for step in earlier:
+        for skill, below in earlier:
             quiet = replace(brief, speaks=False).with_results(results)
-            results += (await self.run(context, step, quiet)).results
-        answer = await self.run(context, last, brief.with_results(results))
+            results += (await self._run(skill, quiet, below)).results
+        answer = await self._run(last, brief.with_results(results), last_branch)
         return answer._replace(results=(*results, *answer.results))
 
-    async def _parallel(self, context: Context, node: Address, brief: Brief) -> Answer:
+    async def _parallel(self, node: Address, brief: Brief, branch: str) -> Answer:
         quiet = replace(brief, speaks=False)
-        try:
-            async with asyncio.TaskGroup() as group:
-                branches = {
-                    skill.name: group.create_task(self.run(context, skill, quiet))
-                    for skill in self.blueprint.skills(node)
-                }
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-        answers = {name: branch.result() for name, branch in branches.items()}
-        return Answer(
-            "\n\n".join(f"## {name}\n\n{answer.text}" for name, answer in answers.items()),
-            tuple(result for answer in answers.values() for result in answer.results),
-        )
+        skills = dict(self._skills(node, branch))
+        answers = await together([partial(self._run, s, quiet, b) for s, b in skills.items()])
+        sections = (f"## {s.name}\n\n{a.text}" for s, a in zip(skills, answers, strict=True))
+        return Answer("\n\n".join(sections), tuple(r for a in answers for r in a.results))
 
-    async def _llm(self, context: Context, node: Address, brief: Brief) -> Answer:
+    async def _llm(self, node: Address, brief: Brief, branch: str) -> Answer:
+        skills = [OfferedSkill.of(s, self.blueprint[s]) for s in self.blueprint.skills(node)]
+        offers: list[Offer] = [*self.offered[node], *skills]
+        offered = named(offers)
+        contents = self.transcript.for_node(self.blueprint.id_of(node), offered)
+        contents.append(user_prompt(self.journal.message, brief))
+        steps = self.journal.steps.by_branch.setdefault(branch, [])
         saved: list[StepResult] = []  # the output_key values of the skills that it has called
-        skills = [self._skill(skill, brief, saved) for skill in self.blueprint.skills(node)]
-        tools = adk_tools([*self.offered[node], *skills])
-        name, node_id = identifier(node.name), self.blueprint.id_of(node)
-        branch = f"{name}@{uuid4().hex[:12]}"
-        before = [
-            *self.transcript.for_node(node_id, {tool.name for tool in tools}),
-            user_prompt(self.message, brief),
-        ]
-
-        def set_contents(callback_context: Context, llm_request: LlmRequest) -> None:
-            steps = steps_so_far(callback_context.session.events, branch)
-            llm_request.contents = [content.model_copy(deep=True) for content in (*before, *steps)]
-
-        def mark_author(callback_context: Context, llm_response: LlmResponse) -> None:
-            marks = {AUTHOR: node_id, SPEAKER: node_id} if brief.speaks else {AUTHOR: node_id}
-            llm_response.custom_metadata = {**(llm_response.custom_metadata or {}), **marks}
-
-        agent = LlmAgent(
-            name=name,
-            mode="single_turn",
-            model=self.models[node],
-            # A callable, because ADK would take every `{word}` in a string for a state key.
-            instruction=lambda now: system_prompt(
-                self.blueprint[node], brief, now.state, self.blueprint.output_keys
-            ),
-            tools=[*tools],
-            before_model_callback=set_contents,
-            after_model_callback=mark_author,
-        )
-        try:
-            await context.run_node(agent, self.message, override_branch=branch)
-        except DynamicNodeFailError as failure:
-            if isinstance(failure.error, LlmCallsLimitExceededError):
-                failure.error = WowbitsError(
-                    f"{node} was stopped: {failure.error}.", code="too-many-model-calls"
+        taken = 0
+        while True:
+            if taken == len(steps):
+                state = self.journal.context.session.state
+                prompt = system_prompt(
+                    self.blueprint[node], brief, state, self.blueprint.output_keys
                 )
-            raise
-        steps = steps_so_far(context.session.events, branch)
-        text = text_of(steps[-1]) if steps and steps[-1].role == "model" else ""
-        return Answer(text, tuple(saved), spoken=brief.speaks)
+                await self.models.ask(
+                    Question(node, branch, prompt, contents, offered, brief.speaks)
+                )
+            step, taken = steps[taken], taken + 1
+            if not step.calls:
+                spoken = bool(mark(step.event, SPEAKER))
+                return Answer(text_of(step.event.content), tuple(saved), spoken)
+            below = replace(brief, speaks=False).with_results(saved)
+            open_calls = [call for call in step.calls if call.result is None]
+            await together([partial(self._call, c, offered.get(c.name), below) for c in open_calls])
+            results = [call.result_event for call in step.calls if call.result_event]
+            saved += (StepResult(*value) for event in results for value in mark(event, SAVED) or ())
+            if any(event.actions.skip_summarization for event in results):
+                return Answer("", tuple(saved), brief.speaks)
+            assert step.event.content
+            contents += (step.event.content, results_of(step, self.journal.steps, {}))
 
-    def _skill(self, skill: Address, brief: Brief, saved: list[StepResult]) -> OfferedTool:
-        """A skill as a tool, so that its parent gets control back."""
-        description = self.blueprint[skill].description or f"The {skill.name} skill."
-        declared = Declaration(skill.name, description, _REQUEST)
-
-        async def call(arguments: dict[str, Any], context: Context) -> CallResult:
+    async def _call(self, call: Call, tool: Offer | None, brief: Brief) -> None:
+        if not call.runs_a_skill:
+            await self.tools.carry_out(call, None if isinstance(tool, OfferedSkill) else tool)
+            return
+        self.journal.not_begun.discard(call.key)
+        began, saved = time.monotonic(), []
+        if not isinstance(tool, OfferedSkill):
+            result = self._unfinished(call, "The skill was removed before it had finished.")
+        else:
             try:
-                request = declared.checked(arguments)["request"]
+                asked = replace(brief, request=tool.request_in(call.arguments))
+                answer = await self._run(tool.address, asked, call.skill_branch)
             except ToolError as error:
-                return CallResult.error("not_run", str(error))
-            try:
-                asked = replace(brief, request=request, speaks=False).with_results(saved)
-                answer = await self.run(context, skill, asked)
-            except DynamicNodeFailError as failure:
-                self.warn(str(failure.error))
-                return CallResult.error("failed", str(failure.error))
-            saved.extend(result for result in answer.results if result.key)
-            return CallResult.of(answer.text)
+                result = CallResult.error("not_run", str(error))
+            except ModelError as error:
+                self.warn(str(error))
+                result = self._unfinished(call, str(error))
+            else:
+                result = CallResult.of(answer.text)
+                saved = [list(step) for step in answer.results if step.key]
+        marks = {SAVED: saved} if saved else {}
+        await self.journal.record_result(call, result, time.monotonic() - began, marks=marks)
 
-        return OfferedTool(skill.name, "skill", description, _REQUEST, call)
+    def _unfinished(self, call: Call, error: str) -> CallResult:
+        journal = self.journal
+        return CallResult("failed", unfinished_skill(error, call, journal.steps, journal.decided))

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
-from google.adk.apps import App
 from google.adk.artifacts import InMemoryArtifactService
 from google.adk.auth.credential_service.in_memory_credential_service import (
     InMemoryCredentialService,
@@ -18,20 +17,24 @@ from google.adk.cli.dev_server import DevServer
 from google.adk.evaluation.local_eval_set_results_manager import LocalEvalSetResultsManager
 from google.adk.evaluation.local_eval_sets_manager import LocalEvalSetsManager
 from google.adk.memory import InMemoryMemoryService
-from google.adk.runners import Runner
 
 from reconciler.model.errors import WowbitsError
 from reconciler.model.release import ReadRelease
+from reconciler.runtime.agents.approvals import NotWaiting
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.host import Host
+from reconciler.runtime.agents.message import BadRequest, TooLarge
 from reconciler.runtime.serving import web_ui
 from reconciler.runtime.serving.access import RequireToken
 from reconciler.runtime.serving.left_out import leave_out
+from reconciler.runtime.serving.limits import LimitRequestSize
 from reconciler.runtime.serving.runner import RequestRunner
 from reconciler.runtime.serving.served import ServedAgent
-from reconciler.runtime.serving.sessions import BadRequest, SessionService
+from reconciler.runtime.serving.sessions import SessionService
 from reconciler.store.conversations import ConversationStore
 from reconciler.store.database import Database
+
+_STATUSES = ((TooLarge, 413), (BadRequest, 400), (NotWaiting, 409))
 
 
 @asynccontextmanager
@@ -54,8 +57,8 @@ async def open_app(
             await host.prepare(blueprint)
             store = ConversationStore(database)
             store.prepare()
-            served = ServedAgent(host, read_release, blueprint)
-            server = _server(served, SessionService(store, served.id_of), web, scratch, warn)
+            served = ServedAgent(read_release, blueprint)
+            server = _server(host, served, SessionService(store, served.id_of), web, scratch)
             with _otel_variables_hidden():
                 app = server.get_fast_api_app(
                     web_assets_dir=str(web_ui.ASSETS) if web else None,
@@ -63,6 +66,8 @@ async def open_app(
                     bind_host="0.0.0.0" if token else "127.0.0.1",
                 )
             app.add_exception_handler(WowbitsError, _error_response)
+            app.add_middleware(LimitRequestSize)
+            app.state.host = host
             leave_out(app)
             if web:
                 web_ui.keep_local(app)
@@ -72,26 +77,15 @@ async def open_app(
 
 
 def _server(
-    served: ServedAgent,
-    sessions: SessionService,
-    web: bool,
-    scratch: str,
-    warn: Callable[[str], None],
+    host: Host, served: ServedAgent, sessions: SessionService, web: bool, scratch: str
 ) -> ApiServer:
     """`scratch` is an empty folder, for whatever ADK's developer tools want to write."""
 
     class AdkServer(DevServer if web else ApiServer):  # type: ignore[misc]
-        async def get_runner_async(self, app_name: str) -> Runner:
+        async def get_runner_async(self, app_name: str) -> RequestRunner:
             """A runner for one request. ADK's own would be cached, and miss every apply."""
-            agent = await served.current(app_name)
-            runner = RequestRunner(
-                app=App(name=served.app_name, root_agent=agent),
-                session_service=sessions,
-                artifact_service=self.artifact_service,
-                auto_create_session=True,
-            )
-            runner.warn = warn
-            return runner
+            blueprint = await served.current(app_name)
+            return RequestRunner(host, blueprint, sessions, self.artifact_service)
 
     return AdkServer(
         agent_loader=served,
@@ -106,7 +100,8 @@ def _server(
 
 
 def _error_response(_request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, BadRequest) else 503)
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+    return JSONResponse({"detail": str(error)}, status)
 
 
 @contextmanager

@@ -1,37 +1,77 @@
-"""ADK's runner, for one request of a client."""
+"""What ADK's server takes for a runner: it hands one request of a client to the host."""
 
-import re
-from collections.abc import AsyncGenerator, Callable
+import asyncio
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
+from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignore[attr-defined]
+from google.adk.apps import App
+from google.adk.artifacts import BaseArtifactService
 from google.adk.events import Event
+from google.adk.runners import Runner
+from google.adk.sessions import BaseSessionService
 from google.genai import types
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.adk_private import ConcurrentRunner
-from reconciler.runtime.serving.sessions import BadRequest
+from reconciler.runtime.agents.blueprint import Blueprint, identifier
+from reconciler.runtime.agents.host import Host
+from reconciler.runtime.agents.message import Message
+from reconciler.runtime.serving.drawing import drawing_of
 
 
-class RequestRunner(ConcurrentRunner):
-    warn: Callable[[str], None]  # tells the operator of each failure that a client is told of
+@dataclass(frozen=True)
+class RequestRunner:
+    host: Host
+    blueprint: Blueprint
+    sessions: BaseSessionService
+    artifacts: BaseArtifactService
+    auto_create_session: ClassVar[bool] = True
 
-    async def run_async(self, **kwargs: Any) -> AsyncGenerator[Event, None]:
-        _check(kwargs.get("new_message"))
+    @property
+    def app(self) -> App:
+        return App(name=identifier(self.blueprint.agent.name), root_agent=drawing_of(self.blueprint))
+
+    async def rewind_async(self, **where: Any) -> None:
+        runner = Runner(app=self.app, session_service=self.sessions, artifact_service=self.artifacts)
+        await runner.rewind_async(**where)
+
+    async def run_async(
+        self,
+        *,
+        user_id: str,
+        session_id: str,
+        new_message: types.Content | None,
+        state_delta: dict[str, Any] | None,
+        run_config: RunConfig | None,
+        abort_signal: asyncio.Event,  # set when the client leaves, and before a rewind
+        invocation_id: str | None,  # not needed: an answer to a request for approval names its turn
+    ) -> AsyncGenerator[Event, None]:
+        message = Message(
+            new_message or types.Content(),
+            user_id,
+            session_id,
+            can_ask=True,
+            streamed=run_config is not None and run_config.streaming_mode == StreamingMode.SSE,
+            state_changes=state_delta,
+            metadata=run_config.custom_metadata if run_config else None,
+        )
+        run = self.host.send(self.blueprint, message, self.sessions)
+
+        async def stop_if_aborted() -> None:
+            await abort_signal.wait()
+            run.stop()
+
+        watching = asyncio.create_task(stop_if_aborted())
         try:
-            async with aclosing(super().run_async(**kwargs)) as events:
+            async with aclosing(run.events()) as events:
                 async for event in events:
                     yield event
-        except Exception as error:
-            self.warn(str(error) if isinstance(error, WowbitsError) else repr(error))
+        except Exception as error:  # the operator is told of each failure that a client is told of
+            self.host.warn(str(error) if isinstance(error, WowbitsError) else repr(error))
+            if abort_signal.is_set():  # a rewind must come after the turn's last event
+                await run.finished()
             raise
-
-
-def _check(message: types.Content | None) -> None:
-    parts = (message.parts if message else None) or []
-    if any(part.function_call or part.function_response for part in parts):
-        raise BadRequest("A message holds text and files. Tools run on the server.")
-    if any(re.search(r"[\ud800-\udfff]", part.text or "") for part in parts):
-        raise BadRequest("The message holds half of a surrogate pair, which is not text.")
-    if not any((part.text or "").strip() or part.inline_data or part.file_data for part in parts):
-        raise BadRequest("The message is empty.")
+        finally:
+            watching.cancel()

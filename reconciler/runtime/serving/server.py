@@ -1,21 +1,42 @@
 """The HTTP server of `wowbits run agent`."""
 
+import asyncio
+import math
 import socket
 from collections.abc import Callable
 
 import uvicorn
+from fastapi import FastAPI
 
 from reconciler.model.errors import WowbitsError
 from reconciler.model.release import ReadRelease
 from reconciler.runtime.agents.blueprint import identifier
+from reconciler.runtime.agents.host import Host
 from reconciler.runtime.serving.access import take_token
 from reconciler.runtime.serving.app import open_app
 from reconciler.store.database import Database
 
-_LAST_REQUEST_SECONDS = 30
+LAST_REPLY_SECONDS = 30.0
+_LAST_BYTES_SECONDS = 3  # for the errors to reach their clients
 
 
 class _HttpServer(uvicorn.Server):
+    def __init__(self, app: FastAPI) -> None:
+        patience = math.ceil(LAST_REPLY_SECONDS) + _LAST_BYTES_SECONDS
+        super().__init__(
+            uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=patience)
+        )
+        self._host: Host = app.state.host
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """End the replies that take too long with an error, before uvicorn cuts them off."""
+        deadline = asyncio.get_running_loop().call_later(LAST_REPLY_SECONDS, self._host.stop_runs)
+        await super().shutdown(sockets)
+        deadline.cancel()
+        self._host.stop_runs()
+        if self.server_state.tasks:  # after a second signal, uvicorn has not waited for them
+            await asyncio.wait(self.server_state.tasks, timeout=_LAST_BYTES_SECONDS)
+
     def handle_exit(self, sig: int, frame: object) -> None:
         """Stop, but do not raise the signal again: workers and traces are still to be closed."""
         self.force_exit, self.should_exit = self.should_exit, True
@@ -36,13 +57,10 @@ async def serve(
     token = take_token(address)
     with _listening(address, port) as listener:
         async with open_app(read_release, database, name, web=web, token=token, warn=warn) as app:
-            config = uvicorn.Config(
-                app, log_level="warning", timeout_graceful_shutdown=_LAST_REQUEST_SECONDS
-            )
             shown = f"[{address}]" if ":" in address else address
             url = f"http://{shown}:{listener.getsockname()[1]}"
             announce(f'Serving agent.{name} as the app "{identifier(name)}" at {url}')
-            await _HttpServer(config).serve([listener])
+            await _HttpServer(app).serve([listener])
 
 
 def _listening(address: str, port: int) -> socket.socket:

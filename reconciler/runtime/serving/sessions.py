@@ -11,16 +11,11 @@ from google.adk.events import Event
 from google.adk.sessions import BaseSessionService, Session
 from google.adk.sessions.base_session_service import GetSessionConfig, ListSessionsResponse
 
-from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.message import BadRequest
+from reconciler.runtime.serving.recent import RecentEvents, parsed
 from reconciler.store.conversations import ConversationKey, ConversationStore, StoredConversation
 
 _LONGEST_NAME = 255
-
-
-class BadRequest(WowbitsError):
-    """A client sent something that cannot be part of a conversation."""
-
-    code = "bad-request"
 
 
 class SessionService(BaseSessionService):
@@ -28,6 +23,7 @@ class SessionService(BaseSessionService):
         self, store: ConversationStore, agent_id_of_app: Callable[[str], Awaitable[str]]
     ) -> None:
         self._store = store
+        self._recent = RecentEvents(store)
         self._agent_id_of_app = agent_id_of_app
 
     async def create_session(
@@ -53,16 +49,15 @@ class SessionService(BaseSessionService):
         config: GetSessionConfig | None = None,
     ) -> Session | None:
         key = await self._key(app_name, user_id, session_id)
-
-        def read() -> Session | None:  # parsing a long conversation would hold up the event loop
-            stored = self._store.read(key)
-            return _session(app_name, stored) if stored else None
-
-        session = await asyncio.to_thread(read)
-        if session and config and config.after_timestamp:
-            session.events = [e for e in session.events if e.timestamp >= config.after_timestamp]
-        if session and config and (count := config.num_recent_events) is not None:
-            session.events = session.events[-count:] if count else []
+        if not (found := await asyncio.to_thread(self._recent.read, key)):
+            return None
+        stored, events = found
+        if config and config.after_timestamp:
+            events = [event for event in events if event.timestamp >= config.after_timestamp]
+        if config and (count := config.num_recent_events) is not None:
+            events = events[-count:] if count else []
+        session = _session(app_name, stored)
+        session.events = events
         return session
 
     async def list_sessions(
@@ -74,17 +69,23 @@ class SessionService(BaseSessionService):
         return ListSessionsResponse(sessions=[_session(app_name, stored) for stored in found])
 
     async def delete_session(self, *, app_name: str, user_id: str, session_id: str) -> None:
-        await asyncio.to_thread(self._store.delete, await self._key(app_name, user_id, session_id))
+        key = await self._key(app_name, user_id, session_id)
+        await asyncio.to_thread(self._store.delete, key)
+        self._recent.forget(key)
 
     async def append_event(self, session: Session, event: Event) -> Event:
+        """Afterwards the session holds, in order, all that any server stored up to this event."""
         if event.partial:
             return event
         key = await self._key(session.app_name, session.user_id, session.id)
-        event = await super().append_event(session, event)
         data = event.model_dump(mode="json", exclude_none=True)
-        changes = _to_store(event.actions.state_delta)
-        if not await asyncio.to_thread(self._store.append, key, data, changes):
+        data["actions"]["state_delta"] = changes = _to_store(data["actions"]["state_delta"])
+        known = len(session.events)
+        missed = await asyncio.to_thread(self._store.append, key, data, changes, known)
+        if missed is None:
             raise SessionNotFoundError(f"Session {session.id} was deleted.")
+        for stored in (*map(parsed, missed), event):
+            await super().append_event(session, stored)
         session.last_update_time = event.timestamp
         return event
 
@@ -111,5 +112,4 @@ def _session(app_name: str, stored: StoredConversation) -> Session:
         id=stored.key.conversation_id,
         last_update_time=stored.updated_at.timestamp(),
         state=stored.state,
-        events=[Event.model_validate(event) for event in stored.events],
     )

@@ -1,0 +1,73 @@
+"""A tool with a side effect that can be counted, and the client's side of an approval."""
+
+import time
+
+from reconciler.runtime.agents.approvals import REQUEST_NAME
+from tests.runtime.remote import PATIENCE
+
+# It notes its effect, and then takes for as long as a file named after the order exists.
+REFUND = """
+    import asyncio, os
+
+    async def {name}(order: str) -> str:
+        with open({folder!r} + "/{name}.log", "a") as ledger:
+            print(order, file=ledger)
+        while os.path.exists({folder!r} + "/hold-" + order):
+            await asyncio.sleep(0.02)
+        return "{verb} " + order
+"""
+
+
+class Ledger:
+    """Writes the function into a project, and reads what its calls have done."""
+
+    def __init__(self, workspace, folder, name="refund"):
+        self._workspace, self._folder, self._name = workspace, folder, name
+        self.write_function()
+
+    def write_function(self, verb="refunded"):
+        code = REFUND.format(name=self._name, folder=str(self._folder), verb=verb)
+        self._workspace.write(f"functions/{self._name}.py", code)
+
+    @property
+    def orders(self):
+        file = self._folder / f"{self._name}.log"
+        return sorted(file.read_text().split()) if file.exists() else []
+
+    def hold(self, order):
+        (self._folder / f"hold-{order}").touch()
+
+    def release(self, order):
+        (self._folder / f"hold-{order}").unlink(missing_ok=True)
+
+    def wait_for(self, *orders):
+        wait_until(lambda: {*orders} <= {*self.orders})
+
+
+def requests_in(response):
+    """The id of each request for approval, by the order that it is about."""
+    assert response.status_code == 200, response.text
+    parts = [
+        part for event in response.json() for part in event.get("content", {}).get("parts", ())
+    ]
+    calls = [part["functionCall"] for part in parts if "functionCall" in part]
+    return {
+        call["args"]["originalFunctionCall"]["args"]["order"]: call["id"]
+        for call in calls
+        if call["name"] == REQUEST_NAME
+    }
+
+
+def answer(server, *ids, confirmed=True, response=None, **options):
+    response = response or {"confirmed": confirmed}
+    parts = [
+        {"functionResponse": {"id": i, "name": REQUEST_NAME, "response": response}} for i in ids
+    ]
+    return server.post("", newMessage={"role": "user", "parts": parts}, **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
