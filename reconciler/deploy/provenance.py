@@ -3,10 +3,11 @@
 import getpass
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
-from reconciler.loading.tree import repository_of
+from reconciler.loading.git import git as git
+from reconciler.loading.git import repository_of
+from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance
 
@@ -21,7 +22,8 @@ def actor() -> str:
         return "unknown"
 
 
-def provenance_of(root: Path) -> Provenance:
+def provenance_of(root: Path, desired: Desired | None = None) -> Provenance:
+    """Give what is being applied, since only its loader knows of untracked and outside files."""
     if repository_of(root) is None or shutil.which("git") is None:
         return Provenance(actor())
     head = git(root, "rev-parse", "--is-shallow-repository", "--verify", "--quiet", "HEAD")
@@ -40,7 +42,7 @@ def provenance_of(root: Path) -> Provenance:
     return Provenance(
         actor=actor(),
         commit=commit,
-        dirty=bool(git(root, "status", "--porcelain", "--untracked-files=no", "--", *_OURS).stdout),
+        dirty=bool(desired and desired.checkout.dirty) or _has_edits(root),
         ancestors=frozenset(ancestors) - {commit},
         shallow=shallow == "true",
         time=time,
@@ -49,21 +51,11 @@ def provenance_of(root: Path) -> Provenance:
     )
 
 
-_OURS = (".", ":(exclude)data")  # some workspaces keep their SQLite file in git
+def _has_edits(root: Path) -> bool:
+    ours = (".", ":(exclude)data")  # some workspaces keep their SQLite file in git
+    return bool(git(root, "status", "--porcelain", "--untracked-files=no", "--", *ours).stdout)
 
 
 def _is_ancestor(root: Path, commit: str, other: str, *, shallow: bool) -> bool | None:
     answer = git(root, "merge-base", "--is-ancestor", "--", commit, other).returncode
     return True if answer == 0 else False if answer == 1 and not shallow else None
-
-
-def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        ["git", "--no-optional-locks", *arguments],
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        check=False,
-    )

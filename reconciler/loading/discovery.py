@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reconciler.loading.tree import Entry, Tree, repository_of
+from reconciler.loading.git import repository_of
+from reconciler.loading.tree import Entry, Tree
 from reconciler.loading.yaml_source import YamlFile
 from reconciler.model.errors import WowbitsError
 
@@ -56,8 +57,7 @@ def default_root() -> Path | None:
     here = Path.cwd()
     if (here / "project").is_dir():
         return here / "project"
-    files = map(YamlFile, _yaml_in(here))
-    if (here / STUDIO).is_dir() or any(file.fault or is_ours(file, here) for file in files):
+    if (here / STUDIO).is_dir() or _yaml_in(here, _may_be_ours):
         return here
     return exported_root()
 
@@ -88,7 +88,7 @@ def enclosing_project(folder: Path) -> tuple[Path, Path | None]:
             continue
         is_root = above.name == "project" or (above / STUDIO).is_dir()
         is_root |= (above / "functions").is_dir()
-        file = project_file_in(above) if is_root else _project_file(_yaml_in(above))
+        file = project_file_in(above) if is_root else _yaml_in(above, _names_a_project)
         if file:
             return above, file
         if above == top:
@@ -97,18 +97,35 @@ def enclosing_project(folder: Path) -> tuple[Path, Path | None]:
 
 
 def project_file_in(root: Path) -> Path | None:
-    return _project_file(yaml_files(Tree(root)))
+    return next(filter(_names_a_project, yaml_files(Tree(root))), None)
 
 
 def yaml_files(tree: Tree) -> list[Path]:
     closed = {os.path.join(tree.root, name) for name in _NOT_SEARCHED}
 
     def wanted(entry: Entry) -> bool:
-        if entry.name.startswith(".") or entry.path in closed or entry.name == "node_modules":
-            return False
-        return entry.standing.counts and (entry.is_dir or entry.name.lower().endswith(SUFFIXES))
+        is_open = entry.path not in closed and _may_hold_definitions(entry.name, entry.is_dir)
+        return is_open and entry.standing.counts
 
     return [Path(path) for path in sorted(e.path for e in tree.walk(str(tree.root), wanted))]
+
+
+def is_searched(tree: Tree, path: Path, is_dir: bool = False) -> bool:
+    """Whether the search for definitions reaches a path, which need not exist."""
+    if tree.root not in path.parents:
+        return False
+    *folders, name = steps = path.relative_to(tree.root).parts
+    return (
+        steps[0] not in _NOT_SEARCHED
+        and all(_may_hold_definitions(folder, True) for folder in folders)
+        and _may_hold_definitions(name, is_dir)
+        and tree.would_count(path, is_dir)
+    )
+
+
+def _may_hold_definitions(name: str, is_dir: bool) -> bool:
+    is_hidden = name.startswith(".") or name == "node_modules"
+    return not is_hidden and (is_dir or name.lower().endswith(SUFFIXES))
 
 
 def is_ours(file: YamlFile, root: Path) -> bool:
@@ -131,8 +148,9 @@ def kind_of(document: Any) -> str | None:
     return kind.lower().removeprefix("wowbits_") if isinstance(kind, str) else None
 
 
-def _project_file(paths: Iterable[Path]) -> Path | None:
-    return next(filter(_names_a_project, paths), None)
+def _may_be_ours(path: Path) -> bool:
+    file = YamlFile(path)
+    return bool(file.fault) or is_ours(file, path.parent)
 
 
 def _names_a_project(path: Path) -> bool:
@@ -148,10 +166,9 @@ def _root_of(folder: Path) -> Path:
     return folder.parent if folder.name == STUDIO else folder
 
 
-def _yaml_in(folder: Path) -> Iterator[Path]:
-    """The YAML files right in a folder, without those that are hidden or ignored."""
-    if os.access(folder, os.R_OK):
-        for entry in Tree(folder).entries(str(folder)):
-            is_yaml = entry.name.lower().endswith(SUFFIXES) and not entry.name.startswith(".")
-            if is_yaml and entry.standing.counts and os.path.isfile(entry.path):
-                yield Path(entry.path)
+def _yaml_in(folder: Path, wanted: Callable[[Path], bool]) -> Path | None:
+    """The first wanted YAML file right in a folder that is neither hidden nor ignored."""
+    names = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else []
+    files = (folder / name for name in names if _may_hold_definitions(name, False))
+    tree = Tree(folder)
+    return next((f for f in files if f.is_file() and wanted(f) and tree.standing(f).counts), None)

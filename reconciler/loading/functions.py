@@ -92,10 +92,11 @@ class FunctionReader:
         """The folder that a `source` names: relative to its file, else to the current folder."""
         folder = source_folder(source)
         if folder is None:
+            self.tree.fault_of(str(source.spot.file.path.parent / source.path))  # Git may know why
             message = f'There is no folder "{source.path}", beside this file or the current one.'
             self.problems.append(Diagnostic("no-source-folder", message, source.spot.at("path")))
             return None
-        if fault := self.tree.fault_of(str(folder)):
+        if fault := self.tree.fault_of(str(_as_written(source) or folder)):
             message = f'The path "{source.path}" {fault}.'
             self.problems.append(Diagnostic("forbidden-path", message, source.spot.at("path")))
             return None
@@ -162,10 +163,13 @@ class FunctionReader:
 
 
 def source_folder(source: Source) -> Path | None:
-    for base in (source.spot.file.path.parent, Path.cwd()):
-        if os.path.isdir(base / source.path):
-            return (base / source.path).resolve()
-    return None
+    folder = _as_written(source)
+    return folder and folder.resolve()
+
+
+def _as_written(source: Source) -> Path | None:
+    folders = (base / source.path for base in (source.spot.file.path.parent, Path.cwd()))
+    return next(filter(os.path.isdir, folders), None)
 
 
 def _is_requirements(path: str) -> bool:

@@ -4,8 +4,16 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from reconciler.loading.checked import Checked
+from reconciler.loading.checkout import Needs
 from reconciler.loading.definitions import Definition, Header, merge_copies
-from reconciler.loading.discovery import STUDIO, Scope, enclosing_project, is_ours, yaml_files
+from reconciler.loading.discovery import (
+    STUDIO,
+    Scope,
+    enclosing_project,
+    is_ours,
+    is_searched,
+    yaml_files,
+)
 from reconciler.loading.documents import Reading, read_file
 from reconciler.loading.function_checks import check_function
 from reconciler.loading.function_set import FunctionSet
@@ -38,6 +46,19 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
     definitions = merge_copies([*functions.definitions(), *others], problems)
     contents = reader.contents
     faults = {a: check_function(a, f, contents, checked) for a, f in functions.sources.items()}
+    for reading in readings:
+        tree.note_read(str(reading.file.path))
+    needed = [reader.folder] if scope.whole or scope.functions else []
+    needed += {f.folder for f in functions.sources.values() if not f.single}
+    needs = Needs(tree, [*needed, *(scope.files or ())], searches=scope.whole)
+    problems[:0] = needs.flaws()
+    if scope.whole and not (readings or problems or tree.problems):
+        raise WowbitsError(
+            f"{scope.root} holds no definition: no agents.yaml, no agent_studio/, and no YAML "
+            "with `kind:` or `agents:`. Pass the project's folder as PATH, or start a project "
+            "here with `wowbits setup`.",
+            code="no-definition",
+        )
     return Project(
         scope=scope,
         tree=tree,
@@ -53,6 +74,7 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
         unread=tuple(text for reading in readings for text in reading.unread),
         problems=(*problems, *tree.problems),
         checked=checked,
+        dirty=needs.differ_from_commit(),
     )
 
 
@@ -68,7 +90,9 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
     """The files that are ours or do not parse, and the paths of the others."""
     if scope.files is not None:
         readings = [read_file(YamlFile(path), checked) for path in scope.files]
-        if scope.project_file and scope.project_file not in scope.files:
+        # What a run of the whole project would not find, it would delete, so that gets no owner.
+        is_member = all(is_searched(tree, path) for path in scope.files)
+        if scope.project_file and scope.project_file not in scope.files and is_member:
             readings.append(read_file(YamlFile(scope.project_file), checked, only=["project"]))
         return readings, []
     readings, skipped = [], []
@@ -90,12 +114,6 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
             for reading in readings
             if reading.file.path in declaring or folders.isdisjoint(reading.file.path.parents)
         ]
-    if not readings and not tree.problems:
-        raise WowbitsError(
-            f"{scope.root} holds no definition: no agents.yaml, no agent_studio/, and no YAML "
-            "with `kind:` or `agents:`. To remove a whole project, use --destroy.",
-            code="no-definition",
-        )
     return readings, skipped
 
 

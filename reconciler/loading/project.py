@@ -41,6 +41,7 @@ class Project:
     unread: tuple[bytes, ...]  # text whose faults may have hidden a definition
     problems: tuple[Diagnostic, ...]
     checked: Checked
+    dirty: bool
 
     @property
     def root(self) -> Path:
@@ -80,6 +81,7 @@ class Project:
                     () if self.scope.whole else self._silent_on_protect(environment)
                 ),
                 folders={address: function.directory for address, function in folders.items()},
+                dirty=self.dirty,
                 checked=frozenset(self.checked.passed),
             ),
         )

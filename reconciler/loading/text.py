@@ -1,8 +1,25 @@
-"""Whether a file's bytes are text that a database can store."""
+"""What a file's bytes show to be wrong with it."""
 
 from pathlib import Path
 
 from reconciler.model.errors import Diagnostic, Place
+
+_STAND_INS = {
+    b"version https://git-lfs.github.com/spec/v1": (
+        "This is a Git LFS pointer, not the file. Run `git lfs pull`, or in GitHub Actions give "
+        "actions/checkout `lfs: true`."
+    ),
+    b"\0GITCRYPT\0": "This file is still encrypted. Run `git-crypt unlock`.",
+}
+_STARTS = tuple(_STAND_INS)
+
+
+def stand_in(content: bytes, file: Path | str) -> Diagnostic | None:
+    """A problem if this is what Git stores in place of a file, left by a filter that did not run."""
+    if not content.startswith(_STARTS):
+        return None
+    message = next(text for start, text in _STAND_INS.items() if content.startswith(start))
+    return Diagnostic("incomplete-checkout", message, Place(Path(file)))
 
 
 def not_text(content: bytes, file: Path | str) -> Diagnostic | None:

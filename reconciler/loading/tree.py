@@ -2,17 +2,18 @@
 
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
+from reconciler.loading.git import Repository
+from reconciler.loading.git import repository_of as repository_of
+from reconciler.loading.ignore_files import Rules, has_negation, matches, read_rules
+from reconciler.loading.text import stand_in
 from reconciler.loading.yaml_source import Spot
 from reconciler.model.errors import Diagnostic, Place
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _NEVER = re.compile(
     r"""\.env.* | \.globals | wowbits\.db(-journal|-wal|-shm)?
@@ -44,23 +45,32 @@ class Entry(NamedTuple):
     standing: Standing
 
 
-_Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # each with its folder, nearest first
-
-
 class _Folder(NamedTuple):
-    git: _Rules = ()
-    ours: _Rules = ()
+    """The rules in force in a folder: its own, and those of the folders above it."""
+
+    real: str = ""  # its path without links, which is the one that Git knows
+    repository: Repository | None = None
+    git: Rules = ()  # only where there is no repository to ask
+    ours: Rules = ()
     git_ignored: bool = False
+
+    def git_ignores(self, path: str, name: str) -> bool:
+        if self.git_ignored or self.repository is None:
+            return self.git_ignored or bool(matches(self.git, path))
+        return self.repository.ignores(os.path.join(self.real, name))
 
 
 class Tree:
     def __init__(self, root: Path, database: Path | None = None) -> None:
         self.root = root
         self.problems: list[Diagnostic] = []
+        self.followed: set[str] = set()  # where links and the paths in YAML files have led
+        self.has_read_uncommitted = False
         repository = repository_of(root)
         self.top = repository or (Path.cwd() if root.is_relative_to(Path.cwd()) else root)
         # An unpacked archive has no .git, and its rules must not depend on the current folder.
         self._ceiling = str(repository or root.anchor)
+        self._asks_git = bool(repository and shutil.which("git"))
         self._database = {f"{database}{suffix}" for suffix in ("", "-journal") if database}
         self._folders: dict[str, _Folder] = {}
 
@@ -100,8 +110,14 @@ class Tree:
                 else:
                     pending.append((entry.path, trail | {real}))
 
-    def standing(self, path: Path) -> Standing:
-        return _standing(self._rules(str(path.parent)), str(path), path.name, path.is_dir())
+    def standing(self, path: Path, is_dir: bool | None = None) -> Standing:
+        is_dir = path.is_dir() if is_dir is None else is_dir
+        return _standing(self._rules(str(path.parent)), str(path), path.name, is_dir)
+
+    def would_count(self, path: Path, is_dir: bool) -> bool:
+        """Whether neither a path, which need not exist, nor a folder above it is ignored."""
+        above = (self.standing(step, True) for step in self._steps(path)[1:])
+        return self.standing(path, is_dir).counts and Standing.IGNORED not in above
 
     def hides(self, path: Path) -> bool:
         """Whether a file is there, but it or a folder above it is ignored."""
@@ -109,20 +125,26 @@ class Tree:
         return path.exists() and not all(self.standing(step).counts for step in steps)
 
     def git_ignores(self, path: Path) -> bool:
-        return bool(_matches(self._rules(str(path.parent)).git, str(path)))
+        """Whether Git would leave a file out, be it there or not."""
+        rules = self._rules(str(path.parent))
+        if rules.repository:
+            return rules.repository.would_ignore(str(path))
+        return rules.git_ignores(str(path), path.name)
 
     def brings_back(self, path: Path) -> bool:
         """Whether `.wowbitsignore` has a `!name` for the path, be it there or not."""
-        return _matches(self._rules(str(path.parent)).ours, str(path)) is False
+        return matches(self._rules(str(path.parent)).ours, str(path)) is False
 
     def fault_of(self, path: str) -> str | None:
         """Why a link or a `source.path` may not be followed, if it may not."""
         target = Path(os.path.realpath(path))
+        if target.is_relative_to(self.top):
+            self._follow(Path(path), target)
         if not target.exists():
             return "leads nowhere"
         if not target.is_relative_to(self.top):
             return "leads out of the repository"
-        if not self._is_shareable(target):
+        if any(self.standing(step) is not Standing.KEPT for step in self._steps(target)):
             return f"leads to {self.relative(target)}, which is ignored or never uploaded"
         return None
 
@@ -132,6 +154,9 @@ class Tree:
         paths = [Path(os.path.normpath(base / written)) for base in bases]
         path = next(filter(os.path.lexists, paths), None)
         if path is None:
+            for absent in paths:  # Git may know why
+                if absent.is_relative_to(self.top):
+                    self._follow(absent, absent)
             code, fault = "no-such-file", "is neither beside this file nor in the project's root"
         elif reason := self.fault_of(str(path)):
             code, fault = "forbidden-path", reason
@@ -141,8 +166,38 @@ class Tree:
         return None
 
     def read(self, file: str) -> bytes:
+        """The contents of a file that is deployed, free of what the checkout did to them."""
         with open(file, "rb") as opened:
-            return opened.read()
+            content = opened.read()
+        if problem := stand_in(content, file):
+            self.problems.append(problem)
+        if not self._asks_git:
+            return content
+        self.note_read(file)
+        repository, real = self._in_git(os.path.realpath(file) if os.path.islink(file) else file)
+        return repository.as_committed(real, content) if repository else content
+
+    def note_read(self, file: str) -> None:
+        """Note whether the commit holds a file that bears on the plan.
+
+        A private file is never in a commit, and makes no checkout dirty.
+        """
+        if not self._asks_git or self.has_read_uncommitted:
+            return
+        for path in (file, os.path.realpath(file)) if os.path.islink(file) else (file,):
+            repository, real = self._in_git(path)
+            if not (repository and repository.is_committed(real)):
+                self.has_read_uncommitted |= self.standing(Path(path)) is not Standing.PRIVATE
+
+    def rule_files(self) -> list[str]:
+        """The `.wowbitsignore` files that have had a say."""
+        folders = {folder for rules in self._folders.values() for folder, _ in rules.ours}
+        return [os.path.join(folder, ".wowbitsignore") for folder in folders]
+
+    def repositories(self) -> list[Repository]:
+        """Those that have had a say: the project's, and any that are nested in it."""
+        found = dict.fromkeys(rules.repository for rules in self._folders.values())
+        return [repository for repository in found if repository and repository.was_asked]
 
     def follows(self, link: str) -> bool:
         """Whether a link may be followed. If not, that is a problem."""
@@ -150,10 +205,24 @@ class Tree:
             self._refuse(link, fault)
         return not fault
 
-    def _is_shareable(self, target: Path) -> bool:
-        below = self.root if target.is_relative_to(self.root) else self.top
-        steps = [step for step in (target, *target.parents) if below in step.parents]
-        return all(self.standing(step) is Standing.KEPT for step in steps)
+    def _follow(self, path: Path, target: Path) -> None:
+        self.followed.add(str(target))
+        if repository := self._rules(str(target.parent)).repository:
+            repository.ask()
+        for step in (path, *path.parents) if path != target else ():
+            if step.is_symlink() and step.is_relative_to(self.top):
+                repository, real = self._in_git(str(step))
+                self.has_read_uncommitted |= bool(repository and not repository.is_committed(real))
+
+    def _in_git(self, path: str) -> tuple[Repository | None, str]:
+        folder, name = os.path.split(path)
+        rules = self._rules(folder)
+        return rules.repository, os.path.join(rules.real, name)
+
+    def _steps(self, path: Path) -> list[Path]:
+        """The path and the folders above it, below the root or else the top."""
+        below = self.root if path.is_relative_to(self.root) else self.top
+        return [step for step in (path, *path.parents) if below in step.parents]
 
     def _refuse(self, link: str, fault: str) -> None:
         message = f"This link {fault}. Remove it, or list it in .wowbitsignore."
@@ -161,65 +230,55 @@ class Tree:
 
     def _may_hide_private(self, entry: Entry) -> bool:
         rules = self._rules(os.path.dirname(entry.path)).ours
-        negates = any(rule.include is False for _, spec in rules for rule in spec.patterns)
-        return entry.is_dir and not entry.is_link and negates
+        return entry.is_dir and not entry.is_link and has_negation(rules)
 
     def _rules(self, folder: str) -> _Folder:
-        """The rules in force in a folder: its own, and those of the folders above it."""
         if (known := self._folders.get(folder)) is None:
-            if folder.startswith(os.path.join(self._ceiling, "")) and folder != self._ceiling:
-                above = self._rules(os.path.dirname(folder))
-            else:
-                above = _Folder(_read_rules(folder, ".git/info/exclude"))
-            ignored = above.git_ignored or bool(_matches(above.git, folder + os.sep))
-            if ignored and folder == str(self.root):
-                above, ignored = _Folder(), False  # the project is no part of that repository
-            known = self._folders[folder] = _Folder(
-                _read_rules(folder, ".gitignore") + above.git,
-                _read_rules(folder, ".wowbitsignore") + above.ours,
-                ignored,
+            is_inside = folder.startswith(os.path.join(self._ceiling, ""))
+            has_above = is_inside and folder != self._ceiling
+            above = self._rules(os.path.dirname(folder)) if has_above else _Folder()
+            known = self._entered(folder, above)
+            if known.git_ignored and folder == str(self.root):
+                known = _Folder(folder)  # the project is no part of the repository around it
+            ours = read_rules(folder, ".wowbitsignore")
+            known = self._folders[folder] = known._replace(
+                git=() if known.repository else read_rules(folder, ".gitignore") + known.git,
+                ours=ours + known.ours,
             )
         return known
 
-
-def repository_of(folder: Path) -> Path | None:
-    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    def _entered(self, folder: str, above: _Folder) -> _Folder:
+        """What a folder takes over from the one above it."""
+        real, repository = os.path.realpath(folder), above.repository
+        if self._asks_git and real != folder and real.startswith(self._ceiling + os.sep):
+            return self._rules(real)._replace(ours=above.ours)
+        if self._asks_git and folder == str(self.root):
+            # Git is asked about the rest of the repository only if the project reaches into it.
+            own = Repository(self._ceiling, folder)
+            ignored = any(own.ignores(str(step)) for step in (self.root, *self.root.parents))
+            return _Folder(real, own, (), above.ours, ignored)
+        if self._asks_git and folder == self._ceiling:
+            return _Folder(real, Repository(folder, folder))
+        if repository and self.root.is_relative_to(folder):
+            return above._replace(real=real)
+        ignored = above.git_ignores(folder + os.sep, os.path.basename(folder))
+        if repository and not ignored and repository.is_nested(real):
+            repository = Repository(real, real, is_recorded=repository.is_committed(real))
+        return _Folder(real, repository, above.git, above.ours, ignored)
 
 
 def _standing(rules: _Folder, path: str, name: str, is_dir: bool) -> Standing:
     if _NEVER.fullmatch(name) or (is_dir and _is_environment(path)):
         return Standing.IGNORED
     path += os.sep * is_dir
-    if ours := _matches(rules.ours, path):
+    if ours := matches(rules.ours, path):
         return Standing.IGNORED
     if name.lower().endswith(".zip") and not is_dir:
         return Standing.LEFT_OUT
-    if rules.git_ignored or _matches(rules.git, path):
+    if rules.git_ignores(path, name):
         return Standing.PRIVATE if ours is False else Standing.LEFT_OUT
     return Standing.KEPT
 
 
 def _is_environment(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta"))
-
-
-def _matches(rules: _Rules, path: str) -> bool | None:
-    """True if the nearest rule that matches ignores the path, False if it is a `!name`."""
-    for folder, spec in rules:
-        if (verdict := spec.check_file(path[len(folder) :]).include) is not None:
-            return verdict
-    return None
-
-
-def _read_rules(folder: str, name: str) -> _Rules:
-    file = os.path.join(folder, name)
-    if not os.path.isfile(file):
-        return ()
-    from pathspec import GitIgnoreSpec
-
-    lines = Path(file).read_text("utf-8-sig", "surrogateescape").splitlines()
-    patterns: list[Any] = []
-    for line in lines:
-        with suppress(ValueError, re.error):  # as in git, a malformed pattern matches nothing
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return ((os.path.join(folder, ""), GitIgnoreSpec(patterns)),) if patterns else ()

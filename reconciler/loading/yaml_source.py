@@ -9,10 +9,12 @@ from typing import Any
 import yaml
 from yaml.cyaml import CBaseLoader
 
-from reconciler.loading.yaml_values import Builder
+from reconciler.loading.text import stand_in
+from reconciler.loading.yaml_values import BLANKS, Builder, name_of_blank
 from reconciler.model.errors import Diagnostic, Place
 
 MAX_BYTES = 16 * 2**20
+_ODD_BLANK = re.compile(rf"(?:[ -]*|[ -]*[\w.]+:)([\t{BLANKS}])")
 
 
 class YamlFile:
@@ -33,6 +35,9 @@ class YamlFile:
         if too_large:
             self._fail(f"The file is over the limit of {MAX_BYTES >> 20} MiB.", Place(path))
             return
+        if problem := stand_in(self.content, path):
+            self.fault = problem
+            return
         builder = Builder(self.content)
         try:
             self.documents = builder.documents()
@@ -43,6 +48,7 @@ class YamlFile:
             start = error.context_mark
             context = f" ({error.context} that starts on line {start.line + 1})" if start else ""
             self._fail(f"Invalid YAML: {error.problem}{context}.", self.place(error.problem_mark))
+            self._blame_blank(error.problem_mark, start)
         except yaml.reader.ReaderError as error:
             line = self.content.count(b"\n", 0, error.position) + 1
             cause = "it holds a NUL" if error.character == 0 else error.reason
@@ -50,6 +56,16 @@ class YamlFile:
 
     def _fail(self, message: str, place: Place) -> None:
         self.fault = Diagnostic("bad-yaml", message, place)
+
+    def _blame_blank(self, *marks: Any) -> None:
+        """Name a tab or an unusual space in the layout of a faulty line, since nobody can see it."""
+        lines = self.content.decode("utf-8-sig", "replace").split("\n")
+        for mark in filter(None, marks):
+            for number in (mark.line, mark.line - 1):
+                if 0 <= number < len(lines) and (found := _ODD_BLANK.match(lines[number])):
+                    message = f"YAML is laid out with plain spaces, but this is {name_of_blank(found[1])}. Replace each one."
+                    self._fail(message, Place(self.path, number + 1, found.start(1) + 1))
+                    return
 
     def place(self, mark: Any) -> Place:
         return Place(self.path, mark.line + 1, mark.column + 1)

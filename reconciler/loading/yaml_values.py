@@ -7,6 +7,7 @@ limit stop the work before a hostile or mistaken file has been expanded.
 import math
 import re
 import sys
+import unicodedata
 from typing import Any, NamedTuple
 
 import yaml
@@ -15,6 +16,9 @@ from yaml.cyaml import CParser  # type: ignore[attr-defined]
 MAX_DEPTH = 64
 MAX_EXPANSION = 32 * 2**20  # bytes that aliases may add to a file
 _BYTES_PER_VALUE = 32
+# These look like a space or like nothing, and YAML takes them for letters.
+BLANKS = "\xa0\u1680\u2000-\u200d\u202f\u205f\u2060\u3000\ufeff"
+_BLANK_AT_EDGE = re.compile(f"^[{BLANKS}]|[{BLANKS}]$|(?<=:)[{BLANKS}]")
 
 _WORDS = {"": None, "~": None} | {
     spelling: value
@@ -36,6 +40,12 @@ _OTHER_TAGS = {f"tag:yaml.org,2002:{t}" for t in ("int", "float", "bool", "null"
 def reads_as_text(plain: str) -> bool:
     """Whether a scalar without quotes is read as the text that it is."""
     return plain not in _WORDS and not _NUMBER.fullmatch(plain)
+
+
+def name_of_blank(character: str) -> str:
+    if character == "\t":
+        return "a tab"
+    return f"the character U+{ord(character):04X} ({unicodedata.name(character).lower()})"
 
 
 class _Anchored(NamedTuple):
@@ -138,6 +148,8 @@ class Builder:
                 return self.text(event)
             text: str = event.value
             self.size += len(text)
+            if not text.isascii() and (blank := _BLANK_AT_EDGE.search(text)):
+                raise _stop(event, f"this key has {name_of_blank(blank[0])}. Use plain spaces")
             return sys.intern(text)
         if not isinstance(key := self.value(event, depth), str):
             self.refuse(event, "A key must be text. If this is a {{ template }}, quote it.")

@@ -23,6 +23,7 @@ class Checkout:
     # Functions that cannot run. That is only a warning while nothing in the files uses them.
     broken: Mapping[Address, Diagnostic] = field(default_factory=dict)
     checked: frozenset[str] = frozenset()  # digests of what passed validation
+    dirty: bool = False  # whether what was read differs from the commit that is checked out
 
     # A partial run does not read every file, so it leaves some things as the database has them.
     if_missing: frozenset[Address] = frozenset()  # wanted only if the database lacks them

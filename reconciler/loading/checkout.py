@@ -1,0 +1,58 @@
+"""Compares the files that a project needs with the commit that is checked out."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from reconciler.loading.discovery import is_searched
+from reconciler.loading.git import Flaw
+from reconciler.loading.tree import Tree
+from reconciler.model.errors import Diagnostic, Place
+
+_OF_A_FOLDER = (Flaw.NO_SUBMODULE, Flaw.OTHER_COMMIT)
+
+
+class Needs:
+    """The paths that a run reads, or would read if the checkout had them."""
+
+    def __init__(self, tree: Tree, paths: Iterable[Path | str], *, searches: bool) -> None:
+        """`paths` are folders and files. `searches` adds every definition in the root."""
+        self.tree, self._searches = tree, searches
+        self._given = paths
+        self._paths: set[Path] = set()
+        self._above: set[Path] = set()
+
+    def flaws(self) -> Iterator[Diagnostic]:
+        for repository in self.tree.repositories():
+            for name, flaw in repository.flaws.items():
+                path = Path(name)
+                is_link = flaw is Flaw.LINK_AS_TEXT
+                is_dir = flaw in _OF_A_FOLDER or (is_link and _names_a_folder(path))
+                if self._includes(path, is_dir):
+                    message = f"{self.tree.relative(path)} {flaw.value}."
+                    yield Diagnostic("incomplete-checkout", message, Place(path))
+
+    def differ_from_commit(self) -> bool:
+        """Whether a file that was read is not as committed, or one that would be is deleted."""
+        for file in self.tree.rule_files():
+            self.tree.note_read(file)
+        changed = (path for repository in self.tree.repositories() for path in repository.changed)
+        deleted = (Path(path) for path in changed if not os.path.lexists(path))
+        return self.tree.has_read_uncommitted or any(self._includes(p, False) for p in deleted)
+
+    def _includes(self, path: Path, is_dir: bool) -> bool:
+        if not self._paths:  # most checkouts have no flaw, so this is put off until one has
+            given = {self.tree.root, *self._given, *self.tree.followed}
+            self._above = {
+                above for named in given for above in (Path(named), *Path(named).parents)
+            }
+            self._paths = {*map(Path, self._given), *map(Path, self.tree.followed)}
+        if path in self._above or (path.name == ".wowbitsignore" and path.parent in self._above):
+            return True
+        if not self._paths.isdisjoint(path.parents):
+            return path.name == ".wowbitsignore" or self.tree.would_count(path, is_dir)
+        return self._searches and is_searched(self.tree, path, is_dir)
+
+
+def _names_a_folder(link: Path) -> bool:
+    return os.path.isdir(link.parent / os.fsdecode(link.read_bytes()))

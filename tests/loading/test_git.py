@@ -1,0 +1,169 @@
+"""In a repository, Git says what is ignored and how the checkout differs from the commit."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from reconciler.deploy.provenance import provenance_of
+from reconciler.loading.discovery import Scope
+from reconciler.loading.loader import load_project
+from reconciler.model.address import Address
+from tests.support.documents import agent, code, project, tool
+from tests.support.workspace import Workspace
+
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+LOCAL = ("-c", "protocol.file.allow=always")
+
+
+@pytest.fixture
+def repo(ws):
+    """A project in `project/`, whose shared code and prompt lie outside it."""
+    desk = agent("desk", tools=["f"], instructions={"file": "../prompts/tone.md"})
+    ws.define(project(shared=["../lib"]), tool("f"), desk, file="project/agents.yaml")
+    ws.define(agent("other"), file="project/more/other.yaml")
+    ws.write("project/functions/f/main.py", code("f"))
+    ws.write("project/functions/f/d/rates.csv", "FR,4\nDE,5\n")
+    ws.write("prompts/tone.md", "Be kind.\n")
+    ws.write("lib/a.py", "")
+    ws.write("lib/b.py", "B = 1\n")
+    ws.write("docs/guide.md", "Read me.\n")
+    ws.commit()
+    return ws
+
+
+def loaded(ws):
+    return load_project(Scope(ws.root / "project")).desired()
+
+
+def files(ws):
+    return sorted(loaded(ws).resources[Address("function", "f")].files)
+
+
+def clone(ws, *options):
+    ws.git(*LOCAL, "clone", *options, ".", "../clone")
+    return ws.beside("clone")
+
+
+@pytest.mark.parametrize(
+    ("file", "rules"),
+    [
+        (".gitignore", "*\n!*/\n!*.py\n!*.yaml\n"),
+        ("project/functions/f/.gitignore", "d/**\n!d/a.py\n"),
+        (".git/info/exclude", "*.json\n*.csv\n"),
+        ("../global-excludes", "*.json\n"),
+    ],
+)
+def test_git_says_what_is_ignored_and_a_tracked_file_never_is(repo, file, rules):
+    repo.git("config", "core.excludesFile", repo.root.parent / "global-excludes")
+    repo.write(file, rules)
+    repo.write("project/functions/f/d/credentials.json", "{}")
+    repo.write("project/functions/f/d/a.py", "")
+    assert files(repo) == ["d/a.py", "d/rates.csv", "main.py"]
+
+
+@pytest.mark.parametrize("place", ["project/team", "project/functions/f/vendor", "lib/vendor"])
+def test_a_submodule_has_to_be_checked_out_at_its_commit(repo, place):
+    inner = repo.beside("inner")
+    inner.define(agent("inner"))
+    inner.write(".gitignore", "*.key\n")
+    inner.commit()
+    repo.git(*LOCAL, "submodule", "add", inner.root, place)
+    repo.git(*LOCAL, "submodule", "add", inner.root, "docs/theme")
+    repo.commit()
+    copy = clone(repo)
+    assert copy.refusals("apply", "--auto-approve") == ["incomplete-checkout"]
+    assert copy.dump() == {}
+    copy.git(*LOCAL, "submodule", "update", "--init", place)
+    copy.write(f"{place}/private.key", "ignored by the submodule's own rules")
+    assert (loaded(copy).resources, loaded(copy).checkout.dirty) == (loaded(repo).resources, False)
+    Workspace(copy.root / place, "").commit()
+    assert copy.refusals("validate") == ["incomplete-checkout"]
+
+
+@pytest.mark.parametrize("left_out", ["other.yaml", "rates.csv", "b.py", "tone.md", "guide.md"])
+def test_a_sparse_checkout_is_refused_if_it_lacks_a_file_of_the_project(repo, left_out):
+    repo.git("sparse-checkout", "set", "--no-cone", "/*", f"!{left_out}")
+    if left_out == "guide.md":
+        repo.ok("validate")
+    else:
+        assert repo.refusals("validate")[0] == "incomplete-checkout"
+
+
+@pytest.mark.parametrize("flag", ["--skip-worktree", "--assume-unchanged"])
+def test_an_edit_that_git_overlooks_is_refused(repo, flag):
+    repo.git("update-index", flag, "project/more/other.yaml")
+    repo.ok("validate")
+    repo.define(agent("edited"), file="project/more/other.yaml")
+    assert repo.refusals("validate") == ["incomplete-checkout"]
+
+
+@pytest.mark.parametrize("file", ["project/functions/f/x.bin", "prompts/tone.md", "project/x.yaml"])
+def test_an_lfs_pointer_is_refused(repo, file):
+    repo.write(file, LFS_POINTER)
+    assert repo.refusals("validate") == ["incomplete-checkout"]
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "refusals"),
+    [
+        ("project/functions/f/b.py", "../../../lib/b.py", ["incomplete-checkout"]),
+        ("project/teams", "../docs", ["incomplete-checkout"]),
+        ("project/GUIDE.md", "../docs/guide.md", None),
+    ],
+)
+def test_a_link_that_is_checked_out_as_text_is_refused(repo, link, target, refusals):
+    (repo.root / link).symlink_to(target)
+    repo.commit()
+    copy = clone(repo, "--config", "core.symlinks=false")
+    assert copy.refusals("validate")[:1] == refusals if refusals else copy.ok("validate")
+
+
+@pytest.mark.parametrize("attributes", ["", "*.csv eol=crlf\n"])
+def test_line_endings_that_git_converts_change_nothing(repo, attributes):
+    repo.write(".gitattributes", attributes)
+    repo.write("project/functions/f/windows.txt", b"committed\r\nlike this\r\n")
+    repo.commit()
+    copy = clone(repo, "--config", f"core.autocrlf={not attributes}")
+    assert b"\r\n" in (copy.root / "project/functions/f/d/rates.csv").read_bytes()
+    assert loaded(copy).resources == loaded(repo).resources
+    assert b"committed\r\nlike this\r\n" in loaded(copy).contents.values()
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "dirty"),
+    [
+        ("project/new.yaml", "kind: skill\nname: new\n", True),
+        ("project/functions/g.py", code("g"), True),
+        ("prompts/tone.md", "Be curt.", True),
+        ("lib/c.py", "", True),
+        ("lib/b.py", None, True),
+        (".wowbitsignore", "*.csv\n", True),
+        ("project/reviewed.plan", "not read", False),
+        ("project/functions/f/.env", "NOT=read", False),
+        ("docs/guide.md", None, False),
+    ],
+)
+def test_a_checkout_is_dirty_if_what_is_loaded_is_not_the_commit(repo, file, content, dirty):
+    if content is None:
+        (repo.root / file).unlink()
+    else:
+        repo.write(file, content)
+    assert provenance_of(repo.root / "project", loaded(repo)).dirty == dirty
+
+
+def test_git_is_asked_as_often_for_many_functions_as_for_one(repo, monkeypatch):
+    calls, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda *a, **k: calls.append(a) or run(*a, **k))
+    for number in range(20):
+        repo.write(f"project/functions/f{number}/main.py", code(f"f{number}"))
+    loaded(repo)
+    assert len(calls) == 4  # two for the project's folder, and two for what lies outside it
+
+
+def test_a_hook_s_variables_do_not_mislead_the_loader(repo, monkeypatch):
+    copy = clone(repo)
+    shutil.rmtree(repo.root / "project")
+    monkeypatch.setenv("GIT_DIR", str(repo.root / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", "nowhere")
+    assert not loaded(copy).checkout.dirty
