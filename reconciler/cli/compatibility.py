@@ -94,4 +94,6 @@ def _push(
                 code="no-definition",
             )
         consent = Consent(older_commit=older, undo_rollback=undo_rollback)
-        Flow(database, scope.root).apply(desired, provenance_of(scope.root), consent, ask=False)
+        Flow(database, scope.root).apply(
+            desired, provenance_of(scope.root, desired), consent, ask=False
+        )

@@ -141,7 +141,7 @@ def apply(
             desired = load_desired(database, scope, Request(env, apm, targets, destroy))
             applied = Flow(database, scope.root, format).apply(
                 desired,
-                provenance_of(scope.root),
+                provenance_of(scope.root, desired),
                 consent,
                 ask=not auto_approve,
                 lock_timeout=lock_timeout,

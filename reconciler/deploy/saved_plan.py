@@ -73,7 +73,7 @@ def _start_of(file: Path) -> bytes:
 
 
 def save(file: Path, plan: Plan, database: Database, root: Path, *, destroy: bool) -> None:
-    desired, provenance = plan.desired, provenance_of(root)
+    desired, provenance = plan.desired, provenance_of(root, plan.desired)
     new = files_of(change.after for change in plan.changes) - files_of(
         change.before for change in plan.changes
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reconciler.loading.git import repository_of
-from reconciler.loading.tree import Entry, Tree
+from reconciler.loading.tree import Listed, Tree
 from reconciler.loading.yaml_source import YamlFile
 from reconciler.model.errors import WowbitsError
 
@@ -103,7 +103,7 @@ def project_file_in(root: Path) -> Path | None:
 def yaml_files(tree: Tree) -> list[Path]:
     closed = {os.path.join(tree.root, name) for name in _NOT_SEARCHED}
 
-    def wanted(entry: Entry) -> bool:
+    def wanted(entry: Listed) -> bool:
         is_open = entry.path not in closed and _may_hold_definitions(entry.name, entry.is_dir)
         return is_open and entry.standing.counts
 

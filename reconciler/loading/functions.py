@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reconciler.loading.definitions import Source
-from reconciler.loading.tree import Entry, Standing, Tree
+from reconciler.loading.tree import Listed, Standing, Tree
 from reconciler.model.digests import content_digest
 from reconciler.model.errors import Diagnostic, Place
 from reconciler.model.kinds.function import REQUIREMENTS
@@ -70,7 +70,7 @@ class FunctionReader:
     def __init__(self, tree: Tree, folder: Path, problems: list[Diagnostic]) -> None:
         self.tree, self.folder, self.problems = tree, folder, problems
         self.contents: dict[str, bytes] = {}
-        self._listing: dict[str, Entry] = {}  # of the functions folder, by name
+        self._listing: dict[str, Listed] = {}  # of the functions folder, by name
         if folder.is_dir() and (not folder.is_symlink() or self.tree.follows(str(folder))):
             self._listing = {entry.name: entry for entry in tree.entries(str(folder))}
         self._digests: dict[str, str] = {}
@@ -125,10 +125,10 @@ class FunctionReader:
         return True
 
     def within_limits(
-        self, found: Iterable[Entry], directory: str
-    ) -> tuple[dict[str, Entry] | None, list[str]]:
+        self, found: Iterable[Listed], directory: str
+    ) -> tuple[dict[str, Listed] | None, list[str]]:
         """The files by their paths from the directory, or None, and the paths that are left out."""
-        entries: dict[str, Entry] = {}
+        entries: dict[str, Listed] = {}
         left_out: list[str] = []
         size = 0
         for entry in found:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reconciler.loading.definitions import Header
 from reconciler.loading.functions import FunctionReader
-from reconciler.loading.tree import Entry, Standing
+from reconciler.loading.tree import Listed, Standing
 from reconciler.model.errors import Diagnostic, Place
 
 
@@ -52,7 +52,7 @@ def _name_fault(path: Path, shared: Shared) -> str | None:
 
 
 def _add_files(shared: Shared, root: Path, reader: FunctionReader) -> None:
-    alone = Entry(str(root), root.name, False, root.is_symlink(), Standing.KEPT)
+    alone = Listed(str(root), root.name, False, root.is_symlink(), Standing.KEPT)
     found = reader.tree.walk(str(root)) if root.is_dir() else [alone]
     entries, left_out = reader.within_limits(found, os.path.dirname(root))
     shared.left_out += left_out

@@ -15,7 +15,7 @@ _STARTS = tuple(_STAND_INS)
 
 
 def stand_in(content: bytes, file: Path | str) -> Diagnostic | None:
-    """A problem if this is what Git stores in place of a file, left by a filter that did not run."""
+    """A problem if this is what Git stores in place of the file, as when a filter did not run."""
     if not content.startswith(_STARTS):
         return None
     message = next(text for start, text in _STAND_INS.items() if content.startswith(start))

@@ -37,7 +37,9 @@ class Standing(Enum):
         return self in (Standing.KEPT, Standing.PRIVATE)
 
 
-class Entry(NamedTuple):
+class Listed(NamedTuple):
+    """A file or a folder, as the folder above lists it."""
+
     path: str
     name: str
     is_dir: bool
@@ -81,17 +83,17 @@ class Tree:
             os.sep, "/"
         )
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[Listed]:
         with os.scandir(folder) as listing:
             found = [(e.path, e.name, e.is_dir(), e.is_symlink()) for e in listing]
         rules = self._rules(folder)
         return [
-            Entry(path, name, is_dir, is_link, _standing(rules, path, name, is_dir))
+            Listed(path, name, is_dir, is_link, _standing(rules, path, name, is_dir))
             for path, name, is_dir, is_link in sorted(found)
             if path not in self._database
         ]
 
-    def walk(self, folder: str, wanted: Callable[[Entry], bool] = bool) -> Iterator[Entry]:
+    def walk(self, folder: str, wanted: Callable[[Listed], bool] = bool) -> Iterator[Listed]:
         """The wanted files below a folder, with the files and folders that are left out."""
         pending = [(folder, {os.path.realpath(folder)})]
         while pending:
@@ -228,7 +230,7 @@ class Tree:
         message = f"This link {fault}. Remove it, or list it in .wowbitsignore."
         self.problems.append(Diagnostic("forbidden-path", message, Place(Path(link))))
 
-    def _may_hide_private(self, entry: Entry) -> bool:
+    def _may_hide_private(self, entry: Listed) -> bool:
         rules = self._rules(os.path.dirname(entry.path)).ours
         return entry.is_dir and not entry.is_link and has_negation(rules)
 

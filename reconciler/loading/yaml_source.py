@@ -47,8 +47,9 @@ class YamlFile:
         except yaml.MarkedYAMLError as error:
             start = error.context_mark
             context = f" ({error.context} that starts on line {start.line + 1})" if start else ""
-            self._fail(f"Invalid YAML: {error.problem}{context}.", self.place(error.problem_mark))
-            self._blame_blank(error.problem_mark, start)
+            advice = self._odd_blank(error.problem_mark, start)
+            message = f"Invalid YAML: {error.problem}{context}.{advice}"
+            self._fail(message, self.place(error.problem_mark))
         except yaml.reader.ReaderError as error:
             line = self.content.count(b"\n", 0, error.position) + 1
             cause = "it holds a NUL" if error.character == 0 else error.reason
@@ -57,15 +58,13 @@ class YamlFile:
     def _fail(self, message: str, place: Place) -> None:
         self.fault = Diagnostic("bad-yaml", message, place)
 
-    def _blame_blank(self, *marks: Any) -> None:
-        """Name a tab or an unusual space in the layout of a faulty line, since nobody can see it."""
+    def _odd_blank(self, *marks: Any) -> str:
+        """A sentence on a tab or an unusual space near a fault, since nobody can see those."""
         lines = self.content.decode("utf-8-sig", "replace").split("\n")
-        for mark in filter(None, marks):
-            for number in (mark.line, mark.line - 1):
-                if 0 <= number < len(lines) and (found := _ODD_BLANK.match(lines[number])):
-                    message = f"YAML is laid out with plain spaces, but this is {name_of_blank(found[1])}. Replace each one."
-                    self._fail(message, Place(self.path, number + 1, found.start(1) + 1))
-                    return
+        for number in sorted({mark.line - back for mark in marks if mark for back in (0, 1)}):
+            if 0 <= number < len(lines) and (found := _ODD_BLANK.match(lines[number])):
+                return f" Line {number + 1} has {name_of_blank(found[1])}. Use plain spaces."
+        return ""
 
     def place(self, mark: Any) -> Place:
         return Place(self.path, mark.line + 1, mark.column + 1)

@@ -18,7 +18,7 @@ MAX_EXPANSION = 32 * 2**20  # bytes that aliases may add to a file
 _BYTES_PER_VALUE = 32
 # These look like a space or like nothing, and YAML takes them for letters.
 BLANKS = "\xa0\u1680\u2000-\u200d\u202f\u205f\u2060\u3000\ufeff"
-_BLANK_AT_EDGE = re.compile(f"^[{BLANKS}]|[{BLANKS}]$|(?<=:)[{BLANKS}]")
+_BLANK_AT_EDGE = re.compile(f"^[{BLANKS}]|[{BLANKS}]$")
 
 _WORDS = {"": None, "~": None} | {
     spelling: value
@@ -149,7 +149,7 @@ class Builder:
             text: str = event.value
             self.size += len(text)
             if not text.isascii() and (blank := _BLANK_AT_EDGE.search(text)):
-                raise _stop(event, f"this key has {name_of_blank(blank[0])}. Use plain spaces")
+                raise _stop(event, f"this key starts or ends with {name_of_blank(blank[0])}")
             return sys.intern(text)
         if not isinstance(key := self.value(event, depth), str):
             self.refuse(event, "A key must be text. If this is a {{ template }}, quote it.")

@@ -225,7 +225,7 @@ def with_key(ws):
 
 @pytest.mark.parametrize("rules", [".gitignore", ".wowbitsignore", ".git/info/exclude"])
 def test_ignoring_a_file_that_was_uploaded_does_not_print_it(with_key, rules):
-    with_key.commit()
+    with_key.git("init")
     with_key.apply()
     with_key.write(rules, "key.json\n")
     shown = [with_key.ok("plan", "--format", form).out for form in ("text", "json", "markdown")]

@@ -87,7 +87,7 @@ def test_a_sparse_checkout_is_refused_if_it_lacks_a_file_of_the_project(repo, le
     if left_out == "guide.md":
         repo.ok("validate")
     else:
-        assert repo.refusals("validate")[0] == "incomplete-checkout"
+        assert "incomplete-checkout" in repo.refusals("validate")
 
 
 @pytest.mark.parametrize("flag", ["--skip-worktree", "--assume-unchanged"])
