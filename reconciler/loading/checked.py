@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from reconciler.loading import schema
-from reconciler.model import code
+from reconciler.model import code, imports
 
 
 @cache
@@ -18,9 +18,11 @@ def _rules() -> bytes:
     files = [
         *schema.FOLDER.glob("*.json"),
         *Path(__file__).parent.glob("*.py"),
+        *Path(code.__file__).parent.glob("secrets/*.py"),
         Path(code.__file__),
+        Path(imports.__file__),
     ]
-    text = b"".join(file.read_bytes() for file in sorted(files, key=lambda file: file.name))
+    text = b"".join(file.read_bytes() for file in sorted(files, key=lambda file: file.parts[-2:]))
     return hashlib.sha256(repr(sys.version_info[:2]).encode() + text).digest()
 
 

@@ -7,7 +7,7 @@ from reconciler.loading.definitions import Definition, Header
 from reconciler.model import routing
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
-from reconciler.model.graph import cycles, uses
+from reconciler.model.graph import MAX_DEPTH, cycles, too_deep, uses
 from reconciler.model.kinds import Skill, Specs, of_type
 from reconciler.model.wording import did_you_mean
 
@@ -53,6 +53,15 @@ def skill_cycles(definitions: Definitions, specs: Specs) -> Iterator[Diagnostic]
         yield Diagnostic("cycle", f"Skills form a cycle: {path}. Remove one of these links.", place)
 
 
+def deep_chains(definitions: Definitions, specs: Specs) -> Iterator[Diagnostic]:
+    for address in too_deep(specs):
+        message = (
+            f"{address} has more than {MAX_DEPTH} levels of skills below it, which is the limit. "
+            "List some of them side by side."
+        )
+        yield Diagnostic("over-limit", message, definitions[address].locator.at("skills"))
+
+
 def mistakes(definitions: Definitions, specs: Specs) -> Iterator[Diagnostic]:
     """Resources that could not run, or that have parts which would do nothing."""
     for address, spec in specs.items():
@@ -77,6 +86,22 @@ def header_conflicts(definitions: Definitions, header: Header) -> Iterator[Diagn
                 "Keep one of the two.",
                 header.at(key, str(address)),
             )
+
+
+def swapped_names(definitions: Definitions) -> Iterator[Diagnostic]:
+    """Renames that form a circle. Each later apply would swap the names again."""
+    former = {
+        address: [Address(address.kind, definition.renamed_from)]
+        for address, definition in definitions.items()
+        if definition.renamed_from and definition.renamed_from != address.name
+    }
+    for circle in cycles(former, lambda address: former.get(address, ())):
+        message = (
+            f"{' and '.join(map(str, circle[1:]))} cannot swap names in one apply. Give one of "
+            "them a third name, apply that, and then give it its final name."
+        )
+        place = definitions[circle[0]].locator.at("renamed_from")
+        yield Diagnostic("rename-conflict", message, place)
 
 
 def rename_conflicts(definitions: Definitions, header: Header) -> Iterator[Diagnostic]:

@@ -9,7 +9,9 @@ from reconciler.loading.checked import Checked
 from reconciler.loading.definitions import Definition, Environment, Header
 from reconciler.loading.discovery import kind_of
 from reconciler.loading.layers import without_nulls
+from reconciler.loading.prose_checks import misread_prose
 from reconciler.loading.schema import Finding, schema, violations
+from reconciler.loading.secret_checks import secrets_in_yaml
 from reconciler.loading.unknown_keys import unknown_keys
 from reconciler.loading.yaml_source import Spot, YamlFile
 from reconciler.model.errors import Diagnostic
@@ -18,6 +20,7 @@ from reconciler.model.kinds.spec import Fields
 from reconciler.model.wording import did_you_mean
 
 _KINDS = ("project", *KINDS)
+_IF_NOT_OURS = " If the file belongs to another program, list it in .wowbitsignore."
 _OWNERS = {"url": "mcp", "mcp_config": "mcp", "env": "function"}  # of keys written on a tool
 
 
@@ -30,14 +33,14 @@ class Reading:
     definitions: list[Definition] = field(default_factory=list)
     headers: list[Header] = field(default_factory=list)
     problems: list[Diagnostic] = field(default_factory=list)
-    flawless: bool = True  # whether the schemas found nothing, not even an unknown key
+    flawless: bool = True  # whether the checks found nothing, not even a warning
     unread: list[bytes] = field(default_factory=list)  # faulty text that may define more names
 
     def document(self, document: Any, spot: Spot) -> None:
         kind = kind_of(document)
         if kind is not None and kind in (*_KINDS, "mcp_config"):
             self._native(kind, document, spot)
-        elif isinstance(document, dict) and "agents" in document and "kind" not in document:
+        elif weni_format.is_definition(document):
             self._weni(weni_format.agents_in_our_case(document), spot)
         elif not _is_blank(document):
             self.unread.append(str(document).encode())
@@ -130,6 +133,10 @@ def read_file(file: YamlFile, checked: Checked, only: Collection[str] | None = N
     for number, document in enumerate(file.documents):
         if only is None or kind_of(document) in only:
             reading.document(document, Spot(file, number))
+    if not reading.trusted and not file.fault:
+        doubts = [*misread_prose(file), *secrets_in_yaml(file)]
+        reading.problems += doubts
+        reading.flawless &= not doubts
     if reading.flawless and only is None:
         checked.passed.add(digest)
     file.unload()  # the definitions hold all that is still needed
@@ -151,8 +158,12 @@ def _is_blank(document: Any) -> bool:
 def _not_a_definition(document: Any) -> str:
     kinds = f"The kinds are {', '.join(_KINDS)}."
     if not isinstance(document, dict):
-        return f"A document must be a mapping with a `kind`, and --- goes between two. {kinds}"
+        shape = "A document must be a mapping with a `kind`, and --- goes between two."
+        return f"{shape} {kinds}{_IF_NOT_OURS}"
+    if "agents" in document and "kind" not in document:
+        weni = "In a Weni definition, `agents` maps each key to an agent with a `name`."
+        return f"{weni} Any other document needs a `kind`.{_IF_NOT_OURS}"
     if (kind := kind_of(document)) is None:
-        return f"This document needs a `kind`. {kinds}"
-    advice = did_you_mean(kind, _KINDS) or " If the file is not ours, list it in .wowbitsignore."
+        return f"This document needs a `kind`. {kinds}{_IF_NOT_OURS}"
+    advice = did_you_mean(kind, _KINDS) or _IF_NOT_OURS
     return f'Unknown kind "{document["kind"]}". {kinds}{advice}'

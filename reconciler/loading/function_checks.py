@@ -1,17 +1,20 @@
 """What can be told of a function without running it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from reconciler.loading.checked import Checked
-from reconciler.loading.functions import FunctionSource
+from reconciler.loading.functions import FunctionReader, FunctionSource
+from reconciler.loading.import_checks import Imports
+from reconciler.loading.secret_checks import secrets_in_file
+from reconciler.loading.shared import Shared
 from reconciler.loading.text import not_text
 from reconciler.model.address import Address
 from reconciler.model.code import outline
-from reconciler.model.digests import canonical
+from reconciler.model.digests import canonical, digest
 from reconciler.model.errors import Diagnostic, Place
-from reconciler.model.kinds.function import REQUIREMENTS
+from reconciler.model.kinds.function import CONSTRAINTS, REQUIREMENTS
 
 
 class Fault(NamedTuple):
@@ -19,38 +22,78 @@ class Fault(NamedTuple):
     storable: bool = True  # whether the function could still deploy, were nothing to use it
 
 
-def check_function(
-    address: Address, function: FunctionSource, contents: Mapping[str, bytes], checked: Checked
-) -> list[Fault]:
-    wants_class = bool(function.declared and function.declared.is_class)
-    facts = [function.entry_file, function.entry_name, wants_class, function.files]
-    digest = checked.digest(canonical(facts).encode())
-    if checked.is_known(digest):
-        faults = []
-    else:
-        faults = list(_faults(address, function, contents, wants_class))
-    if not faults:
-        checked.passed.add(digest)
-    return faults
+class FunctionChecks:
+    """Warnings, and the faults of shared code, go to the reader's problems."""
 
+    def __init__(self, reader: FunctionReader, shared: Shared, checked: Checked) -> None:
+        self.reader, self.shared, self.checked = reader, shared, checked
+        self.contents = reader.contents
+        self._imports = Imports(reader.tree, reader.folder, shared, reader.contents)
+        self._shared_digest = digest(shared.files)
 
-def _faults(
-    address: Address, function: FunctionSource, contents: Mapping[str, bytes], wants_class: bool
-) -> Iterator[Fault]:
-    if function.entry_file not in function.files:
-        place = function.declared.spot.at("entrypoint") if function.declared else function.at()
-        message = f"{address} has no file {function.entry_file}, or that file is ignored."
-        yield Fault(Diagnostic("no-entry-file", message, place), storable=False)
-    for path, digest in function.files.items():
-        is_entry = path == function.entry_file
-        must_be_text = is_entry or path == REQUIREMENTS
-        if must_be_text and (unreadable := not_text(contents[digest], function.file(path))):
-            yield Fault(unreadable, storable=False)
-        elif path.endswith(".py"):
-            found = outline(contents[digest], function.entry_name if is_entry else None)
-            problem = found.problem
-            if is_entry and wants_class and not found.is_class and not problem:
-                problem = f'has no class "{function.entry_name}" of its own'
-            if problem:
-                place = Place(Path(function.file(path)), found.line, found.column)
-                yield Fault(Diagnostic("bad-code", f"{address} {problem}.", place))
+    def check_shared(self) -> None:
+        key = self.checked.digest(self._shared_digest.encode())
+        found = [] if self.checked.is_known(key) else list(self._shared_problems())
+        self.reader.problems += found
+        if self.shared.files and not found:
+            self.checked.passed.add(key)
+
+    def check(self, address: Address, function: FunctionSource) -> list[Fault]:
+        wants_class = bool(function.declared and function.declared.is_class)
+        facts = [function.entry_file, function.entry_name, wants_class, function.files]
+        facts += [function.single, function.private, self._shared_digest]
+        key = self.checked.digest(canonical([facts, self._imports.nearby(function)]).encode())
+        faults, secrets = [], []
+        if not self.checked.is_known(key):
+            faults = list(self._faults(address, function, wants_class))
+            if not faults and not self.shared.has_errors:
+                faults = [Fault(fault) for fault in self._imports.faults(function)]
+            secrets = list(self._secrets(function))
+            self.reader.problems += secrets
+        if not faults and not secrets:
+            self.checked.passed.add(key)
+        return faults
+
+    def _shared_problems(self) -> Iterator[Diagnostic]:
+        for path, content in ((path, self.contents[d]) for path, d in self.shared.files.items()):
+            yield from secrets_in_file(self.shared.file(path), content)
+            if path.endswith(".py") and (found := outline(content)).problem:
+                place = Place(self.shared.file(path), found.line, found.column)
+                yield Diagnostic("bad-code", f"This shared file {found.problem}.", place)
+
+    def _secrets(self, function: FunctionSource) -> Iterator[Diagnostic]:
+        for path, content in function.files.items():
+            if path not in function.private and path != CONSTRAINTS:
+                yield from secrets_in_file(Path(function.file(path)), self.contents[content])
+
+    def _faults(
+        self, address: Address, function: FunctionSource, wants_class: bool
+    ) -> Iterator[Fault]:
+        if function.entry_file not in function.files:
+            place = function.declared.spot.at("entrypoint") if function.declared else function.at()
+            message = f"{address} has no file {function.entry_file}, or that file is ignored."
+            yield Fault(Diagnostic("no-entry-file", message, place), storable=False)
+        yield from self._hidden_by_shared(address, function)
+        for path in function.files:
+            is_entry, content = path == function.entry_file, self.contents[function.files[path]]
+            must_be_text = is_entry or path == REQUIREMENTS
+            if must_be_text and (unreadable := not_text(content, function.file(path))):
+                yield Fault(unreadable, storable=False)
+            elif path.endswith(".py"):
+                found = outline(content, function.entry_name if is_entry else None)
+                problem = found.problem
+                if is_entry and wants_class and not found.is_class and not problem:
+                    problem = f'has no class "{function.entry_name}" of its own'
+                if problem:
+                    place = Place(Path(function.file(path)), found.line, found.column)
+                    yield Fault(Diagnostic("bad-code", f"{address} {problem}.", place))
+
+    def _hidden_by_shared(self, address: Address, function: FunctionSource) -> Iterator[Fault]:
+        """A module of its own with a shared name, since an import could mean either."""
+        for path, content in () if function.single else function.files.items():
+            name = path.partition("/")[0].removesuffix(".py")
+            if path.endswith(".py") and name in self.shared.roots:
+                if self.shared.files.get(path) != content:
+                    message = f"{address} has a module {name}, and so has `shared`. Rename one."
+                    yield Fault(Diagnostic("bad-shared", message, Place(Path(function.file(path)))))
+                    return

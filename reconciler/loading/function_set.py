@@ -7,7 +7,9 @@ from functools import cached_property
 
 from reconciler.loading.definitions import Definition, merge_copies
 from reconciler.loading.discovery import Scope
+from reconciler.loading.function_checks import Fault
 from reconciler.loading.functions import FunctionReader, FunctionSource
+from reconciler.loading.requirements import Requirements
 from reconciler.loading.shared import Shared
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
@@ -21,6 +23,8 @@ class FunctionSet:
         self.scope, self.reader, self.problems = scope, reader, reader.problems
         self.sources: dict[Address, FunctionSource] = {}
         self.if_missing: set[Address] = set()
+        self.uninstallable: dict[Address, list[Fault]] = {}
+        self._requirements = Requirements(reader)
         self._shared = {str(path) for path in shared.roots.values()}
         self._declared = [d for d in written if d.address.kind == "function"]
         self._written = written
@@ -89,5 +93,7 @@ class FunctionSet:
     def _read(self, definition: Definition, source: FunctionSource | None) -> Definition:
         if source is None or not self.reader.read(source):
             return replace(definition, has_errors=True)
+        if faults := self._requirements.complete(source):
+            self.uninstallable[definition.address] = [Fault(fault) for fault in faults]
         self.sources.setdefault(definition.address, source)
         return Definition(definition.address, source.fields, definition.locator, definition.file)

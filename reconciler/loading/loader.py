@@ -15,7 +15,7 @@ from reconciler.loading.discovery import (
     yaml_files,
 )
 from reconciler.loading.documents import Reading, read_file
-from reconciler.loading.function_checks import check_function
+from reconciler.loading.function_checks import FunctionChecks
 from reconciler.loading.function_set import FunctionSet
 from reconciler.loading.functions import FunctionReader, source_folder
 from reconciler.loading.project import Project
@@ -31,21 +31,28 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
     tree, checked = Tree(scope.root, scope.database), Checked(known_valid)
     readings, skipped = _read_yaml(scope, tree, checked)
     problems = [problem for reading in readings for problem in reading.problems]
-    prompts = Prompts(tree, problems)
+    prompts = Prompts(tree, problems, checked)
     written = [prompts.in_definition(d) for reading in readings for d in reading.definitions]
     header = prompts.in_header(_one_header(readings, problems))
     if scope.functions:
         written += _said_of_functions(tree, scope.functions)
     elif scope.whole and header.spot:
         problems += _misplaced(header.spot, scope.root)
+    elif not scope.whole and header.spot:
+        written += _env_said_elsewhere(scope, tree, written)
 
     reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
     shared = read_shared(header, reader)
     functions = FunctionSet(scope, reader, shared, written)
     others = [definition for definition in written if definition.address.kind != "function"]
     definitions = merge_copies([*functions.definitions(), *others], problems)
-    contents = reader.contents
-    faults = {a: check_function(a, f, contents, checked) for a, f in functions.sources.items()}
+    checks = FunctionChecks(reader, shared, checked)
+    checks.check_shared()
+    faults = {
+        address: found
+        for address, function in functions.sources.items()
+        if (found := [*functions.uninstallable.get(address, ()), *checks.check(address, function)])
+    }
     for reading in readings:
         tree.note_read(str(reading.file.path))
     needed = [reader.folder] if scope.whole or scope.functions else []
@@ -65,15 +72,16 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
         header=header,
         definitions=definitions,
         function_folders=functions.sources,
-        function_faults={address: found for address, found in faults.items() if found},
+        function_faults=faults,
         shared=shared,
         prompt_files=tuple(prompts.texts),
         if_missing=frozenset(functions.if_missing),
-        contents=contents,
+        contents=reader.contents,
         skipped=tuple(map(tree.relative, skipped)),
         unread=tuple(text for reading in readings for text in reading.unread),
         problems=(*problems, *tree.problems),
         checked=checked,
+        adopts=_is_part_of_whole(scope, tree, header),
         dirty=needs.differ_from_commit(),
     )
 
@@ -90,9 +98,7 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
     """The files that are ours or do not parse, and the paths of the others."""
     if scope.files is not None:
         readings = [read_file(YamlFile(path), checked) for path in scope.files]
-        # What a run of the whole project would not find, it would delete, so that gets no owner.
-        is_member = all(is_searched(tree, path) for path in scope.files)
-        if scope.project_file and scope.project_file not in scope.files and is_member:
+        if scope.project_file and scope.project_file not in scope.files:
             readings.append(read_file(YamlFile(scope.project_file), checked, only=["project"]))
         return readings, []
     readings, skipped = [], []
@@ -130,6 +136,27 @@ def _said_of_functions(tree: Tree, folder: Path) -> list[Definition]:
 
     inside = {function.address for function in functions if lies_inside(function)}
     return [function for function in functions if function.address in inside]
+
+
+def _env_said_elsewhere(scope: Scope, tree: Tree, written: list[Definition]) -> list[Definition]:
+    """The `env` that other files give to the functions which a run of one file defines."""
+    defined = {d.address for d in written if d.address.kind == "function"}
+    own = scope.files or ()
+    paths = (path for path in (yaml_files(tree) if defined else ()) if path not in own)
+    files = (YamlFile(path) for path in paths if b"env" in path.read_bytes())
+    others = (
+        d for f in files if is_ours(f, tree.root) for d in read_file(f, Checked()).definitions
+    )
+    return [
+        Definition(d.address, {"env": d.fields["env"]}, d.locator, d.file)
+        for d in others
+        if d.address in defined and d.fields.get("env")
+    ]
+
+
+def _is_part_of_whole(scope: Scope, tree: Tree, header: Header) -> bool:
+    """Whether a run of the whole project would read the files that this run reads."""
+    return header.name is None or all(is_searched(tree, path) for path in scope.files or ())
 
 
 def _misplaced(header: Spot, root: Path) -> Iterator[Diagnostic]:

@@ -13,6 +13,7 @@ from reconciler.loading.discovery import Scope
 from reconciler.loading.function_checks import Fault
 from reconciler.loading.functions import FunctionSource
 from reconciler.loading.layers import Layers
+from reconciler.loading.setting_checks import SettingChecks
 from reconciler.loading.shared import Shared
 from reconciler.loading.tree import Tree
 from reconciler.loading.wowbits_format import field_keys
@@ -41,6 +42,7 @@ class Project:
     unread: tuple[bytes, ...]  # text whose faults may have hidden a definition
     problems: tuple[Diagnostic, ...]
     checked: Checked
+    adopts: bool
     dirty: bool
 
     @property
@@ -57,6 +59,7 @@ class Project:
             project=self.header.name,
             resources=specs,
             whole=self.scope.whole,
+            adopts=self.adopts,
             environment=environment,
             project_renamed_from=self.header.renamed_from,
             renamed_from={a: d.renamed_from for a, d in self.definitions.items() if d.renamed_from},
@@ -132,7 +135,10 @@ class Project:
             yield from checks.unknown_references(self.definitions, specs, self.header, self._unread)
         yield from checks.header_conflicts(self.definitions, self.header)
         yield from checks.rename_conflicts(self.definitions, self.header)
+        yield from checks.swapped_names(self.definitions)
         yield from checks.skill_cycles(self.definitions, specs)
+        yield from checks.deep_chains(self.definitions, specs)
+        yield from SettingChecks(self.definitions, self.header, environment).problems(specs)
         yield from checks.mistakes(self.definitions, specs)
         yield from checks.routing_conflicts(self.definitions, specs)
 

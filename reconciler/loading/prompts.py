@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from reconciler.loading.checked import Checked
 from reconciler.loading.definitions import Definition, Environment, Header
+from reconciler.loading.secret_checks import secrets_in_file
 from reconciler.loading.text import not_text
 from reconciler.loading.tree import Tree
 from reconciler.loading.yaml_source import MAX_BYTES, Spot
@@ -18,8 +20,8 @@ _KEY = "instructions"
 
 
 class Prompts:
-    def __init__(self, tree: Tree, problems: list[Diagnostic]) -> None:
-        self.tree, self.problems = tree, problems
+    def __init__(self, tree: Tree, problems: list[Diagnostic], checked: Checked) -> None:
+        self.tree, self.problems, self.checked = tree, problems, checked
         self.texts: dict[Path, str | None] = {}  # None for a file that has a problem
         self._found: dict[tuple[Path, str], Path] = {}
         self._added: Counter[Path] = Counter()  # characters, by the YAML file that asks for them
@@ -86,9 +88,17 @@ class Prompts:
             message = f"{name} is over the limit of {MAX_BYTES >> 20} MiB."
             problem = Diagnostic("over-limit", message, spot.at())
         elif not (problem := not_text(content := self.tree.read(str(path)), path)):
+            self._warn_of_secrets(path, content)
             return re.sub("\r\n?", "\n", content.decode("utf-8-sig")).strip("\n")
         self.problems.append(problem)
         return None
+
+    def _warn_of_secrets(self, path: Path, content: bytes) -> None:
+        key = self.checked.digest(b"prompt " + content)
+        found = [] if self.checked.is_known(key) else secrets_in_file(path, content)
+        self.problems += found
+        if not found:
+            self.checked.passed.add(key)
 
 
 def _has_parts(fields: Fields) -> bool:

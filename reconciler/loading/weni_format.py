@@ -24,6 +24,16 @@ _RESERVED_FIELD = re.compile(
 )
 
 
+def is_definition(document: Any) -> bool:
+    """Other frameworks write `agents:` too, as a list or with no `name` in any agent."""
+    if not isinstance(document, dict) or "agents" not in document or "kind" in document:
+        return False
+    agents = document["agents"]
+    if isinstance(agents, dict) and agents:
+        return not all(isinstance(a, dict) and "name" not in a for a in agents.values())
+    return not isinstance(agents, list)
+
+
 def agents_in_our_case(document: Fields) -> Fields:
     if not isinstance(agents := document["agents"], dict):
         return document

@@ -4,9 +4,10 @@ import ast
 import sys
 import warnings
 from collections.abc import Iterator
-from functools import cache
 from types import CodeType
 from typing import NamedTuple
+
+from reconciler.model.digests import content_digest
 
 _WENI_METHODS = {"Tool": "execute", "Rule": "execute", "PreProcessor": "process"}
 
@@ -19,9 +20,22 @@ class Outline(NamedTuple):
     column: int = 1
 
 
-@cache
+# A plan outlines each new file twice: to check it, and to show its signature.
+_MOST_REMEMBERED = 50_000
+_remembered: dict[tuple[str, str | None], Outline] = {}
+
+
 def outline(source: bytes, entry: str | None = None) -> Outline:
     """Check that the source is Python, and describe its entry point if it should have one."""
+    key = (content_digest(source), entry)
+    if (found := _remembered.get(key)) is None:
+        if len(_remembered) >= _MOST_REMEMBERED:
+            _remembered.clear()
+        found = _remembered[key] = _outline(source, entry)
+    return found
+
+
+def _outline(source: bytes, entry: str | None) -> Outline:
     try:
         with warnings.catch_warnings(action="ignore"):
             compiled = compile(source, "function", "exec", dont_inherit=True)
@@ -34,7 +48,7 @@ def outline(source: bytes, entry: str | None = None) -> Outline:
         return Outline(problem=f"does not parse: {error or 'it is nested too deeply'}")
     if entry is None:
         return Outline()
-    names = dict(_bindings(body))
+    names = dict(bindings(body))
     match node := names.get(entry):
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             prefix = "async " if isinstance(node, ast.AsyncFunctionDef) else ""
@@ -76,7 +90,7 @@ def _top_level(source: bytes, compiled: CodeType) -> list[ast.stmt]:
 _DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
-def _bindings(body: list[ast.stmt]) -> Iterator[tuple[str, ast.AST]]:
+def bindings(body: list[ast.stmt]) -> Iterator[tuple[str, ast.AST]]:
     """The names that importing a block binds, in order, looking inside `if`, `try` and `with`."""
     pending: list[ast.AST] = list(reversed(body))
     while pending:
@@ -115,7 +129,7 @@ def _class_problem(entry: ast.ClassDef, names: dict[str, ast.AST]) -> str | None
                 return None
     if needed is None:
         return f"has a class {entry.name} that does not inherit from Weni's Tool"
-    methods = {name: node for member in reversed(lineage) for name, node in _bindings(member.body)}
+    methods = {name: node for member in reversed(lineage) for name, node in bindings(member.body)}
     if needed not in methods:
         return f"has a class {entry.name} with no {needed} method"
     if isinstance(methods[needed], ast.AsyncFunctionDef):

@@ -55,6 +55,9 @@ class Desired:
     project: str | None
     resources: Specs
     whole: bool = True  # False for a partial run, which never deletes
+    # False for a file that a whole run would not read: what it adds gets no owner, as that run
+    # would delete it.
+    adopts: bool = True
     environment: str | None = None
     apm: bool | None = None  # for every tool; None leaves each as it is
     project_renamed_from: str | None = None

@@ -12,6 +12,7 @@ from reconciler.model.kinds.spec import Spec, as_set
 from reconciler.model.wording import plural
 
 REQUIREMENTS = "requirements.txt"
+CONSTRAINTS = "requirements.constraints.txt"  # made from the -c files outside a function
 
 
 class Function(Spec, frozen=True):

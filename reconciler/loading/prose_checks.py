@@ -1,0 +1,87 @@
+"""Text that is valid YAML, but does not mean what its author thinks."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+from yaml.cyaml import CBaseLoader
+
+from reconciler.loading.yaml_source import YamlFile
+from reconciler.model.errors import Diagnostic, warning
+
+_PROMPTS = ("instructions", "guardrails")
+_PROSE = (*_PROMPTS, "description")
+_CUT = re.compile(r"[ \t]+#[^\s#]")
+_FILE_NAME = re.compile(r"\$\{file:|\A\s*(file:\s*)?[\w./-]+\.(md|txt)\s*\Z")
+# Few files have any of these, and the others are spared a second reading.
+_SUSPECT = re.compile(rb"#[^\s#]|\$\{file:|\.md\b|\.txt\b")
+_SUSPECT_LIST = re.compile(rb"(?:instructions|guardrails)\W{1,80}?\[")
+_OPENING = (
+    *(yaml.BlockMappingStartToken, yaml.BlockSequenceStartToken),
+    *(yaml.FlowMappingStartToken, yaml.FlowSequenceStartToken),
+)
+_CLOSING = (yaml.BlockEndToken, yaml.FlowMappingEndToken, yaml.FlowSequenceEndToken)
+
+_CUT_TEXT = (
+    "YAML takes this # for the start of a comment, and drops the rest of the line. Put the text "
+    "in quotes, or if it is a comment, put a space after the #."
+)
+_UNREAD_FILE = (
+    "The model would get this file's name, and not its contents. Under `instructions`, write "
+    "{file: PATH}."
+)
+_SPLIT_TEXT = (
+    "Within [ ], this comma starts a new item. If the two are one sentence, put it in quotes. "
+    "If not, put each on a line of its own."
+)
+
+
+def misread_prose(file: YamlFile) -> Iterator[Diagnostic]:
+    if not (_SUSPECT.search(file.content) or _SUSPECT_LIST.search(file.content)):
+        return
+    lines = re.split("\r\n|[\r\n\x85\u2028\u2029]", file.content.decode("utf-8-sig", "replace"))
+    for key, before, last, token in _value_tokens(file.content):
+        text = token.value if isinstance(token, yaml.ScalarToken) else ""
+        if (key in _PROSE or " " in text) and _is_cut(token, lines):
+            yield Diagnostic("cut-text", _CUT_TEXT, file.place(token.end_mark))
+        if key in _PROMPTS and _FILE_NAME.search(text):
+            yield warning("unread-file", _UNREAD_FILE, file.place(token.start_mark))
+        if key in _PROMPTS and isinstance(last, yaml.FlowEntryToken) and _is_split(before, token):
+            yield warning("split-text", _SPLIT_TEXT, file.place(last.start_mark))
+
+
+def _value_tokens(content: bytes) -> Iterator[tuple[str, Any, Any, Any]]:
+    """Each token that is not a key, after the key that it lies under and the two tokens before."""
+    keys, before, last = [""], None, None  # one key for each mapping or list that is open
+    tokens: Iterator[Any] = yaml.scan(content, CBaseLoader)
+    for token in tokens:
+        if isinstance(token, _OPENING):
+            keys.append(keys[-1])
+        elif isinstance(token, _CLOSING):
+            keys.pop()
+        elif isinstance(token, yaml.ScalarToken) and isinstance(last, yaml.KeyToken):
+            keys[-1] = token.value
+        else:
+            yield keys[-1], before, last, token
+        before, last = last, token
+
+
+def _is_plain(token: Any) -> bool:
+    return isinstance(token, yaml.ScalarToken) and token.plain
+
+
+def _is_cut(token: Any, lines: list[str]) -> bool:
+    """Whether a comment with no space after its # follows unquoted text, or stands in its place."""
+    if not (_is_plain(token) or isinstance(token, yaml.ValueToken | yaml.BlockEntryToken)):
+        return False
+    end = token.end_mark
+    return end.line < len(lines) and bool(_CUT.match(lines[end.line], end.column))
+
+
+def _is_split(first: Any, second: Any) -> bool:
+    """Whether two unquoted items read as the halves of one sentence."""
+    if not (_is_plain(first) and _is_plain(second)) or first.value.endswith((".", "!", "?")):
+        return False
+    runs_on = first.value[0].isupper() and second.value[0].islower()
+    return bool(runs_on or second.value.endswith((".", "!", "?")))

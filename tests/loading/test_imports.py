@@ -1,0 +1,164 @@
+"""What runs from its folder runs when deployed, or `validate` names the cause."""
+
+import pytest
+
+from reconciler.loading.discovery import Scope
+from reconciler.loading.loader import load_project
+from reconciler.model.address import Address
+from reconciler.model.errors import Invalid
+from tests.support.documents import code, project, tool
+
+FILES = {
+    "functions/f/helpers.py": "import os.path\nRATE = 2\ndef euros(): ...\n",
+    "functions/f/parts/__init__.py": "from .tax import tax\n",
+    "functions/f/parts/tax.py": "def tax(): ...\ntax.rate = 1\n",
+    "functions/f/starred.py": "from math import *\n",
+    "functions/f/lazy.py": "def __getattr__(name): ...\n",
+    "functions/f/made.py": "globals()['x'] = 1\n",
+    "functions/f/late.py": "def load():\n    global TABLE\n    TABLE = {}\n",
+    "functions/f/stale.py": "from helpers import money\n",
+    "functions/f/secret.py": "KEY = 1\n",
+    "functions/common/text.py": "def clean(): ...\n",
+    "functions/_helpers.py": "",
+    "functions/stripe.py": "import stripe\n" + code("stripe"),
+    "functions/requirements.txt": "Stripe==9  # the library\n",
+    "unshared/__init__.py": "",
+    "mcp/server.py": "",
+    "lib/http.py": "def get(): ...\n",
+    "lib/stale.py": "from .http import post\n",
+    ".gitignore": "secret.py\n",
+}
+
+
+def errors(ws):
+    try:
+        load_project(Scope(ws.root)).desired()
+    except Invalid as invalid:
+        return [
+            (d.code, f"{d.place.file.relative_to(ws.root)}:{d.place.line}", d.message)
+            for d in invalid.diagnostics
+            if d.severity == "error"
+        ]
+    return []
+
+
+@pytest.fixture
+def importing(ws):
+    ws.define(project(shared=["lib"]), tool("f"))
+    for path, content in FILES.items():
+        ws.write(path, content)
+
+    def errors_of(source):
+        ws.write("functions/f/main.py", f"{source}\n{code('f')}")
+        return errors(ws)
+
+    return errors_of
+
+
+@pytest.mark.parametrize(
+    ("source", "place", "cause"),
+    [
+        ("from helpers import euro", "functions/f/main.py:1", 'Did you mean "euros"'),
+        ("from .helpers import (\n  RATE,\n  money)", "functions/f/main.py:3", 'no "money"'),
+        ("from helpers import RATE, \\\n  money", "functions/f/main.py:2", 'no "money"'),
+        ("import helpers as h\ndef g(): h.money()", "functions/f/main.py:2", 'no "money"'),
+        ("def g():\n  from parts.tax import vat", "functions/f/main.py:2", 'no "vat"'),
+        ("import stale", "functions/f/stale.py:1", 'no "money"'),
+        ("from lib import http\nhttp.post()", "functions/f/main.py:2", 'lib/http.py has no "post"'),
+        ("import lib.http\nlib.http.post()", "functions/f/main.py:2", 'lib/http.py has no "post"'),
+        ("import lib.gone", "functions/f/main.py:1", "No lib/gone.py"),
+        ("from lib import stale", "lib/stale.py:1", 'no "post"'),
+        ("from common.text import clean", "functions/f/main.py:1", "`shared`"),
+        ("from functions.common import text", "functions/f/main.py:1", "`shared`"),
+        ("import os, _helpers", "functions/f/main.py:1", "`shared`"),
+        ("from unshared import x", "functions/f/main.py:1", "`shared`"),
+        ("from ..common import text", "functions/f/main.py:1", "`shared`"),
+        ("import secret", "functions/f/main.py:1", "is ignored"),
+    ],
+)
+def test_an_import_that_is_sure_to_fail_is_an_error(importing, source, place, cause):
+    ((refusal, found, message),) = importing(source)
+    assert (refusal, found) == ("bad-import", place)
+    assert cause in message
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from helpers import euros, RATE, os\nfrom . import helpers\nhelpers.__file__",
+        "from parts import tax\ntax.rate\nfrom lib.http import get\nfrom lib.http import *",
+        "from starred import pi\nfrom lazy import x\nfrom made import x\nfrom late import TABLE",
+        "try:\n  import stale, common.text\nexcept ImportError:\n  pass",
+        "if TYPE_CHECKING:\n  from helpers import Money",
+        "with contextlib.suppress(ImportError):\n  from helpers import money",
+        'TEXT = """\nfrom helpers import money\n"""',
+        "import helpers\ndef g(helpers): helpers.money",
+        "import helpers\nhelpers.cache = {}\nhelpers.cache.clear()",
+        "import helpers\nhasattr(helpers, 'money') and helpers.money()",
+        "import stripe, requests, json\nfrom mcp import ClientSession",
+    ],
+)
+def test_there_is_no_false_alarm(importing, source):
+    assert importing(source) == []
+
+
+def test_a_verdict_that_an_apply_recorded_lapses_when_other_files_change(ws):
+    ws.define(project(shared=["lib"]), tool("f"))
+    ws.write("lib/http.py", "def get(): ...\n")
+    ws.write("functions/f.py", "import common\nfrom lib.http import get\n" + code("f"))
+    ws.apply()
+    added = ws.write("functions/common/text.py", "")
+    assert ws.refusals("plan") == ["bad-import"]
+    added.unlink()
+    ws.write("lib/http.py", "def fetch(): ...\n")
+    assert ws.refusals("plan") == ["bad-import"]
+
+
+def test_shared_code_must_parse_and_have_its_name_to_itself(importing, ws):
+    ws.write("lib/broken.py", "def (")
+    ws.write("functions/f/lib/own.py", "")
+    assert [refusal for refusal, *_ in importing("")] == ["bad-code", "bad-shared"]
+
+
+def stored_texts(ws):
+    desired = load_project(Scope(ws.root)).desired()
+    files = desired.resources[Address("function", "f")].files
+    return {path: desired.contents[d].decode() for path, d in files.items() if path.endswith("txt")}
+
+
+def test_requirements_from_outside_a_function_are_shipped(ws):
+    ws.define(tool("f"))
+    ws.write("functions/f/main.py", code("f"))
+    ws.write("functions/f/requirements.txt", "-r ../base.txt  # all use these\nattrs\n")
+    ws.write("functions/base.txt", b"\xef\xbb\xbfsix\r\n--constraint=../pins.txt\r\n-r base.txt")
+    ws.write("pins.txt", "six==1.16.0\n")
+    assert stored_texts(ws) == {
+        "requirements.txt": "attrs\nsix\n-c requirements.constraints.txt\n",
+        "requirements.constraints.txt": "six==1.16.0\n",
+    }
+
+
+def test_requirements_that_stay_within_a_function_are_stored_as_written(ws):
+    ws.define(tool("f"))
+    written = (
+        "-r more/a.txt\n-e ./pkg\nx @ git+https://example.com/x.git\ny @ https://a.example/y.whl\n"
+    )
+    for path, text in {"main.py": code("f"), "pkg/setup.py": "", "more/a.txt": "six\n"}.items():
+        ws.write(f"functions/f/{path}", text)
+    ws.write("functions/f/requirements.txt", written)
+    assert stored_texts(ws) == {"requirements.txt": written, "more/a.txt": "six\n"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("./lib", "-e ../lib[all]", "lib @ file:///opt/lib", "wheels/a.whl", "--find-links ./w"),
+        *("-r missing.txt", "-c ../../outside.txt", "-r ../.env"),
+    ],
+)
+def test_a_requirement_that_could_not_be_installed_is_refused(ws, line):
+    ws.define(tool("f"), functions=["f"])
+    for path in ("functions/lib/setup.py", "../outside.txt", ".env"):
+        ws.write(path, "")
+    ws.write("functions/requirements.txt", f"six\n{line}\n")
+    assert [e[:2] for e in errors(ws)] == [("bad-requirement", "functions/requirements.txt:2")]
