@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--agents", type=int, nargs="+", default=[1, 100, 1000, 10_000])
     parser.add_argument("--times", type=int, default=3, help="runs behind each median")
-    parts = ["ours", "peers", "wire"]
+    parts = ["ours", "peers", "wire", "shared"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     times = options.times
@@ -55,6 +55,9 @@ def main() -> None:
                     found = peers.terraform(root.with_name("terraform"), root, agents, times)
                     missing = [("not measured", "install Terraform or OpenTofu")]
                     show(agents, "Terraform", found if peers.TERRAFORM else missing)
+        if "shared" in options.parts:
+            figures = sizes.shared_library(databases["PostgreSQL"], times)
+            show(1000, "functions share 50 files", figures)
         trials = [(wire.round_trips, agents) for agents in options.agents]
         trials += [(wire.many_applies, 100), (wire.large_function, 1)]
         for trial, agents in trials if "wire" in options.parts else ():

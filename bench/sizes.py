@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bench import peers, workload
 from bench.measure import Cost, apply, middle, plan
+from tests.support.workspace import Workspace
 
 NewDatabase = Callable[[], AbstractContextManager[str]]
 
@@ -24,6 +26,28 @@ def ours(root: Path, new_database: NewDatabase, times: int) -> dict[str, Cost]:
             costs["plan, one change"].append(plan(root, url, changes=True))
             costs["apply, one change"].append(apply(root, url))
     return {case: middle(found) for case, found in costs.items()}
+
+
+def shared_library(
+    new_database: NewDatabase, times: int, functions: int = 1000, files: int = 50
+) -> Iterator[tuple[str, object]]:
+    """The same functions with and without a shared library, in turns."""
+    costs, stored = defaultdict(list), {}
+    with TemporaryDirectory() as folder:
+        roots = {library: Path(folder, str(library)) for library in (0, files)}
+        for library, root in roots.items():
+            workload.write_functions(root, functions, library)
+        for library, root in [*roots.items()] * times:
+            with new_database() as url:
+                costs["first plan", library].append(plan(root, url, changes=True))
+                apply(root, url)
+                costs["plan, no change", library].append(plan(root, url))
+                query = "SELECT count(*) FROM reconciler_contents"
+                ((stored[library],),) = Workspace(root, url).sql(query)
+    for case in ("first plan", "plan, no change"):
+        alone, sharing = (middle(costs[case, library]) for library in roots)
+        yield case, f"{sharing}; {sharing.seconds / alone.seconds:.2f} times that without ({alone})"
+    yield "files stored", f"{stored[files]:,}, and {stored[0]:,} without"
 
 
 def theirs(

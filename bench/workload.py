@@ -68,6 +68,20 @@ def _node(kind: str, name: str, child: str, names: list[str]) -> str:
     return _NODE.format(kind=kind, name=name, prompt=text, children=children)
 
 
+def write_functions(root: Path, functions: int, library: int) -> None:
+    """Functions alone. If the library has files, it is shared and each function imports one."""
+    for folder in ("functions", "lib"):
+        (root / folder).mkdir(parents=True)
+    shared = "shared: [lib]\n" if library else ""
+    (root / "project.yaml").write_text(f"kind: project\nname: bench\n{shared}")
+    for number in range(library):
+        (root / f"lib/part_{number}.py").write_text(function(f"shared_{number}"))
+    for number in range(functions):
+        part = number % library if library else None
+        line = f"from lib.part_{part} import function_shared_{part}\n" if library else ""
+        (root / f"functions/function_{number}.py").write_text(line + function(str(number)))
+
+
 def change_one_line(root: Path) -> None:
     """Reword one line of one prompt, differently each time."""
     file = root / "agent_studio/agent_0.yaml"

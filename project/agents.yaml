@@ -1,6 +1,9 @@
 # yaml-language-server: $schema=../schemas/wowbits.schema.json
 kind: project
 name: bookshop
+shared: [lib]
+defaults:
+  config: {max_output_tokens: 2000}
 ---
 kind: tool
 name: find_order
@@ -9,6 +12,11 @@ description: Look up an order by its number.
 kind: tool
 name: shipping_quote
 description: Price a parcel and say how long it will take.
+---
+kind: tool
+name: refund
+description: Refund an order, once the customer has approved.
+require_confirmation: true
 ---
 kind: skill
 name: orders
@@ -35,15 +43,20 @@ config: {exec_mode: parallel}
 kind: skill
 name: draft_reply
 description: Writes to the customer.
-instructions: Apologise once, then offer a replacement with its delivery time.
+instructions:
+  - Apologise once, then offer a replacement with its delivery time.
+  - file: prompts/tone.md
 config: {temperature: 0.5}
 ---
 kind: agent
 name: helpdesk
 description: Answers questions about orders and delivery.
-instructions: Help the bookshop's customers with their orders. Keep your answers short.
+instructions:
+  - Help the bookshop's customers with their orders.
+  - file: prompts/tone.md
 guardrails: [Never promise a refund.]
 skills: [orders, shipping]
+tools: [refund]
 routing: {keywords: [order, delivery], default: true}
 ---
 kind: agent

@@ -1,7 +1,4 @@
-ORDERS = {
-    "A-1001": {"status": "shipped", "country": "FR", "titles": ["Middlemarch", "Moby-Dick"]},
-    "A-1002": {"status": "packing", "country": "BR", "titles": ["Dom Casmurro"]},
-}
+from lib.orders import look_up
 
 
 def find_order(number: str) -> dict:
@@ -10,4 +7,4 @@ def find_order(number: str) -> dict:
     Args:
         number: The order number, such as A-1001.
     """
-    return ORDERS.get(number.strip().upper(), {"error": f"There is no order {number}."})
+    return look_up(number) or {"error": f"There is no order {number}."}

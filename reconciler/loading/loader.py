@@ -1,5 +1,6 @@
 """Reads what a scope covers: first the YAML, then the functions that it names or lies beside."""
 
+import shlex
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
         raise WowbitsError(
             f"{scope.root} holds no definition: no agents.yaml, no agent_studio/, and no YAML "
             "with `kind:` or `agents:`. Pass the project's folder as PATH, or start a project "
-            "here with `wowbits setup`.",
+            f"there with `wowbits setup --root-dir {shlex.quote(str(scope.root))}`.",
             code="no-definition",
         )
     return Project(

@@ -1,5 +1,7 @@
 """Prompt files, defaults and overrides, and text that would silently mean something else."""
 
+import shlex
+
 import pytest
 
 from reconciler.loading.discovery import Scope
@@ -116,7 +118,7 @@ def test_an_invisible_character_in_the_layout_is_named(ws, text, expected):
         ("instructions: Send outages to #ops-help and never restart.", ["cut-text"]),
         ("instructions: Hi.\nguardrails:\n- Use #ops", ["cut-text"]),
         ("instructions: Hi.\ndescription: #1 in sales", ["cut-text"]),
-        ("instructions: Prix\xa0: 5 € # a note\nguardrails: [Be kind.] #why\n#note", []),
+        ("instructions: Prix\xa05 € # a note\nguardrails: [Be kind.] #why\n#note", []),
         ("instructions: |\n  Send outages to #ops.\nconfig:\n  model: m #cheap", []),
         ("instructions: ${file:p.md}", ["unread-file"]),
         ("instructions: prompts/tone.md", ["unread-file"]),
@@ -191,9 +193,8 @@ def test_the_advice_for_another_framework_s_file_works_when_followed(ws, text):
     assert "list it in .wowbitsignore" in ws.fails("plan", ".")
     ws.write(".wowbitsignore", "agents.yaml\n")
     printed = ws.fails("plan", ".")
-    assert "`wowbits setup`" in printed
     assert "--destroy" not in printed
-    ws.ok("setup", "--root-dir", ".")
+    ws.ok(*shlex.split(printed.split("`")[-2])[1:])
     ws.ok("validate", ".")
 
 

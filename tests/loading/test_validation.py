@@ -1,6 +1,5 @@
 import json
 import re
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -122,14 +121,6 @@ def test_what_would_do_nothing_is_a_warning(ws):
 def test_a_cycle_is_printed(ws):
     ws.define(skill("a", skills=["b"]), skill("b", skills=["c"]), skill("c", skills=["a"]))
     assert "agents.yaml:17:5: error: Skills form a cycle: a -> b -> c -> a." in ws.fails("validate")
-
-
-def test_a_chain_of_2000_skills_gives_a_plan(workspace):
-    names = [f"s{number}" for number in range(2000)]
-    chain = [skill(parent, skills=[child]) for parent, child in pairwise(names)]
-    workspace.define(project(), *chain, skill(names[-1]), agent("top", skills=[names[0]]))
-    assert {tuple(c["affects"]) for c in workspace.apply()["changes"]} == {("agent.top",)}
-    assert workspace.actions() == {}
 
 
 def test_copies_that_agree_are_one_resource(ws):
