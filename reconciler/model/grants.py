@@ -6,7 +6,7 @@ The code is only searched, with no syntax tree, because a first plan reads every
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -64,9 +64,13 @@ def grants_of(function: Function, contents: Mapping[str, bytes]) -> Grants:
         for path, digest in function.files.items()
         if path.endswith((".py", ".sh")) and digest in contents
     ]
-    files = [*own, *_shared_reached(own, function.shared, contents)]
+    files = own
+    if function.shared:
+        library = tuple((path, contents.get(d, b"")) for path, d in function.shared.items())
+        imported = frozenset().union(*(_paths_imported("", file.modules) for file in own))
+        files = [*own, _search_shared(library, imported.intersection(function.shared))]
     imports = frozenset().union(*(file.packages for file in files))
-    ours = _top_names(tuple(function.shared)) if imports else frozenset()
+    ours = _top_names(tuple(function.shared))
     local = {part.removesuffix(".py") for path in function.files for part in path.split("/")}
     if function.files.keys() & {f"{function.entry_name}.py"}:
         local.discard(function.entry_name)  # a lone stripe.py imports the library of that name
@@ -123,19 +127,15 @@ def _top_names(paths: tuple[str, ...]) -> frozenset[str]:
     return frozenset(path.partition("/")[0].removesuffix(".py") for path in paths)
 
 
-def _shared_reached(
-    own: Iterable[_Found], shared: Mapping[str, str], contents: Mapping[str, bytes]
-) -> Iterator[_Found]:
-    """The shared files that the function imports, directly or through one another."""
-    pending = [("", file) for file in own] if shared else []
-    seen = set()
+@lru_cache(maxsize=256)
+def _search_shared(library: tuple[tuple[str, bytes], ...], imported: frozenset[str]) -> _Found:
+    """All that is in the imported shared files, and in those that they import in turn."""
+    unseen, pending, reached = dict(library), list(imported), [_search(b"")]
     while pending:
-        importer, file = pending.pop()
-        for path in _paths_imported(importer, file.modules):
-            if path not in seen and shared.get(path) in contents:
-                seen.add(path)
-                pending.append((path, _search(contents[shared[path]])))
-                yield pending[-1][1]
+        if (path := pending.pop()) in unseen:
+            reached.append(_search(unseen.pop(path)))
+            pending += _paths_imported(path, reached[-1].modules)
+    return _Found(*(frozenset().union(*parts) for parts in zip(*reached, strict=True)))
 
 
 @lru_cache(maxsize=4096)

@@ -170,3 +170,12 @@ async def test_a_function_cannot_echo_its_secrets(deployed, monkeypatch, tmp_pat
     assert declared.parameters["properties"]["key"]["default"] == MASK
     printed = (tmp_path / "log").read_text()
     assert printed == f"key: {MASK}\nchild: {MASK}\n" + ("x" * 1000 + MASK) * 300
+
+
+async def test_load_dotenv_does_not_bring_back_what_was_withheld(deployed, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").write_text("MAIL_PASSWORD=not-for-this-function\n")
+    source = ENVIRON + "\n    import dotenv\n    dotenv.load_dotenv()"
+    async with deployed.runner() as runner:
+        environ = await environ_of(runner, deployed.tool(source, recorded=False))
+    assert "MAIL_PASSWORD" not in environ

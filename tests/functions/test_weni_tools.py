@@ -102,12 +102,13 @@ async def test_a_key_that_two_agents_declare_needs_the_agents_name(deployed, mon
 
 async def test_an_undeclared_credential_comes_only_from_the_agents_variable(deployed, monkeypatch):
     monkeypatch.setenv("SHOP_REGION", "south")
+    monkeypatch.setenv("SHOP_TOKEN", "short")
     monkeypatch.setenv("STORE", "not for this agent")
     tool = deployed.weni_tool(
-        answering("[context.credentials.get(k) for k in ('region', 'store')]")
+        answering("[context.credentials.get(k) for k in ('region', 'token', 'store')]")
     )
     async with deployed.runner() as runner:
-        assert await runner.call(tool, {}) == ["south", None]
+        assert await runner.call(tool, {}) == ["south", "short", None]
 
 
 async def test_an_error_does_not_quote_a_credential(deployed, monkeypatch):

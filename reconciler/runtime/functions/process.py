@@ -79,8 +79,9 @@ async def spawned(
             writer.close()
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.wait(), _EXIT_GRACE)
-            with suppress(ProcessLookupError):
-                process.kill()
+            if process.returncode is None:
+                with suppress(ProcessLookupError):  # `process.kill` may reap it behind asyncio
+                    os.kill(process.pid, signal.SIGKILL)
             await process.wait()
     finally:
         writer.transport.abort()

@@ -33,6 +33,9 @@ def serve(descriptor: int) -> None:
         return
     folders = Path(load["folder"]), Path(load["shared"])
     _limit_memory(int(load["memory"] * 2**20))
+    # If the main module has no file, python-dotenv's `load_dotenv()` reads the current folder's
+    # .env, and the function gets every secret that was withheld from it.
+    sys.modules["__main__"].__file__ = str(Path(__file__).with_name("__init__.py"))
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)  # before the import, which may hold on to it
     if load["mentions_adk"]:
