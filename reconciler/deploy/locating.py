@@ -16,7 +16,7 @@ from reconciler.model.errors import WowbitsError
 from reconciler.model.wording import did_you_mean
 from reconciler.store.database import Database
 from reconciler.store.location import locate
-from reconciler.store.reader import read_deployments
+from reconciler.store.projects import read_deployments
 
 
 def find_root(path: Path | None = None) -> Path | None:
