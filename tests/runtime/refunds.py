@@ -11,7 +11,7 @@ REFUND = """
 
     async def {name}(order: str) -> str:
         with open({folder!r} + "/{name}.log", "a") as ledger:
-            print(order, file=ledger)
+            print(order, os.getpid(), file=ledger)
         while os.path.exists({folder!r} + "/hold-" + order):
             await asyncio.sleep(0.02)
         return "{verb} " + order
@@ -22,17 +22,23 @@ class Ledger:
     """Writes the function into a project, and reads what its calls have done."""
 
     def __init__(self, workspace, folder, name="refund"):
-        self._workspace, self._folder, self._name = workspace, folder, name
+        self._workspace, self._folder, self.name = workspace, folder, name
         self.write_function()
 
     def write_function(self, verb="refunded"):
-        code = REFUND.format(name=self._name, folder=str(self._folder), verb=verb)
-        self._workspace.write(f"functions/{self._name}.py", code)
+        code = REFUND.format(name=self.name, folder=str(self._folder), verb=verb)
+        self._workspace.write(f"functions/{self.name}.py", code)
 
     @property
     def orders(self):
-        file = self._folder / f"{self._name}.log"
-        return sorted(file.read_text().split()) if file.exists() else []
+        return sorted(order for order, _ in self._entries())
+
+    def worker_of(self, order):
+        return int(dict(self._entries())[order])
+
+    def _entries(self):
+        file = self._folder / f"{self.name}.log"
+        return [line.split() for line in file.read_text().splitlines()] if file.exists() else []
 
     def hold(self, order):
         (self._folder / f"hold-{order}").touch()

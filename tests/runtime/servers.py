@@ -58,10 +58,10 @@ def deploy(workspace, *documents, functions=(), flags=()):
 
 
 @contextmanager
-def in_this_process(workspace, name="desk", *, web=False, token=None):
+def in_this_process(workspace, name="desk", *, web=False, token=None, patience=None):
     """The whole application but its socket, which saves importing ADK for each test."""
     warnings = []
-    database = Database(locate(workspace.url, None))
+    database = Database(locate(workspace.url, None), patience=patience)
     opening = open_app(
         partial(live_release, database), database, name, web=web, token=token, warn=warnings.append
     )

@@ -156,3 +156,17 @@ def test_a_server_needs_to_write_only_its_conversations(postgres_workspace, mode
         server.say("One")
         server.say("Two")
     assert model.requests[1].dialogue == [*SO_FAR, ("user", "Two")]
+
+
+def test_a_session_that_another_server_began_anew_is_read_anew(shop, model, serve):
+    deploy(shop, agent("desk"))
+    model.script("", "Noted.")
+    first, second = serve(shop), serve(shop)
+    first.say("A private question")
+    first.say("And another")
+
+    second.sessions("DELETE", "s1")
+    second.say("One")
+    first.say("Two")
+
+    assert model.requests[-1].dialogue == [*SO_FAR, ("user", "Two")]

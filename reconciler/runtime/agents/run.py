@@ -59,7 +59,9 @@ class Run:
     def stop(self, reason: WowbitsError | None = None) -> None:
         """Begin nothing more. Tools that are running finish, and their results are stored."""
         if not self.task.done() and not self.report.failure:
-            self.report.failure = reason or WowbitsError("The client stopped this message.", code="stopped")
+            self.report.failure = reason or WowbitsError(
+                "The client stopped this message.", code="stopped"
+            )
             self._for_client.put_nowait(None)
             if self._answering:
                 self._answering.cancel()

@@ -31,10 +31,14 @@ class RequestRunner:
 
     @property
     def app(self) -> App:
-        return App(name=identifier(self.blueprint.agent.name), root_agent=drawing_of(self.blueprint))
+        return App(
+            name=identifier(self.blueprint.agent.name), root_agent=drawing_of(self.blueprint)
+        )
 
     async def rewind_async(self, **where: Any) -> None:
-        runner = Runner(app=self.app, session_service=self.sessions, artifact_service=self.artifacts)
+        runner = Runner(
+            app=self.app, session_service=self.sessions, artifact_service=self.artifacts
+        )
         await runner.rewind_async(**where)
 
     async def run_async(
