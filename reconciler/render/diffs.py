@@ -1,12 +1,14 @@
 """Line diffs, with the words that changed marked."""
 
 import re
-from collections.abc import Iterator
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from reconciler.render.matching import Matcher
+
 _CONTEXT = 2
-_MOST_TOKENS = 4000  # past this, marking words takes longer than it is worth
+_LONG = 1000  # characters of an unchanged part of a changed line, past which its middle is left out
+_KEPT = 200
 _TOKEN = re.compile(r"\n|\w+|[^\S\n]+|.")
 
 
@@ -17,15 +19,24 @@ class Line(NamedTuple):
     depth: int
     parts: tuple[str, ...]
     prose: bool = False  # whether changed words should be marked even without colour
+    several: bool = False  # whether its one part is several lines, which all have the sign
+
+
+def one_by_one(lines: Iterable[Line]) -> Iterator[Line]:
+    for line in lines:
+        if line.several:
+            yield from (Line(line.sign, line.depth, (text,)) for text in line.parts[0].split("\n"))
+        else:
+            yield line
 
 
 def diff_lines(before: str, after: str, depth: int, *, prose: bool) -> Iterator[Line]:
-    old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
-    if not (old and new):
-        yield from (Line("-", depth, (text,)) for text in old)
-        yield from (Line("+", depth, (text,)) for text in new)
+    if not (before and after):
+        if text := before or after:
+            yield Line("-" if before else "+", depth, (text.removesuffix("\n"),), several=True)
         return
-    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
+    old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
+    for group in Matcher(old, new).get_grouped_opcodes(_CONTEXT):
         if group[0][3] > 0:
             yield Line("#", depth, (f"line {group[0][3] + 1}:",))
         for operation, i, j, k, m in group:
@@ -43,9 +54,8 @@ def _marked(old: list[str], new: list[str]) -> list[list[tuple[str, ...]]]:
     """Both sides' lines, split into the parts that they share and those that they do not."""
     sides = [_TOKEN.findall("\n".join(lines)) for lines in (old, new)]
     changed: list[set[int]] = [set(), set()]
-    if old and new and max(map(len, sides)) <= _MOST_TOKENS:
-        matcher = SequenceMatcher(None, sides[0], sides[1], autojunk=max(map(len, sides)) > 500)
-        for operation, i, j, k, m in matcher.get_opcodes():
+    if old and new:
+        for operation, i, j, k, m in Matcher(*sides).get_opcodes():
             # A lone space between two changed words belongs to the change.
             is_gap = sides[0][i:j] == [" "] and i > 0 and j < len(sides[0])
             if operation != "equal" or is_gap:
@@ -58,14 +68,48 @@ def _marked(old: list[str], new: list[str]) -> list[list[tuple[str, ...]]]:
 
 
 def _split(tokens: list[str], changed: set[int]) -> list[tuple[str, ...]]:
-    lines = [[""]]
+    lines: list[list[list[str]]] = [[[]]]
     for index, token in enumerate(tokens):
         parts = lines[-1]
         if token == "\n":
-            lines.append([""])
+            lines.append([[]])
         elif (index in changed) == (len(parts) % 2 == 0):
-            parts[-1] += token
+            parts[-1].append(token)
         else:
-            parts.append(token)
-    # A line that changed from end to end has nothing to point out.
-    return [(p[1],) if len(p) == 2 and not p[0] else tuple(p) for p in lines]
+            parts.append([token])
+    return [_pointed_out(["".join(part) for part in parts]) for parts in lines]
+
+
+def _pointed_out(parts: list[str]) -> tuple[str, ...]:
+    if len(parts) == 1 or (len(parts) == 2 and not parts[0]):  # it changed from end to end
+        return (parts[-1],)
+    return tuple(part if index % 2 else _abridged(part) for index, part in enumerate(parts))
+
+
+def _abridged(same: str) -> str:
+    if len(same) <= _LONG:
+        return same
+    return f"{same[:_KEPT]} [{len(same) - 2 * _KEPT:,} unchanged characters] {same[-_KEPT:]}"
+
+
+def unified_diff(before: str, after: str) -> str:
+    """As `diff -u` prints it, without the names of the files."""
+    if not before and after:
+        span = _span(0, after.count("\n") + 1)
+        return f"@@ -0,0 +{span} @@\n+" + after.replace("\n", "\n+")
+    old, new = (text.split("\n") if text else [] for text in (before, after))
+    lines = []
+    for group in Matcher(old, new).get_grouped_opcodes(3):
+        first, last = group[0], group[-1]
+        lines.append(f"@@ -{_span(first[1], last[2])} +{_span(first[3], last[4])} @@")
+        for operation, i, j, k, m in group:
+            if operation == "equal":
+                lines += [f" {line}" for line in old[i:j]]
+            else:
+                lines += [*(f"-{line}" for line in old[i:j]), *(f"+{line}" for line in new[k:m])]
+    return "\n".join(lines)
+
+
+def _span(start: int, stop: int) -> str:
+    length = stop - start
+    return str(start + 1) if length == 1 else f"{start + 1 if length else start},{length}"

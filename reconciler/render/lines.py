@@ -1,13 +1,15 @@
 """The words of a plan, as lines that the terminal and Markdown formats share."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from reconciler.model.plan import Gain, Uploads
+from reconciler.model.plan import Uploads
 from reconciler.model.wording import plural
-from reconciler.render.diffs import Line, diff_lines
-from reconciler.reporting.report import Field, Item
+from reconciler.render.diffs import Line, diff_lines, one_by_one
+from reconciler.reporting.fields import Field
+from reconciler.reporting.report import Item
 
 SIGNS = {"create": "+", "delete": "-"}
 _PROSE = (("instructions",), ("description",))
@@ -25,7 +27,8 @@ _encode_any = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _encode(value: Any) -> str:
-    return repr(value) if type(value) in (int, float) else _encode_any(value)
+    is_number = type(value) is int or (type(value) is float and math.isfinite(value))
+    return repr(value) if is_number else _encode_any(value)
 
 
 def visible(text: str) -> str:
@@ -53,10 +56,6 @@ def upload_size(uploads: Uploads) -> str:
     return f"{plural(uploads.files, 'file')} ({plural(uploads.bytes, 'byte')})"
 
 
-def gained(gain: Gain) -> list[str]:
-    return [*map(str, gain.resources), *(f"the secret {name}" for name in gain.secrets)]
-
-
 def headline(item: Item) -> str:
     """What happens to a resource, such as "rename from agent.old, drifted: edited by hand"."""
     words: str = "accept an edit by hand" if item.action == "accept" else item.action
@@ -69,7 +68,7 @@ def headline(item: Item) -> str:
 
 
 def item_lines(item: Item) -> Iterator[Line]:
-    """All that is said of one resource below its headline."""
+    """What is said of one resource between its headline and its fields."""
     for reason in item.blocked:
         yield Line("!", 1, (f"Blocked. {reason}",))
     if item.affects and item.affects != (item.address,):
@@ -81,32 +80,44 @@ def item_lines(item: Item) -> Iterator[Line]:
         yield from diff_lines(item.signature[0], item.signature[1] or "", 2, prose=False)
     elif item.signature:
         yield Line("+", 1, (f"signature: {item.signature[1]}",))
-    for field in item.fields:
-        if item.action != "delete" or field.drifted:
-            yield from _field_lines(field, deleting=item.action == "delete")
 
 
-def _field_lines(field: Field, *, deleting: bool) -> Iterator[Line]:
+def field_lines(field: Field, *, deleting: bool = False) -> Iterator[Line]:
     # Of a resource that is being deleted, only the hand edits that go with it are shown.
     before, after = (field.applied, field.before) if deleting else (field.before, field.after)
     sign = "+" if before is None else "-" if after is None else "~"
     remark = "  (the edit by hand that is lost)" if deleting else _remark(field)
-    if field.path[0] == "files":
+    if field.is_file:
         withheld = f" ({field.code.withheld})" if field.code and field.code.withheld else ""
-        yield Line(sign, 1, (f"file {field.path[1]}{withheld}{remark}",))
+        yield Line(sign, 1, (f"{label(field)}{withheld}{remark}",))
         if field.code:
-            lines = list(diff_lines(field.code.before, field.code.after, 2, prose=False))
-            yield from lines[:_MOST_CODE_LINES]
-            if len(lines) > _MOST_CODE_LINES:
-                yield Line("#", 2, (f"and {len(lines) - _MOST_CODE_LINES:,} more lines",))
-    elif before == after and _encode(before) == _encode(after) and before is not None:
+            yield from _code_lines(field.code.before, field.code.after)
+    elif field.hidden_change and before == after and not _is_long(after):
         yield Line("~", 1, (f"{field.name}: {_encode(after)}, a hidden value changes{remark}",))
+        return
     elif _is_text(field, before, after):
         yield Line(sign, 1, (f"{field.name}:{remark}",))
         yield from diff_lines(_as_text(before), _as_text(after), 2, prose=True)
     else:
         values = [before] if after is None else [after] if before is None else [before, after]
         yield Line(sign, 1, (f"{field.name}: {' -> '.join(map(_encode, values))}{remark}",))
+    if field.hidden_change:
+        yield Line("#", 2, ("a hidden value changes",))
+
+
+def label(field: Field) -> str:
+    if not field.is_file:
+        return field.name
+    return f"{'shared file' if field.path[0] == 'shared' else 'file'} {field.path[1]}"
+
+
+def _code_lines(before: str, after: str) -> Iterator[Line]:
+    lines = list(diff_lines(before, after, 2, prose=False))
+    if (before or after).count("\n") >= _MOST_CODE_LINES:
+        lines = list(one_by_one(lines))
+    yield from lines[:_MOST_CODE_LINES]
+    if len(lines) > _MOST_CODE_LINES:
+        yield Line("#", 2, (f"and {len(lines) - _MOST_CODE_LINES:,} more lines",))
 
 
 def _remark(field: Field) -> str:

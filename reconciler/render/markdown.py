@@ -1,20 +1,21 @@
-"""A plan for a reviewer: counts and dangers first, then a graph, then a folded diff of each."""
+"""A plan for a reviewer: risks first, then a graph, then a folded diff of each change."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from math import inf
 
-from reconciler.model.kinds import in_order
-from reconciler.model.plan import ACTIONS, Gain
+from reconciler.model.plan import ACTIONS
 from reconciler.model.wording import plural
 from reconciler.render import mermaid
-from reconciler.render.diffs import Line
-from reconciler.render.lines import counts, headline, item_lines, plain, upload_size
+from reconciler.render.layout import Edit, Layout, Section, lay_out
+from reconciler.render.lines import counts, headline, upload_size
+from reconciler.render.markdown_risks import gains_markdown, risks_markdown, rollbacks_markdown
 from reconciler.render.markup import (
-    alert,
+    Part,
     blocks,
-    bullets,
     code,
+    diff_block,
     fenced,
     folded,
     html_code,
@@ -24,9 +25,10 @@ from reconciler.render.markup import (
 from reconciler.render.text import diagnostic_text
 from reconciler.reporting.report import Item, Report
 
+__all__ = ["gains_markdown", "plan_markdown", "title"]
+
 _FEW = 20  # more changes than this get a table of counts, and one fold around their diffs
 _SKIMMED = 600  # bytes of a list that a reader takes in
-_WIDE = 100  # characters of a line in which the changed words take some finding
 _STYLES = {
     "created": "fill:#dafbe1,stroke:#1a7f37,color:#1f2328",
     "changed": "fill:#fff8c5,stroke:#9a6700,color:#1f2328",
@@ -39,24 +41,43 @@ def plan_markdown(
 ) -> str:
     """The whole plan, or as much of it as `budget` bytes hold.
 
-    Diffs are what gives way, and `full_plan` is then the sentence that says where they are.
-    `opening` takes the place of the title.
+    Diffs give way first and risks last, and `full_plan` is then the sentence that says where they
+    are. `opening` takes the place of the title.
     """
     opening = opening or title("Plan", report.project, report.environment)
     remarks = _remarks(report, budget / 20)
     if not report.items:
-        return blocks(opening, "**No changes.** The database matches the files.", remarks) + "\n"
-    overview = blocks(opening, *_overview(report, budget / 20))
-    upload = f"Uploads {upload_size(report.uploads)}. " if report.uploads.files else ""
+        other = f"The project at {code(report.against)}" if report.against else "The database"
+        return blocks(opening, f"**No changes.** {other} matches the files.", remarks) + "\n"
+    layout = lay_out(report.items)
+    heading, _, notes = opening.partition("\n\n")
+    against = f", compared with {code(report.against)}" if report.against else ""
+    top = blocks(
+        heading,
+        rollbacks_markdown(report, budget / 10),
+        notes,
+        f"**{counts(report.summary)}**{against}",
+    )
+    overview = blocks(*_overview(report, budget / 20))
+    uploads = report.uploads.files and not report.against
+    upload = f"Uploads {upload_size(report.uploads)}. " if uploads else ""
     closing = blocks(remarks, f"<sub>{upload}Digest `{report.digest}`</sub>")
-    whole = blocks(overview, _together([_section(item, inf) for item in report.items]), closing)
+    diffs = _diffs(layout)
+    whole = blocks(
+        top,
+        risks_markdown(report, layout, inf),
+        overview,
+        _together([diff(inf) for diff in diffs]),
+        closing,
+    )
     if size(whole) < budget:
         return whole + "\n"
-    room = budget - size(overview + closing + full_plan) - 300
-    sections = _sections_within(report.items, room)
-    shown = f"{len(sections):,} of {plural(len(report.items), 'diff')}"
+    room = budget - size(top + overview + closing + full_plan) - 300
+    risks = risks_markdown(report, layout, room)
+    kept = _within(_diffs(_by_importance(layout)), room - size(risks))
+    shown = f"{len(kept):,} of {plural(len(diffs), 'diff')}"
     notice = f"**Shortened to fit:** this has {shown}, and cuts long ones. {full_plan}".strip()
-    return blocks(overview, notice, _together(sections), closing) + "\n"
+    return blocks(top, risks, overview, notice, _together(kept), closing) + "\n"
 
 
 def title(subject: str, project: str | None, environment: str | None) -> str:
@@ -65,15 +86,9 @@ def title(subject: str, project: str | None, environment: str | None) -> str:
 
 
 def _overview(report: Report, share: float) -> Iterator[str]:
-    """Each list keeps to a share of the budget, so that no list can crowd out another."""
     items = report.items
-    yield f"**{counts(report.summary)}**"
     if len(items) > _FEW:
         yield _table(items)
-    if losses := blocks(*_losses(items, share)):
-        yield alert("CAUTION", losses)
-    if risks := blocks(*_risks(report, share)):
-        yield alert("WARNING", risks)
     if agents := sorted({agent.name for item in items for agent in item.affects}):
         yield _roll(f"**Affects {plural(len(agents), 'agent')}:** ", [*map(code, agents)], share)
     if len(report.drawing.nodes) > 1 and size(graph := _graph(report)) <= 2 * share:
@@ -89,50 +104,12 @@ def _table(items: Sequence[Item]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _losses(items: Sequence[Item], share: float) -> Iterator[str]:
-    if blocked := [_name(item) for item in items if item.blocked]:
-        yield _roll("**Blocked, so nothing can be applied:** ", blocked, share)
-    # Agents first: where the list is cut, they are the ones to have seen.
-    by_kind = sorted(items, key=lambda item: -in_order(item.address)[0])
-    if deleted := [_name(item) for item in by_kind if item.action == "delete"]:
-        yield _roll(f"**Deletes {plural(len(deleted), 'resource')}:** ", deleted, 6 * share)
-
-
-def _risks(report: Report, share: float) -> Iterator[str]:
-    if drifted := [_name(item) for item in report.items if item.drifted]:
-        label = f"**Overwrites edits by hand in {plural(len(drifted), 'resource')}:** "
-        yield _roll(label, drifted, share)
-    yield from gains_markdown(report.gains, share)
-
-
-def gains_markdown(gained: Sequence[Gain], share: float) -> Iterator[str]:
-    gains = []
-    # Secrets first, for the same reason as agents above.
-    for agent, resources, secrets in sorted(gained, key=lambda gain: not gain.secrets):
-        news = [*(f"the secret {code(s)}" for s in secrets), *(code(str(r)) for r in resources)]
-        gains.append(f"{code(str(agent))} **gains** {listed(news, share / 4)}")
-    if len(gains) == 1:
-        yield gains[0]
-    elif gains:
-        label = f"**{len(gains):,} agents gain a tool or secret:**\n"
-        yield _roll(label, gains, 2 * share, bullets)
-
-
-def _roll(
-    label: str,
-    pieces: Sequence[str],
-    budget: float,
-    join: Callable[[Sequence[str], float], str] = listed,
-) -> str:
+def _roll(label: str, pieces: Sequence[str], budget: float) -> str:
     """A list, or if it is long its beginning, with as much of it as fits folded below."""
-    whole = join(pieces, budget)
+    whole = listed(pieces, budget)
     if size(whole) <= _SKIMMED:
         return label + whole
-    return blocks(label + join(pieces, _SKIMMED / 2), folded("The list", whole))
-
-
-def _name(item: Item) -> str:
-    return code(str(item.address))
+    return blocks(label + listed(pieces, _SKIMMED / 2), folded("The list", whole))
 
 
 def _graph(report: Report) -> str:
@@ -143,30 +120,53 @@ def _graph(report: Report) -> str:
     return fenced(lines, "mermaid", inf)
 
 
-def _section(item: Item, budget: float) -> str:
+def _diffs(layout: Layout) -> list[Part]:
+    repeated: list[Part] = [partial(_repeated, edit) for edit in layout.repeated]
+    return repeated + [partial(_section, section) for section in layout.sections]
+
+
+def _repeated(edit: Edit, budget: float) -> str:
+    names = [code(str(address)) for address in edit.addresses]
+    agents = sorted({agent for item in edit.items for agent in item.affects})
+    affected = listed([code(agent.name) for agent in agents], budget / 8)
+    return folded(
+        f"{html_code(edit.label)} changes the same way in {plural(len(names), 'resource')}",
+        blocks(
+            diff_block(edit.lines, budget * 5 / 8),
+            f"In {listed(names, budget / 4)}.",
+            f"Affects {affected}." if agents and agents != edit.addresses else None,
+        ),
+    )
+
+
+def _section(section: Section, budget: float) -> str:
+    item, lines = section
     words = html_code(headline(item)) if item.previous else headline(item)
-    summary = f"{html_code(str(item.address))} {words}"
-    lines = list(map(_diff_line, item_lines(item)))
-    return folded(summary, fenced(lines or ["# no field changes"], "diff", budget))
+    block = diff_block(lines, budget) if lines else fenced(["# no field changes"], "diff", inf)
+    return folded(f"{html_code(str(item.address))} {words}", block)
 
 
-def _diff_line(line: Line) -> str:
-    sign = line.sign.replace("~", "!")  # a diff block has a colour for "!", and none for "~"
-    text = "".join(line.parts)
-    return f"{sign}{'   ' * (line.depth - 1)} {plain(line) if len(text) > _WIDE else text}"
+def _by_importance(layout: Layout) -> Layout:
+    def rank(section: Section) -> tuple[bool, ...]:
+        item = section.item
+        overwrites = item.drifted or item.undoes_rollback or item.overwrites_applies
+        is_code = item.address.kind == "function"
+        return not item.blocked, not overwrites, item.action == "delete", not is_code
+
+    return layout._replace(sections=sorted(layout.sections, key=rank))
 
 
-def _sections_within(items: Sequence[Item], room: float) -> list[str]:
-    """The diffs that matter most, none of them so long that it leaves no room for the others."""
-    each = max(room / len(items) - 200, room / 12)
-    sections = []
-    for item in sorted(items, key=lambda i: (not i.blocked, not i.drifted, i.action == "delete")):
-        section = _section(item, each)
-        room -= size(section) + 1
+def _within(diffs: Sequence[Part], room: float) -> list[str]:
+    """The first diffs, none of them so long that it leaves no room for the others."""
+    each = max(room / max(len(diffs), 1) - 200, room / 12)
+    kept = []
+    for diff in diffs:
+        text = diff(each)
+        room -= size(text) + 1
         if room < 0:
             break
-        sections.append(section)
-    return sections
+        kept.append(text)
+    return kept
 
 
 def _together(sections: Sequence[str]) -> str:

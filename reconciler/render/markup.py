@@ -5,12 +5,17 @@ Users' words go only into code spans and blocks. GitHub finds no markup, link or
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from math import inf
 
 from reconciler.model.wording import plural
-from reconciler.render.lines import visible
+from reconciler.render.diffs import Line, one_by_one
+from reconciler.render.lines import plain, visible
 
 _LONGEST_NAME = 300
+_WIDE = 100  # characters of a line in which the changed words take some finding
+
+Part = Callable[[float], str]  # writes as much of itself as fits in so many bytes
 
 
 def size(text: str) -> int:
@@ -38,6 +43,32 @@ def fenced(lines: Iterable[str], language: str, budget: float) -> str:
         kept.append(f"# {plural(len(shown) - len(kept), 'line')} left out for size")
         fence = "`" * max(3, _longest_run("\n".join(kept)) + 1)
     return "\n".join([fence + language, *kept, fence])
+
+
+def diff_block(lines: Iterable[Line], budget: float) -> str:
+    """A line that would take most of the budget is cut short, to leave room for the others."""
+    texts = list(map(_diff_line, one_by_one(lines)))
+    if sum(map(size, texts)) > budget:
+        longest = max(int(budget / 3), _WIDE)
+        texts = [text if len(text) <= longest else f"{text[:longest]} [cut]" for text in texts]
+    return fenced(texts, "diff", budget)
+
+
+def _diff_line(line: Line) -> str:
+    sign = line.sign.replace("~", "!")  # a diff block has a colour for "!", and none for "~"
+    text = "".join(line.parts)
+    return f"{sign}{'   ' * (line.depth - 1)} {plain(line) if len(text) > _WIDE else text}"
+
+
+def shares(parts: Sequence[Part], budget: float) -> list[str]:
+    """Every part. Short ones are whole, and the long ones share equally what those leave."""
+    texts = [part(inf) for part in parts]
+    by_size = sorted(range(len(parts)), key=lambda index: size(texts[index]))
+    for done, index in enumerate(by_size):
+        if size(texts[index]) > (share := budget / (len(parts) - done)):
+            texts[index] = parts[index](share)
+        budget -= size(texts[index]) + 2
+    return texts
 
 
 def folded(summary: str, body: str) -> str:

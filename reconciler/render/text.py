@@ -2,21 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
+from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
 from reconciler.model.secrets import mask_text
-from reconciler.render.diffs import Line
-from reconciler.render.lines import (
-    SIGNS,
-    counts,
-    gained,
-    headline,
-    item_lines,
-    plain,
-    upload_size,
-    visible,
-)
+from reconciler.model.wording import plural
+from reconciler.render.alerts import alerts, gains, rollback_alerts
+from reconciler.render.diffs import Line, one_by_one
+from reconciler.render.layout import Edit, Layout, lay_out
+from reconciler.render.lines import SIGNS, counts, headline, plain, upload_size, visible
 from reconciler.reporting.report import Report
 
+_SCREEN = 40  # lines
 _COLOURS = {"+": "32", "-": "31", "~": "33", "!": "1;31", "#": "2"}
 _BOLD, _REVERSE, _WARNING = "1", "7", "1;33"
 
@@ -35,24 +31,21 @@ def project_name(project: str | None, environment: str | None) -> str:
 
 
 def changes_text(report: Report, *, colour: bool) -> str:
-    return "".join(f"{line}\n" for line in _changes(report, colour))
+    return "".join(f"{line}\n" for line in _changes(lay_out(report.items), colour))
 
 
 def plan_text(report: Report, *, colour: bool) -> str:
     """The plan below its heading, down to the closing count."""
     if not report.items:
-        closing = "No changes. The database matches."
+        other = f"The project at {visible(report.against)}" if report.against else "The database"
+        closing = f"No changes. {other} matches."
         return f"\n{paint(closing, _BOLD, _COLOURS['+'], colour=colour)}\n"
-    lines = [*_changes(report, colour), ""]
-    for gain in report.gains:
-        text = visible(f"! {gain.agent} gains {', '.join(gained(gain))}")
-        lines.append(paint(text, _WARNING, colour=colour))
-    if drifted := [str(item.address) for item in report.items if item.drifted]:
-        text = visible(f"! Changes made by hand will be overwritten in {', '.join(drifted)}")
-        lines.append(paint(text, _WARNING, colour=colour))
-    if report.gains or drifted:
-        lines.append("")
-    if report.uploads.files:
+    layout = lay_out(report.items)
+    risks = list(_risks(report, layout, colour))
+    lines = [*([""] if risks else []), *risks, *_changes(layout, colour), ""]
+    if risks and sum(line.count("\n") + 1 for line in lines) > _SCREEN:
+        lines.append(paint("! This plan has risks. They are at its top.", _WARNING, colour=colour))
+    if report.uploads.files and not report.against:
         lines.append(f"Upload: {upload_size(report.uploads)}.")
     lines.append(paint(f"Plan: {counts(report.summary)}.", _BOLD, colour=colour))
     return "\n".join(lines) + "\n"
@@ -65,13 +58,53 @@ def diagnostic_text(diagnostic: Diagnostic, *, colour: bool) -> str:
     return f"{place}{label} {visible(mask_text(diagnostic.message))} [{diagnostic.code}]\n"
 
 
-def _changes(report: Report, colour: bool) -> Iterator[str]:
-    for item in report.items:
-        sign = SIGNS.get(item.action, "~")
-        title = paint(f"{sign} {visible(str(item.address))}", _BOLD, _COLOURS[sign], colour=colour)
-        yield f"\n{title} ({visible(headline(item))})"
-        for line in item_lines(item):
-            yield "    " * line.depth + (_painted(line) if colour else f"{line.sign} {plain(line)}")
+def _risks(report: Report, layout: Layout, colour: bool) -> Iterator[str]:
+    def called_out(text: str) -> str:
+        return paint(visible(f"! {text}"), _WARNING, colour=colour)
+
+    for alert in (*rollback_alerts(report.items), *alerts(report.items)):
+        yield called_out(f"{alert.words}: {_names(alert.addresses)}")
+    for agents, resources, secrets in gains(report.gains):
+        news = [*map(str, resources), *(f"the secret {name}" for name in secrets)]
+        yield called_out(f"{_names(agents)} gain{'s' * (len(agents) == 1)} {', '.join(news)}")
+    for risk, edits in layout.risks.items():
+        for edit in edits:
+            yield called_out(f"{risk.value}: {_names(edit.addresses)}")
+            yield from _indented(edit.lines_with_agents(), colour)
+
+
+def _changes(layout: Layout, colour: bool) -> Iterator[str]:
+    for edit in layout.repeated:
+        yield _title("~", f"The same change in {plural(len(edit.addresses), 'resource')}", colour)
+        yield from _indented([_members(edit), *edit.lines_with_agents()], colour)
+    for item, lines in layout.sections:
+        title = _title(SIGNS.get(item.action, "~"), str(item.address), colour)
+        yield f"{title} ({visible(headline(item))})"
+        yield from _indented(lines, colour)
+
+
+def _title(sign: str, text: str, colour: bool) -> str:
+    return "\n" + paint(f"{sign} {visible(text)}", _BOLD, _COLOURS[sign], colour=colour)
+
+
+def _members(edit: Edit) -> Line:
+    return Line("#", 1, (f"in {_names(edit.addresses)}",))
+
+
+def _names(addresses: Iterable[Address]) -> str:
+    return ", ".join(map(str, addresses))
+
+
+def _indented(lines: Iterable[Line], colour: bool) -> Iterator[str]:
+    for line in one_by_one(lines) if colour else lines:
+        indent = "    " * line.depth
+        if colour:
+            yield indent + _painted(line)
+        elif line.several:
+            start, texts = f"{indent}{line.sign} ", line.parts[0].split("\n")
+            yield start + f"\n{start}".join(map(visible, texts))
+        else:
+            yield f"{indent}{line.sign} {plain(line)}"
 
 
 def _painted(line: Line) -> str:

@@ -1,48 +1,65 @@
-"""Which of a function's files may be printed."""
+"""What of a function's files may be printed."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
+from functools import cache
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from reconciler.model.code import outline
 from reconciler.model.kinds import Function, Spec
-from reconciler.model.kinds.function import REQUIREMENTS
-from reconciler.model.secrets import mask_urls
+from reconciler.model.secrets import is_secret_name, mask_text, secrets_differ
 
 Contents = Mapping[str, bytes]
 
+_KEY_FILE = re.compile(r"\.env(\..*)?|.*\.(env|pem|key)|id_[a-z0-9]+|\.(netrc|pgpass|npmrc|pypirc)")
+
 
 class Code(NamedTuple):
-    """A file's text on both sides, or the reason why it is not shown."""
+    """A file's text on both sides, with its secrets masked."""
 
     before: str = ""
     after: str = ""
-    withheld: str | None = None
+    withheld: str | None = None  # why the text, or the old text, is not shown
+    hidden_change: bool = False  # whether something that is masked changes
 
 
-def code_of(path: str, before: Function, after: Function, contents: Contents) -> Code:
-    digests = [before.files.get(path), after.files.get(path)]
-    entry_moved = before.entry_file not in after.files and after.entry_file not in before.files
-    if path == after.entry_file and entry_moved:
-        digests[0] = before.entry_digest
-    hidden = {spec.files[path] for spec in (before, after) for path in spec.private_files}
-    if hidden.intersection(digests):
-        return Code(withheld="the same as a git-ignored file")
-    if any(digest and digest not in contents for digest in digests):
-        return Code(withheld="too large to show")
-    try:
-        old, new = (contents[digest].decode() if digest else "" for digest in digests)
-    except UnicodeDecodeError:
-        return Code(withheld="binary")
-    if "\0" in old or "\0" in new:
-        return Code(withheld="binary")
-    if path == REQUIREMENTS and old != new:
-        old, new = mask_urls(old), mask_urls(new)
-        return Code(old, new) if old != new else Code(withheld="a secret in it has changed")
-    return Code(old, new)
+class Files:
+    """The contents that one report shows. Each is masked once, however many functions have it."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._code = cache(self._read)
+
+    def code(self, path: str, old: str | None, new: str | None, private: Collection[str]) -> Code:
+        """`old`, `new` and `private` are digests, the last of the function's git-ignored files."""
+        if old in private or new in private:
+            return Code(withheld="the same as a git-ignored file")
+        return self._code(path, old, new)
+
+    def signature(self, spec: Spec | None) -> str | None:
+        if not isinstance(spec, Function) or spec.entry_file in spec.private_files:
+            return None
+        source = self._contents.get(spec.entry_digest)
+        found = None if source is None else outline(source, spec.entry_name).signature
+        return found and mask_text(found, python=True)
+
+    def _read(self, path: str, *digests: str | None) -> Code:
+        python = path.endswith(".py")
+        if not python and _is_named_for_secrets(PurePosixPath(path)):
+            return Code(withheld="not printed, as its name says that it holds secrets")
+        if any(digest and digest not in self._contents for digest in digests):
+            return Code(withheld="too large to show, or no longer stored")
+        try:
+            old, new = (self._contents[digest].decode() if digest else "" for digest in digests)
+        except UnicodeDecodeError:
+            return Code(withheld="binary")
+        if "\0" in old or "\0" in new:
+            return Code(withheld="binary")
+        shown = mask_text(old, python=python), mask_text(new, python=python)
+        is_masked = shown[0] != old and shown[1] != new
+        return Code(*shown, hidden_change=is_masked and secrets_differ(old, new, python=python))
 
 
-def signature_of(spec: Spec | None, contents: Contents) -> str | None:
-    if not isinstance(spec, Function) or spec.entry_file in spec.private_files:
-        return None
-    source = contents.get(spec.entry_digest)
-    return None if source is None else outline(source, spec.entry_name).signature
+def _is_named_for_secrets(path: PurePosixPath) -> bool:
+    return is_secret_name(path.stem) or _KEY_FILE.fullmatch(path.name) is not None

@@ -21,6 +21,9 @@ def test_the_text_plan(ws):
     ws.write("functions/find.py", "def find(number, shop=None):\n    return number\n")
     define("Greet them.\nLook the parcel up before you answer.\n", ["find", "refund"])
     assert ws.ok("plan").out.split("\n\n", 1)[1] == (
+        "! Deletes 1 resource: agent.old\n"
+        "! agent.desk gains tool.refund\n"
+        "\n"
         "~ function.find (update)\n"
         "    # affects agent.desk\n"
         "    ~ signature:\n"
@@ -42,8 +45,6 @@ def test_the_text_plan(ws):
         '        + "refund"\n'
         "\n"
         "- agent.old (delete)\n"
-        "\n"
-        "! agent.desk gains tool.refund\n"
         "\n"
         "Upload: 1 file (47 bytes).\n"
         "Plan: 0 to create, 2 to update, 1 to delete.\n"

@@ -4,8 +4,14 @@
 """
 
 from reconciler.model.secrets.names import ENV_REFERENCE, KEEP, MASK, is_secret_name
-from reconciler.model.secrets.settings import hide, hide_setting, masked, secret_names
-from reconciler.model.secrets.text import find_secrets, mask_data, mask_text
+from reconciler.model.secrets.settings import (
+    hide,
+    hide_setting,
+    masked,
+    secret_names,
+    with_masked_settings,
+)
+from reconciler.model.secrets.text import find_secrets, mask_data, mask_text, secrets_differ
 from reconciler.model.secrets.urls import mask_urls
 
 __all__ = [
@@ -22,6 +28,8 @@ __all__ = [
     "mask_urls",
     "masked",
     "secret_names",
+    "secrets_differ",
+    "with_masked_settings",
 ]
 
 SAVED_PLAN_START = b'{"saved_by": "wowbits plan", '  # such a file holds secrets, whatever its name

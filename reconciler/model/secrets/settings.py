@@ -15,6 +15,7 @@ from reconciler.model.secrets.urls import mask_urls
 # Called with a value that holds a secret, its masked form and its path; returns what to put there.
 Hider = Callable[[Any, str, FieldPath], Any]
 
+_PATHS = ("entrypoint", "files", "private_files", "shared")  # names of files are not masked
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent")
 _SMALL_NUMBER_OR_SWITCH = re.compile(r"-?\d{1,5}(\.\d+)?|true|false", re.IGNORECASE)
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
@@ -23,16 +24,27 @@ _HEADER_OR_VARIABLE_FLAGS = ("-H", "--header", "--headers", "-e", "--env")
 
 
 def masked(spec: Spec) -> Data:
-    """The spec as data, with every literal secret hidden."""
-    data: Data = mask_data(hide(spec, lambda _value, shown, _path: shown))
+    """The spec as data, with every literal secret hidden. Each field keeps its type."""
+    data = {
+        key: value if key in _PATHS else mask_data(value)
+        for key, value in with_masked_settings(spec, to_data(spec)).items()
+    }
     for path in spec.withheld_files():  # a digest would let a guess at the file be confirmed
-        data["files"][mask_text(path)] = MASK
+        data["files"][path] = MASK
     return data
+
+
+def with_masked_settings(spec: Spec, data: Data) -> Data:
+    """The spec's data with its settings masked. Its other texts still need `mask_data`."""
+    return _with_hidden(spec, data, lambda _value, shown, _path: shown)
 
 
 def hide(spec: Spec, hider: Hider) -> Data:
     """The spec as data, with each setting that holds a literal secret replaced as `hider` says."""
-    data = to_data(spec)
+    return _with_hidden(spec, to_data(spec), hider)
+
+
+def _with_hidden(spec: Spec, data: Data, hider: Hider) -> Data:
     for setting in spec.settings():
         hidden = hide_setting(setting.value, setting.path, hider, holds_secret(setting.name))
         data = with_value(data, setting.path, hidden)

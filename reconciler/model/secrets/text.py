@@ -64,6 +64,15 @@ def mask_data(value: Any) -> Any:
     return list(map(mask_data, value)) if isinstance(value, list) else value
 
 
+def secrets_differ(before: str, after: str, *, python: bool = False) -> bool:
+    """Whether masking hides something new in the second text, in place of what the first had."""
+    old, new = (
+        {text[start:end] for start, end, _ in find_secrets(text, python=python)}
+        for text in (before, after)
+    )
+    return bool(old - new and new - old)
+
+
 def find_secrets(text: str, *, python: bool = False) -> tuple[Found, ...]:
     """In order, and without overlap. In Python, a value without quotes is a variable."""
     return _find_in_short(text, python) if len(text) < 200 else _find(text, python)

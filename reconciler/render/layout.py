@@ -1,0 +1,127 @@
+"""Where each edit of a plan is shown: among the risks, once for many resources, or under its own.
+
+Edits are the same if their added and removed lines are, wherever they came from.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from reconciler.model.address import Address
+from reconciler.model.wording import first_few, plural
+from reconciler.render.diffs import Line
+from reconciler.render.lines import field_lines, item_lines, label
+from reconciler.reporting.fields import Field
+from reconciler.reporting.report import Item
+from reconciler.reporting.risks import Risk
+
+
+@dataclass(eq=False)
+class Edit:
+    """One edit of one field, and the resources that have it."""
+
+    label: str
+    lines: Sequence[Line]
+    risk: Risk | None
+    items: list[Item] = field(default_factory=list)
+
+    @property
+    def addresses(self) -> list[Address]:
+        return [item.address for item in self.items]
+
+    @property
+    def stands_apart(self) -> bool:
+        return self.risk is not None or len(self.items) > 1
+
+    def lines_with_agents(self) -> Iterator[Line]:
+        agents = {agent for item in self.items for agent in item.affects}
+        if len(self.items) > 1 and agents and agents != set(self.addresses):
+            yield Line("#", 1, (f"affects {', '.join(map(str, sorted(agents)))}",))
+        yield from self.lines
+
+
+class Section(NamedTuple):
+    item: Item
+    lines: Sequence[Line]
+
+
+class Layout(NamedTuple):
+    risks: dict[Risk, list[Edit]]
+    repeated: list[Edit]
+    sections: list[Section]  # without the resources of which all has been said
+
+
+def lay_out(items: Sequence[Item]) -> Layout:
+    edits = _Edits()
+    by_item = [list(edits.of(item)) for item in items]
+    risks: dict[Risk, list[Edit]] = defaultdict(list)
+    for edit in edits.all:
+        if edit.risk:
+            risks[edit.risk].append(edit)
+    return Layout(
+        {risk: risks[risk] for risk in Risk if risk in risks},
+        [edit for edit in edits.all if edit.stands_apart and not edit.risk],
+        [section for pair in zip(items, by_item, strict=True) if (section := _section(*pair))],
+    )
+
+
+class _Edits:
+    def __init__(self) -> None:
+        self._by_lines: dict[Hashable, Edit] = {}
+        self._file_edit = cache(self._edit)  # many functions may have the very same file
+
+    @property
+    def all(self) -> list[Edit]:
+        return list(self._by_lines.values())
+
+    def of(self, item: Item) -> Iterator[Edit | Line]:
+        """The item's edits, and as plain lines whatever is never shown apart from it."""
+        deployed = 0
+        for one in item.fields:
+            if item.action == "delete":
+                yield from field_lines(one, deleting=True) if one.drifted else ()
+            elif item.action == "create" and not one.is_file:
+                yield from field_lines(one)
+            elif item.action == "create" and one.code is None:
+                deployed += 1
+            else:
+                edit = self._file_edit(one) if one.is_file else self._edit(one)
+                edit.items.append(item)
+                yield edit
+        if deployed:
+            yield Line("#", 1, (f"and {plural(deployed, 'shared file')}, already deployed",))
+
+    def _edit(self, one: Field) -> Edit:
+        lines = list(field_lines(one))
+        changed = [line for line in lines if not _is_context(line)]
+        # A file that is not printed is told from another by its digests.
+        unseen = (one.before, one.after) if one.is_file and len(lines) == 1 else None
+        key = one.risk, unseen, *((line.sign, "".join(line.parts)) for line in changed)
+        edit = self._by_lines.setdefault(key, Edit(label(one), lines, one.risk))
+        if edit.lines != lines:  # the same edit stands among other lines here
+            edit.lines = changed
+        return edit
+
+
+def _is_context(line: Line) -> bool:
+    return line.sign == " " or (line.sign == "#" and line.parts[0].startswith("line "))
+
+
+def _section(item: Item, parts: Sequence[Edit | Line]) -> Section | None:
+    own: list[Line] = []
+    apart: list[Edit] = []
+    for part in parts:
+        if isinstance(part, Line):
+            own.append(part)
+        elif part.stands_apart:
+            apart.append(part)
+        else:
+            own += part.lines
+    is_plain = item.action == "update" and not (item.drifted or item.blocked or item.note)
+    if is_plain and apart and not (own or item.signature) and all(e.items[1:2] for e in apart):
+        return None
+    if apart:
+        own.append(Line("#", 1, (f"shown above: {first_few([e.label for e in apart], 5)}",)))
+    return Section(item, [*item_lines(item), *own])
