@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from contextlib import ExitStack
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,9 +11,11 @@ from typing import Any
 from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
 from reconciler.loading.missing_files import find_missing_files
+from reconciler.loading.secret_checks import secrets_in_file
 from reconciler.loading.wowbits_format import field_keys
 from reconciler.model.address import Address
-from reconciler.model.data import to_data
+from reconciler.model.data import sorted_keys, to_data
+from reconciler.model.digests import digest
 from reconciler.model.errors import Diagnostic, Invalid, WowbitsError, warning
 from reconciler.model.kinds import Function, Node, Spec, Specs, files_of, in_order, of_type
 from reconciler.model.kinds.function import REQUIREMENTS
@@ -28,7 +31,11 @@ from reconciler.store.reader import read_state
 def export(
     database: Database, folder: Path, project: str | None
 ) -> tuple[list[Path], list[Diagnostic]]:
-    """Write the files, or none if one exists. Returns them, and what their plan would not match."""
+    """Write all the files or none. Returns them, and warnings of what they hold or cannot say.
+
+    Only a setting can be `${keep}`. A key in a prompt or in code is written as it is, since the
+    project would not work without it, and is warned of.
+    """
     with database.snapshot() as transaction:
         state = read_state(transaction)
         groups = _projects(state, folder, project)
@@ -41,7 +48,8 @@ def export(
         files |= {root / p: c for p, c in _files(name, environment, chosen, contents).items()}
     create_all(files)
     found = (_mismatches(root, chosen, state) for root, (_, chosen) in groups.items())
-    return list(files), [problem for problems in found for problem in problems]
+    secrets = (secrets_in_file(path, content) for path, content in files.items())
+    return list(files), [problem for problems in (*found, *secrets) for problem in problems]
 
 
 def create_all(files: Mapping[Path, bytes]) -> None:
@@ -51,10 +59,15 @@ def create_all(files: Mapping[Path, bytes]) -> None:
             f"{taken[0]} exists, and export overwrites nothing. Choose an empty folder.",
             code="file-exists",
         )
-    for path, content in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
+    with ExitStack() as undo:
+        for folder in sorted(folders):
+            folder.mkdir()
+            undo.callback(folder.rmdir)
+        for path, content in files.items():
+            with path.open("xb") as file:
+                undo.callback(path.unlink)
+                file.write(content)
+        undo.pop_all()
 
 
 def _projects(state: State, folder: Path, only: str | None) -> dict[Path, tuple[str, Specs]]:
@@ -93,6 +106,10 @@ def _files(
     header: dict[str, Any] = {"kind": "project", "name": name}
     if external := sorted(used - specs.keys(), key=in_order):
         header["external"] = list(map(str, external))
+    functions = dict(of_type(Function, specs))
+    shared = _shared_files(functions, contents)
+    if shared:
+        header["shared"] = sorted({"/".join(path.split("/")[:2]) for path in shared})
     if environment:
         header["environments"] = {environment: {}}
     documents = defaultdict(list, {"project.yaml": [header]})
@@ -102,11 +119,24 @@ def _files(
             data.pop("apm", None)  # a flag sets it, and no file can
             own_file = isinstance(spec, Node)
             file = f"{address.kind}s/{_slug(address.name)}" if own_file else f"{address.kind}s"
-            documents[f"{file}.yaml"].append(document(address, data))
-    code = _FunctionFiles(dict(of_type(Function, specs)), contents)
+            documents[f"{file}.yaml"].append(document(address, sorted_keys(data)))
+    code = _FunctionFiles(functions, contents)
     if code.documents:
         documents["functions.yaml"] = code.documents
-    return {path: to_yaml(docs).encode() for path, docs in documents.items()} | code.files
+    definitions = {path: to_yaml(docs).encode() for path, docs in documents.items()}
+    return definitions | code.files | shared
+
+
+def _shared_files(
+    functions: Mapping[Address, Function], contents: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    """A project has one version of its shared code. After a partial apply, take the commonest."""
+    having = {address: spec.shared for address, spec in functions.items() if spec.shared}
+    versions = {address: digest(files) for address, files in sorted(having.items())}
+    counts = Counter(versions.values())
+    if not (address := max(versions, key=lambda a: counts[versions[a]], default=None)):
+        return {}
+    return {_inside(address, f"shared/{p}"): contents[d] for p, d in having[address].items()}
 
 
 class _FunctionFiles:
@@ -125,11 +155,11 @@ class _FunctionFiles:
             spec = specs[address]
             own = {p: d for p, d in spec.files.items() if not (shared and p == REQUIREMENTS)}
             folder = self._place(address, spec, list(own))
-            for path, digest in own.items():
+            for path, file_digest in own.items():
                 if path in spec.private_files:
                     withheld.append(re.sub(r"([*?\[\\ ])", r"\\\1", f"/{folder}/{path}"))
                 else:
-                    self.files[_inside(address, f"{folder}/{path}")] = contents[digest]
+                    self.files[_inside(address, f"{folder}/{path}")] = contents[file_digest]
         if withheld:  # a checkout without these keeps the stored copies
             self.files[".gitignore"] = "".join(f"{path}\n" for path in withheld).encode()
             self.files[".wowbitsignore"] = "".join(f"!{path}\n" for path in withheld).encode()
@@ -180,7 +210,14 @@ def _mismatches(root: Path, exported: Specs, state: State) -> Iterator[Diagnosti
             f"{address} has a name that a project cannot define, so it is not read back.",
         )
     for change in changes:
-        if change.damage or change.before != change.after:
+        before, after = change.before, change.after
+        if isinstance(before, Function) and isinstance(after, Function) and before.shared != after.shared:
+            yield warning(
+                "mixed-shared",
+                f"{change.address} has other shared code than the rest of the project, so the "
+                "plan will give it theirs.",
+            )
+        elif change.damage or before != after:
             yield warning(
                 "damaged-row", f"{change.address} is not stored cleanly, so the plan will mend it."
             )

@@ -22,7 +22,6 @@ def plan_data(report: Report) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         **({"undoes_rollbacks": undone} if undone else {}),
-        **({"against": report.against} if report.against else {}),
         "project": report.project,
         "environment": report.environment,
         "digest": report.digest,

@@ -1,0 +1,205 @@
+"""Made-up keys in every place that takes text, and every command that could print one."""
+
+import json
+import sys
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from reconciler.deploy.plan import Request, load_desired, make_plan
+from reconciler.loading.discovery import Scope
+from reconciler.model.plan import Overwrite
+from reconciler.render.json_plan import plan_data, to_json
+from reconciler.render.markdown import plan_markdown
+from reconciler.render.text import plan_text
+from reconciler.reporting.report import report_plan
+from reconciler.store.database import Database
+from reconciler.store.location import locate
+from tests.showing.keys import made_up_key, made_up_password
+from tests.support.documents import agent, connector, mcp, mcp_tool, project, skill, tool
+from tests.support.workspace import codes
+
+FORMATS = [("--format", form) for form in ("text", "json", "markdown")]
+
+
+class Planter:
+    def __init__(self, seed):
+        self.random, self.planted = Random(seed), []
+
+    def key(self):
+        self.planted.append(made_up_key(self.random))
+        return self.planted[-1]
+
+    def password(self):
+        self.planted.append(made_up_password(self.random))
+        return self.planted[-1]
+
+    def text(self):
+        key, password = self.key, self.password
+        return f"{key()} opens https://me:{password()}@h.io/{key()}?t={password()} password={password()}"
+
+    def plant(self, ws):
+        key, password, text = self.key, self.password, self.text
+        ws.write("tone.md", f"Be kind.\n{text()}\n")
+        ws.write("lib/http.py", f'TOKEN = "{password()}"\n# {text()}\n')
+        ws.write(
+            "functions/pay/main.py",
+            f'def pay(to="{key()}", password: str = "{password()}"):\n    """{text()}"""\n',
+        )
+        ws.write("functions/pay/requirements.txt", f"a @ https://{password()}@h.io/{key()}/a.zip\n")
+        ws.write("functions/pay/credentials.json", json.dumps({"any": password()}))
+        ws.write("functions/pay/data.json", json.dumps({"id": key(), "secret": password()}))
+        ws.write("functions/pay/data.ini", f"[db]\npassword = {password()}\n")
+        local = {
+            "command": f"serve --token {password()} {key()}",
+            "args": [key(), "--api-key", password(), f"--secret={password()}"],
+            "env": {"ANY": password()},
+        }
+        node = {
+            "description": f"It is a rather long description, {text()}",
+            "instructions": [{"file": "tone.md"}, text()],
+            "guardrails": [text()],
+            "config": {
+                "model": f"openai/{key()}",
+                "model_config": {"api_key": password(), "user": key(), key(): 1},
+                "safety_settings": [{"category": key(), "threshold": "t"}],
+                "output_schema": {"type": "object", "description": text()},
+            },
+        }
+        url = f"https://me:{password()}@h.io/{key()}/mcp?t={password()}"
+        ws.define(
+            project(shared=["lib"]),
+            mcp("web", url=url, config={"headers": {"X-Any": password()}}),
+            mcp("local", url=None, config=local),
+            connector("crm", password=password(), any=[{"note": text()}], **{key(): "${env:A}"}),
+            mcp_tool("web", "web", description=text(), tool_filter=[key()]),
+            tool("pay", description=text()),
+            skill("s", tools=["pay", "web"], **node),
+            agent("a", skills=["s"], routing={"keywords": [key()]}, weni={"name": key()}, **node),
+        )
+        ws.commit(f"Now that it has leaked, use {key()}")
+
+    def found_in(self, printed):
+        """A part counts too, as when a key is cut short or its changed words are marked."""
+        return [s for s in self.planted if s[-12:] in printed or s[-20:-8] in printed]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_command_prints_a_planted_key(ws, seed):
+    planter = Planter(seed)
+
+    def check(*commands, status=0):
+        for command in commands:
+            result = ws.run(*command)
+            assert result.code == status, result.err
+            assert planter.found_in(result.out + result.err) == [], command
+
+    plans = [("plan", *form) for form in FORMATS]
+    planter.plant(ws)
+    check(("validate",), *plans, ("apply", "--auto-approve"))
+    ws.sql("UPDATE agents SET instructions = :text", text=planter.text())
+    ws.sql("UPDATE python_functions SET code = :code", code=f"def pay(a='{planter.key()}'): ...")
+    check(("plan", "--destroy"), ("plan", "--destroy", "--format", "json"))
+    planter.plant(ws)
+    check(*plans, *((*plan, "--against", "HEAD~") for plan in plans), ("apply", "--auto-approve"))
+    readers = [("history",), ("history", 1), ("history", 2), ("list",), ("graph",), ("status",)]
+    readers += [("show", address) for address in ws.specs()]
+    check(*((*reader, *form) for reader in readers for form in FORMATS[:2]))
+    check(("export", ws.root.parent / "copy"), ("rollback", "--auto-approve"), *plans)
+    check(("validate", "--strict"), ("show", f"agent.{planter.key()}"), status=1)
+    ws.define(agent("a", status=planter.key(), tools=[planter.key()], **{planter.key(): 1}))
+    check(("validate",), ("plan", "--format", "json"), status=1)
+
+
+def test_a_key_that_moves_to_the_environment_is_masked_and_the_code_is_not(ws):
+    key = made_up_key(Random(1))
+    ws.write("functions/f.py", f'def f():\n    return call("{key}")\n')
+    ws.define(project())
+    ws.apply()
+    ws.write("functions/f.py", 'def f():\n    return call(os.environ["PAY_KEY"])\n')
+    assert (
+        '        -     return call("(sensitive)")\n'
+        '        +     return call(os.environ["PAY_KEY"])\n'
+    ) in ws.ok("plan").out
+
+
+def test_a_masked_value_that_changes_beside_another_edit_is_still_reported(ws):
+    ws.define(project(), agent("a", instructions="Open https://h.io/?to=shop\nBe kind."))
+    ws.apply()
+    ws.define(project(), agent("a", instructions="Open https://h.io/?to=bank\nBe brief."))
+    assert "# a hidden value changes" in ws.ok("plan").out
+
+
+def test_validate_warns_of_each_literal_with_its_line_even_after_an_apply(ws):
+    key = made_up_key(Random(2))
+    ws.write("functions/f.py", f'def f():\n    key = "name"\n    return "{key}"\n')
+    ws.write("tone.md", f"Be kind.\nUse {key}.\n")
+    ws.write(
+        "agents.yaml",
+        f"""\
+        kind: project
+        name: shop
+        environments:
+          prod:
+            connector.crm: {{config: {{password: swordfish}}}}
+        ---
+        kind: connector
+        name: crm
+        provider: custom
+        config:
+          region: eu
+          token: ${{env:TOKEN}}
+          api_key: {key}
+        ---
+        kind: agent
+        name: a
+        config: {{output_key: answer}}
+        instructions: [{{file: tone.md}}, Or use {key}]
+        """,
+    )
+    places = ["agents.yaml:5", "agents.yaml:13", "agents.yaml:18", "functions/f.py:3", "tone.md:2"]
+    for command in (["validate"], ["apply", "--auto-approve"], ["plan"]):
+        warned = ws.ok(*command, "--env", "prod").err
+        assert [line.rsplit(":", line.count(":") - 1)[0] for line in warned.splitlines()] == places
+        assert set(codes(warned)) == {"literal-secret"}
+
+
+def test_an_unchanged_plan_scans_nothing(ws, monkeypatch):
+    ws.write("functions/f.py", "def f():\n    return 1\n" * 20)
+    ws.define(project(), mcp("m"), agent("a", instructions="Be kind and brief. " * 20))
+    ws.apply()
+    monkeypatch.setitem(sys.modules, "redact_secret", None)  # importing it now fails
+    assert "No changes" in ws.ok("plan").out
+
+
+def planned(ws):
+    with Database(locate(ws.url, None)) as database:
+        return make_plan(database, load_desired(database, Scope(ws.root), Request()))
+
+
+def in_every_format(plan, *, public):
+    report = report_plan(plan, public=public)
+    return [plan_text(report, colour=False), plan_markdown(report), to_json(plan_data(report))]
+
+
+@pytest.mark.parametrize("origin", ["hand", "hand, then deleted", "laptop", "nobody's"])
+def test_code_that_is_not_from_git_is_named_in_public_and_not_printed(ws, origin):
+    ours, theirs = "def f():\n    return 'reviewed'\n", "def f(who='swordfish'): ...\n"
+    ws.write("functions/f.py", ours if "hand" in origin else theirs)
+    ws.define(*([] if origin == "nobody's" else [project()]), agent("a"))
+    ws.apply()
+    ws.sql("UPDATE python_functions SET code = :code", code=theirs)
+    ws.write("functions/f.py", ours)
+    ws.define(project(), agent("a"))
+    if "deleted" in origin:
+        (ws.root / "functions/f.py").unlink()
+    plan = planned(ws)
+    if origin == "laptop":
+        outside = (Overwrite(("files", "f.py"), 1, by_rollback=False),)
+        plan = replace(plan, changes=tuple(c._replace(overwrites=outside) for c in plan.changes))
+    assert all("swordfish" in text for text in in_every_format(plan, public=False))
+    for text in in_every_format(plan, public=True):
+        assert "swordfish" not in text
+        assert plan.changes[0].before.entry_digest not in text
+        assert "f.py" in text and "not from Git" in text

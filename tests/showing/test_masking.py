@@ -1,0 +1,150 @@
+"""What counts as a secret in a text, and what does not."""
+
+import hashlib
+import uuid
+from random import Random
+
+import pytest
+
+from reconciler.model.kinds import Connector, Mcp
+from reconciler.model.secrets import MASK, find_secrets, mask_text, masked
+from tests.showing.keys import made_up_key
+
+ANYWHERE = [
+    'password = "@"',
+    "API_KEY: str = '@'",
+    '{"client_secret": "@", "user": "bob"}',
+    '{"client_secret":"@"}',
+    r'"{\"password\": \"@\"}"',
+    'headers["Authorization"] = "Bearer @"',
+    'connect(host="db", password="@")',
+    'os.getenv("CRM_TOKEN", "@")',
+    'if token == "@":',
+    'TOKEN = (\n    "@"\n)',
+    'PASSWORD = """@"""',
+    'run(["cli", "--api-key", "@"])',
+    '"cli --token @ --verbose"',
+    '"cli --password=@"',
+    '"Server=db;Password=@;Port=1"',
+    '"postgres://app:@\100db/shop"',
+    '"https://api.example.com/v1?appid=@&page=2"',
+    "# The password is @.",
+    'dsn = "@"',
+    'DB_PIN = "@"',
+    'requests.get(url, auth=("bob", "@"))',
+]
+OUTSIDE_PYTHON = [
+    "export DB_PASSWORD=@",
+    "db:\n  password: @\n",
+    "[db]\r\npassword = @\r\n",
+    "Log in with password: @, and then ask.",
+    "<password>@</password>",
+    "Authorization: Basic @",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "python"),
+    [*((t, True) for t in ANYWHERE), *((t, False) for t in ANYWHERE + OUTSIDE_PYTHON)],
+)
+def test_a_value_is_masked_for_its_name_and_nothing_else_is(text, python):
+    before, _, after = text.partition("@")
+    shown = before + MASK + after
+    assert mask_text(f"{before}hunter22{after}", python=python) == shown
+    assert mask_text(shown, python=python) == shown
+
+
+@pytest.mark.parametrize("text", ["password: @", 'password = "@"', "--password @", "TOKEN=@"])
+def test_a_password_needs_no_digit(text):
+    assert mask_text(text.replace("@", "swordfish")) == text.replace("@", MASK)
+
+
+@pytest.mark.parametrize("around", ["{}", "Use {}.", "f('{}')", "https://h.io/a/{}/mcp", "é\ud800 {}"])
+def test_a_key_is_masked_for_its_shape(around):
+    random = Random(around.encode(errors="replace"))
+    for _ in range(200):
+        assert mask_text(around.format(made_up_key(random))) == around.format(MASK)
+
+
+def test_a_private_key_is_masked_whole():
+    lines = ["-----BEGIN PRIVATE" + " KEY-----", "A" * 64, "B" * 64, "-----END PRIVATE KEY-----"]
+    assert mask_text("\n".join(["Sign with", *lines, "please"])) == f"Sign with\n{MASK}\nplease"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never share a password: ask a human. The token is invalid. The key is patience.",
+        "Bearer tokens expire. Pass: the ticket goes on. Keep the secret, and keep it well.",
+        "meta-llama/Llama-4-Maverick-17B-128E-Instruct-FP8, Qwen2.5-VL-72B-Instruct-AWQ",
+        "bedrock/us.anthropic.claude-3-5-sonnet-20241022-v2:0",
+        "Donaudampfschifffahrtsgesellschaftskapitän getHTTPResponseCodeForUserId2",
+        "See https://example.com/docs/v2/Getting-Started#step-1 or https://medium.com/@acme/post.",
+        "git+ssh://git@github.com/acme/lib@v1.2.3",
+        'output_key: result\nmax_tokens: 32000\ntoken_url: "https://id.example.com/token"',
+        "api_key: ${env:KEY}\npassword: ${keep}\nAuthorization: Bearer ${env:TOKEN}",
+        "token: <your token>\nsecret: true\nhttps://h.io/?q={query}&page=2",
+    ],
+)
+def test_prose_and_names_are_left_alone(text):
+    assert mask_text(text) == text
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'token = get_token("crm")\napi_key = os.environ["API_KEY"]\npassword = args.password2',
+        'def f(token: str, password: str | None = None, api_key=""): ...',
+        'rows.sort(key="name"); KEY = "orders"; API_KEY_NAME = "X-Key"; token = "CRM_TOKEN"',
+        'headers = {"Authorization": f"Bearer {token}", "X-Api-Key": key}',
+        'url = f"https://{user}:{password}@{host}/v1?key={key}&q={quote(text)}"',
+        'token = f"{__import__(name).run(command)}"',
+        'if not token:\n    "Ask for one."\n',
+        "from secrets import token_hex\nimport a.very_long_module_name_with_2_digits_64",
+    ],
+)
+def test_code_stays_readable(code):
+    assert mask_text(code, python=True) == code
+
+
+def test_digests_and_uuids_are_left_alone():
+    random = Random(1)
+    for _ in range(200):
+        data = random.randbytes(16)
+        sha = hashlib.sha256(data).hexdigest()
+        text = f"{sha} {sha[:40]} {sha[:32].upper()} --hash=sha256:{sha} /{uuid.UUID(bytes=data)}/"
+        assert find_secrets(text) == ()
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("-y @acme/server@1.2 /srv/data --port 8080 --read-only", None),
+        ("--token-file /run/token --auth --verbose", None),
+        ("--api-key ${env:KEY} -e DEBUG=1 -e HOME", None),
+        ("--api-key hunter --port 1", "--api-key (sensitive) --port 1"),
+        ("--password=hunter", "--password=(sensitive)"),
+        ("run -e ANY=hunter image", "run -e ANY=(sensitive) image"),
+        ("--header X-Team:hunter", "--header X-Team:(sensitive)"),
+        ("-u bob:hunter", "-u bob:(sensitive)"),
+        ("postgres://bob:hunter@db/x", "postgres://bob:(sensitive)@db/x"),
+    ],
+)
+def test_only_the_secret_arguments_are_masked(given, shown):
+    config = masked(Mcp(config={"command": given, "args": given.split()}))["config"]
+    assert config == {"command": shown or given, "args": (shown or given).split()}
+
+
+def test_settings_that_are_no_secrets_are_shown():
+    harmless = {
+        "base_url": "https://live.example.com/@acme/v1",
+        "token_url": "https://id.example.com/token",
+        "max_refund": 50000,
+        "use_token": True,
+        "region": "eu-west-1",
+    }
+    secret = {"pin": 1234, "apiKey": "a", "auth": "b"}
+    shown = masked(Connector(config=harmless | secret))["config"]
+    assert shown == harmless | dict.fromkeys(secret, MASK)
+    server = Mcp(config={"env": {"PORT": "80", "A": "b"}, "headers": {"Accept": "text/plain"}})
+    assert masked(server)["config"] == server.config | {"env": {"PORT": "80", "A": MASK}}
