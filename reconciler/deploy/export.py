@@ -3,8 +3,8 @@
 import os
 import re
 from collections import Counter, defaultdict
-from contextlib import ExitStack
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -211,7 +211,11 @@ def _mismatches(root: Path, exported: Specs, state: State) -> Iterator[Diagnosti
         )
     for change in changes:
         before, after = change.before, change.after
-        if isinstance(before, Function) and isinstance(after, Function) and before.shared != after.shared:
+        if (
+            isinstance(before, Function)
+            and isinstance(after, Function)
+            and before.shared != after.shared
+        ):
             yield warning(
                 "mixed-shared",
                 f"{change.address} has other shared code than the rest of the project, so the "

@@ -37,7 +37,8 @@ class Planter:
 
     def text(self):
         key, password = self.key, self.password
-        return f"{key()} opens https://me:{password()}@h.io/{key()}?t={password()} password={password()}"
+        url = f"https://me:{password()}@h.io/{key()}?t={password()}"
+        return f"{key()} opens {url} password={password()}"
 
     def plant(self, ws):
         key, password, text = self.key, self.password, self.text

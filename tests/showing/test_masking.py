@@ -59,7 +59,9 @@ def test_a_password_needs_no_digit(text):
     assert mask_text(text.replace("@", "swordfish")) == text.replace("@", MASK)
 
 
-@pytest.mark.parametrize("around", ["{}", "Use {}.", "f('{}')", "https://h.io/a/{}/mcp", "é\ud800 {}"])
+@pytest.mark.parametrize(
+    "around", ["{}", "Use {}.", "f('{}')", "https://h.io/a/{}/mcp", "é\ud800 {}"]
+)
 def test_a_key_is_masked_for_its_shape(around):
     random = Random(around.encode(errors="replace"))
     for _ in range(200):

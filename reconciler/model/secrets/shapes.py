@@ -30,7 +30,7 @@ _PREFIXED = re.compile(r"(sk|rk|key|token|secret)[-_]([\w-]{0,30}[-_])?(?=[A-Za-
 _DIGEST_LABEL = re.compile(r"sha\d{1,3}[-:=]")
 
 
-def known_keys(text: str) -> Iterator[Found]:
+def known_keys(text: str, *, python: bool) -> Iterator[Found]:
     """The keys of known services, private keys and the like. The library works offline."""
     if len(text) < _SHORTEST:
         return
@@ -40,7 +40,9 @@ def known_keys(text: str) -> Iterator[Found]:
     # A lone surrogate becomes one question mark, so that positions stay as they are.
     valid = text if text.isascii() else text.encode(errors="replace").decode()
     for finding in redact_secret.scan(valid, limits=limits):
-        yield Found(finding.start, finding.end, finding.action in ("redact", "block"))
+        # Where it goes by a name alone, it would take `password = args.password2` for a secret.
+        if not (python and finding.type == "contextual_secret"):
+            yield Found(finding.start, finding.end, finding.action in ("redact", "block"))
 
 
 def random_words(text: str) -> Iterator[Found]:
@@ -50,16 +52,19 @@ def random_words(text: str) -> Iterator[Found]:
     for run in _RUN.finditer(text):
         if _PREFIXED.match(run[0]):
             yield Found(*run.span())
-        elif _is_random(run[0]):
+        elif _has_random_stretch(run[0]):
             if not _DIGEST_LABEL.search(text, max(run.start() - 7, 0), run.start() + 7):
                 yield Found(*run.span(), certain=False)
 
 
-def _is_random(run: str) -> bool:
-    """In random text, capitals, small letters and digits alternate faster than in any name."""
-    if run.count("/") < len(run) / 10:
+def _has_random_stretch(run: str) -> bool:
+    if run.count("/") < len(run) / 10:  # base64, and not a path
         run = run.replace("/", "").replace("+", "")
-    return any(
-        len(stretch) < 3 * len(_SYLLABLE.findall(stretch)) and not _HEXADECIMAL.fullmatch(stretch)
-        for stretch in _STRETCH.findall(run)
-    )
+    return any(map(_is_random, _STRETCH.findall(run)))
+
+
+def _is_random(word: str) -> bool:
+    """Capitals, small letters and digits alternate faster than in a name, or vowels are rarer."""
+    syllable = len(word) / len(_SYLLABLE.findall(word))
+    vowels = sum(map(word.lower().count, "aeiou")) / len(word)
+    return (syllable < 3 or (syllable < 4.5 and vowels < 0.22)) and not _HEXADECIMAL.fullmatch(word)
