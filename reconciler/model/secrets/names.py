@@ -42,6 +42,13 @@ def is_plainly_secret(name: str) -> bool:
     return _PLAINLY_SECRET.search(name) is not None
 
 
+def is_sample(value: str) -> bool:
+    """Whether a value is too short for a secret, or only names one, as `your_api_key` does."""
+    return len(value) < 6 or (
+        len(value) < 30 and is_secret_name(value) and not re.search(r"\d", value)
+    )
+
+
 def mask_literals(text: str) -> str:
     """Hide all but the `${env:NAME}` references and a scheme such as `Bearer` beside them."""
     if not ENV_REFERENCE.search(text):

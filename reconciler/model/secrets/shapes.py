@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reconciler.model.secrets.names import is_sample
+
 
 class Found(NamedTuple):
     """A part of a text that is masked."""
@@ -42,7 +44,9 @@ def known_keys(text: str, *, python: bool) -> Iterator[Found]:
     for finding in redact_secret.scan(valid, limits=limits):
         # Where it goes by a name alone, it would take `password = args.password2` for a secret.
         if not (python and finding.type == "contextual_secret"):
-            yield Found(finding.start, finding.end, finding.action in ("redact", "block"))
+            start, end = finding.start, finding.end
+            is_sure = finding.action in ("redact", "block") and not is_sample(text[start:end])
+            yield Found(start, end, is_sure)
 
 
 def random_words(text: str) -> Iterator[Found]:

@@ -57,5 +57,3 @@ def _find(text: str, python: bool) -> tuple[Found, ...]:
 
 
 _find_in_short = lru_cache(maxsize=4096)(_find)  # names and keys, which come again and again
-
-
