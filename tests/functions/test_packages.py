@@ -108,3 +108,12 @@ def test_test_is_red_for_what_would_fail_at_the_first_call(ws, index):
     assert conflict == "FAIL function.conflict (import)" and "cannot be installed" in why
     assert renamed == "FAIL function.renamed (import)" and "cannot import name 'money'" in cause
     assert totals == ["Imported 1 function without cases.", "0 passed, 2 failed."]
+
+
+def test_requirements_and_constraints_from_outside_the_folder_are_installed(ws, index):
+    publish(index, 2)
+    ws.write("base.txt", "tinytax\n-c pins.txt")
+    for version in (1, 2):
+        ws.write("pins.txt", f"tinytax=={version}")
+        deploy(ws, "-r ../../base.txt")
+        assert ws.ok("call", "rate").json == version

@@ -12,7 +12,7 @@ from reconciler.model.data import to_data
 from reconciler.model.digests import digest
 from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import Connector, Function, Tool
-from reconciler.model.kinds.function import REQUIREMENTS
+from reconciler.model.kinds.function import CONSTRAINTS, REQUIREMENTS
 from reconciler.model.kinds.tool import MCP_SERVER, PYTHON_FUNCTION
 from reconciler.model.release import ReadContents, Release, Resolutions
 from reconciler.runtime.functions.weni import WeniSettings, settings_for_tool
@@ -69,7 +69,7 @@ class RunnableFunction:
     def is_single_file(self) -> bool:
         """Whether it is `NAME.py` alone, with no folder of its own."""
         file, name = self.spec.entry_file, self.spec.entry_name
-        return file == f"{name}.py" and self.spec.files.keys() <= {file, REQUIREMENTS}
+        return file == f"{name}.py" and self.spec.files.keys() <= {file, REQUIREMENTS, CONSTRAINTS}
 
 
 @dataclass(frozen=True)
