@@ -10,6 +10,8 @@ inputs:
     required: true
   database:
     description: The database's URL, from a secret. Read-only for plan and drift; none for test.
+  against:
+    description: For plan, base to compare with the base branch, which needs no database.
   path:
     description: The project's folder. By default ./project, else the repository's root.
   env:
@@ -59,7 +61,7 @@ outputs:
     description: After apply, the number of the revision that it recorded, if any.
     value: ${{ steps.wowbits.outputs.revision }}
   has-drift:
-    description: After drift, whether the database holds edits by hand, as true or false.
+    description: After drift, whether the database holds writes from outside the branch, as true or false.
     value: ${{ steps.wowbits.outputs.has-drift }}
 
 runs:
@@ -79,6 +81,8 @@ runs:
       run: |
         # Away from the checkout, whose files could stand in for a module or a setting.
         cd "$GITHUB_ACTION_PATH"
+        # Told to leave the job's environment alone, setup-python does not say where libpython is.
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         bin="$RUNNER_TEMP/wowbits/bin"
         if [ ! -x "$bin/uv" ]; then
           "$PYTHON" -m venv "$RUNNER_TEMP/wowbits"
@@ -91,6 +95,8 @@ runs:
       shell: bash
       # Inputs reach the script as variables, never as its text.
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        INPUT_AGAINST: ${{ inputs.against }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_ENV: ${{ inputs.env }}
@@ -101,12 +107,14 @@ runs:
         GITHUB_TOKEN: ${{ inputs.command != 'test' && inputs.token || '' }}
         WOWBITS_DB_CONNECTION_STRING: ${{ inputs.command != 'test' && inputs.database || '' }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         fail() { echo "::error title=wowbits::$1"; exit 1; }
         case "$INPUT_COMMAND" in
           plan | apply | drift) arguments=(github "$INPUT_COMMAND") ;;
           test) arguments=(test) ;;
           *) fail "The input command must be plan, apply, drift or test." ;;
         esac
+        [ "$INPUT_COMMAND" != plan ] || arguments+=("--against=$INPUT_AGAINST")
         if [ "$INPUT_COMMAND" = apply ]; then
           arguments+=("--digest=$INPUT_DIGEST")
           case "$INPUT_APM" in

@@ -31,11 +31,14 @@ jobs:
     concurrency:
       group: wowbits-apply
       cancel-in-progress: false
+      queue: max # or a new run would cancel the one that waits
     steps:
       - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
+          submodules: recursive
+          lfs: true
       - uses: ./
         with:
           command: apply

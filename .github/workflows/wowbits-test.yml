@@ -1,6 +1,6 @@
 name: wowbits test
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions: {}
 
@@ -12,12 +12,14 @@ jobs:
     permissions:
       contents: read
     concurrency:
-      group: wowbits-test-${{ github.event.pull_request.number }}
+      group: wowbits-test-${{ github.event.pull_request.number || github.ref }}
       cancel-in-progress: true
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+          submodules: recursive
+          lfs: true
       - uses: ./
         with:
           command: test

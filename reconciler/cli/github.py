@@ -23,7 +23,15 @@ _Db = Annotated[
 ]
 
 
-def plan(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None:
+def plan(
+    path: _Folder = None,
+    db: _Db = None,
+    env: options.Env = None,
+    against: Annotated[
+        str,
+        Option("--against", metavar="base", help="Compare with the base branch, not a database."),
+    ] = "",
+) -> None:
     """Keep the plan of a pull request as one comment on it.
 
     Example: wowbits github plan --env prod
@@ -31,7 +39,9 @@ def plan(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None:
     from reconciler.github.plan import plan_pull_request
 
     with _job(path, db, env) as job:
-        plan_pull_request(job)
+        if against not in ("", "base"):
+            raise WowbitsError("The only value that `against` takes is base.", code="usage")
+        plan_pull_request(job, against_base=bool(against))
 
 
 def apply(
@@ -59,7 +69,7 @@ def apply(
 
 
 def drift(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None:
-    """Keep one issue open for as long as the database holds edits by hand.
+    """Keep one issue open for as long as the database differs from the default branch.
 
     Example: wowbits github drift --env prod
     """
@@ -71,7 +81,7 @@ def drift(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None
 
 @contextmanager
 def _job(path: Path | None, db: str | None, env: str | None) -> Iterator["Job"]:
-    from reconciler.cli.flow import Flow
+    from reconciler.cli.flow import show_plan
     from reconciler.github.job import Job
     from reconciler.github.runner import Runner
     from reconciler.loading.discovery import default_root
@@ -80,7 +90,7 @@ def _job(path: Path | None, db: str | None, env: str | None) -> Iterator["Job"]:
     runner.variable("GITHUB_REPOSITORY")  # outside a workflow, that is the first thing to say
     root = (path or default_root() or Path.cwd()).resolve()
     try:
-        yield Job(runner, root, db, env or None, lambda database, p: Flow(database, root).show(p))
+        yield Job(runner, root, db, env or None, lambda database, p: show_plan(p, root, database))
     except WowbitsError as error:
         runner.annotate(error.diagnostics)
         raise

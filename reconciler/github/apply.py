@@ -12,23 +12,23 @@ from reconciler.deploy.apply import Applier
 from reconciler.deploy.plan import Request, load_desired, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import Consent, OlderCommit, Stale, why_older
-from reconciler.github import gate, labels
-from reconciler.github.commits import MOST_CHECKED, Commit, commits_since
-from reconciler.github.job import Job, database_digest
-from reconciler.github.merges import Merges, find_merges
+from reconciler.github.gate import Approval, Facts, decide
+from reconciler.github.job import Job
+from reconciler.github.lines import lines_in, lines_of, manual_digest
+from reconciler.github.merges import MOST_COMMITS, Merged, commits_since, find_merges
 from reconciler.github.outcome import Outcome, Stopped
 from reconciler.github.repository import Repository
-from reconciler.loading.loader import load_project
-from reconciler.loading.project import Project
+from reconciler.model.address import Address
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance, Revision
-from reconciler.model.plan import Plan
+from reconciler.model.kinds.spec import FieldPath
 from reconciler.model.state import Deployment
 from reconciler.planning.review import review
 from reconciler.store.database import Database
-from reconciler.store.history import read_revisions
+from reconciler.store.history import read_entries, read_revisions
 from reconciler.store.reader import read_deployments
+from reconciler.store.transaction import Transaction
 
 _TRIES = 3
 
@@ -46,7 +46,7 @@ class Inputs:
 def apply_merged(job: Job, inputs: Inputs) -> None:
     with job.runner.repository() as repository:
         job.runner.require_default_branch(repository)
-        outcome = Outcome(job, repository, job.runner.variable("GITHUB_SHA"))
+        outcome = Outcome(job, repository, job.runner.commit)
         try:
             checkout = _checkout(job, outcome.commit)
             with job.database() as database:
@@ -88,63 +88,63 @@ class _Deploy:
         raise WowbitsError("The database keeps changing. Nothing was written; run the job again.")
 
     def _attempt(self) -> None:
-        inputs, commit = self.inputs, self.outcome.commit
+        job, inputs, on_branch = self.job, self.inputs, self.repository.on_branch
         deployment, revisions = self._history()
-        project = load_project(self.job.scope(), self.desired.checkout.checked)
-        pending = commits_since(project, _deployed(deployment, revisions))
-        merges = self._merges(pending)
-        self.outcome.pulls = merges.pulls
+        merges = self.outcome.merges = self._merges(deployment, revisions)
+        labelled_apm = next((merged.apm for merged in merges if merged.apm is not None), None)
+        apm = labelled_apm if inputs.apm is None else inputs.apm
+        approvals = [Approval(seen, m.pull.labels) for m in merges for seen in m.reviews]
         with self.database.snapshot() as transaction:
+            # A digest may come from a plan that knew of neither choice of APM.
             plans = {
-                apm: plan_in(transaction, replace(self.desired, apm=apm))
-                for apm in {None, merges.apm, inputs.apm}
+                choice: plan_in(transaction, replace(self.desired, apm=choice), on_branch)
+                for choice in ({None, labelled_apm, apm} if inputs.digest else {apm})
             }
-            # The choice of APM in a manual run needs no review, so `judged` is without it.
-            judged = plans[merges.apm]
-            plan = judged if inputs.apm is None else plans[inputs.apm]
+            plan = plans[apm]
+            if self.desired.deployment(plan.state.deployments) != deployment:
+                raise Stale(plan, "Another apply has run.")
             older = why_older(transaction, plan, self.checkout)
-            identity = database_digest(self.database, transaction)
-        if self.desired.deployment(plan.state.deployments) != deployment:
-            raise Stale(plan, "Another apply has run.")
-        if older and deployment and deployment.commit != commit:
-            return self.outcome.skipped(plan, older)
-        if outdated := self._why_outdated():
-            return self.outcome.skipped(plan, outdated)
-
-        newest = revisions[-1] if revisions else None
-        rolled_back = older or (newest and newest.restores is not None)
-        seen_whole, reasons = True, []
-        if inputs.digest:
-            if rolled_back and plan.changes and self.job.runner.is_rerun:
-                reasons = ["A re-run does not undo a rollback. That takes a new run."]
-            elif judged.changes and all(inputs.digest != p.digest for p in plans.values()):
-                reasons = ["The plan is not the one whose digest this run has."]
-        elif older and plan.changes:
-            reasons = [older]  # it was rolled back
-        elif not (seen_whole := gate.is_reviewed(judged, plans[None], merges)):
-            overtaking = self._merges(_overtaking(project, merges, pending))
-            dirty = self.checkout.dirty
-            reasons = gate.objections(judged, merges, overtaking, newest, identity, dirty=dirty)
-        consent = Consent(
-            mass_delete=inputs.allow_mass_delete or merges.allow_mass_delete,
-            older_commit=older is not None,
+            written = _written_since(transaction, deployment, revisions, approvals)
+        digests = {digest for p in plans.values() for digest in (p.digest, manual_digest(p))}
+        kept_from = revisions[0].number - 1 if revisions else deployment and deployment.revision
+        facts = Facts(
+            lines_of(plan),
+            # Where `gc` has dropped revisions, there is no telling whether a review is spent.
+            [a for a in approvals if not kept_from or not a.review.predates(kept_from)],
+            written,
+            outdated=older or self._why_outdated(),
+            blocked=[f"{c.address} is blocked. {why}" for c in plan.changes for why in c.blocked],
+            is_mass_delete=plan.is_mass_delete,
+            allow_mass_delete=inputs.allow_mass_delete,
+            has_digest=inputs.digest in digests if inputs.digest else None,
+            is_rerun=job.runner.is_rerun,
         )
-        if reasons := [*reasons, *_dangers(plan, consent)]:
-            self.job.announce(self.database, judged)
-            raise Stopped(judged, reasons)
-        applier = Applier(self.database, self.checkout, consent, inputs.lock_timeout)
+        action, reasons = decide(facts)
+        if action == "skip":
+            return self.outcome.skipped(plan, reasons[0])
+        if action == "stop":
+            job.announce(self.database, plan)
+            raise Stopped(plan, reasons)
+        consent = Consent(mass_delete=True, undo_rollback=True)  # `decide` has seen to both
+        applier = Applier(
+            self.database, self.checkout, consent, inputs.lock_timeout, on_branch=on_branch
+        )
         applied = applier.apply(review(plan))
-        self.job.announce(self.database, applied.plan)
-        return self.outcome.applied(applied, seen_whole=seen_whole)
+        job.announce(self.database, applied.plan)
+        return self.outcome.applied(applied)
 
     def _history(self) -> tuple[Deployment | None, list[Revision]]:
         with self.database.snapshot() as transaction:
             deployment = self.desired.deployment(read_deployments(transaction))
             return deployment, read_revisions(transaction, deployment) if deployment else []
 
-    def _merges(self, commits: Sequence[Commit]) -> Merges:
-        head, mark = self.outcome.commit, self.job.mark("apply")
-        return find_merges(self.repository, commits, head, mark, self.desired.environment)
+    def _merges(self, deployment: Deployment | None, revisions: Sequence[Revision]) -> list[Merged]:
+        """A merge that was deployed stays so, even if an older commit was applied after it."""
+        deployed = [r.commit for r in revisions if r.deploys_files][-MOST_COMMITS:]
+        deployed.append(deployment.whole_commit if deployment else None)
+        commits = commits_since(self.job.top, set(filter(None, deployed)))
+        mark, environment = self.job.mark("apply"), self.desired.environment
+        return find_merges(self.repository, commits, mark, environment)
 
     def _why_outdated(self) -> str | None:
         """A first run may be behind the branch, as when two merges come back to back."""
@@ -160,25 +160,19 @@ class _Deploy:
         return None
 
 
-def _deployed(deployment: Deployment | None, revisions: Sequence[Revision]) -> set[str]:
-    """A review is used up once it is deployed, even if an older commit was applied after it."""
-    commits = [r.commit for r in revisions if r.deploys_files][-MOST_CHECKED:]
-    commits.append(deployment.whole_commit if deployment else None)
-    return set(filter(None, commits))
-
-
-def _overtaking(project: Project, merges: Merges, pending: Sequence[Commit]) -> list[Commit]:
-    """The deployed changes to the project that the plan of one of `merges` did not take in."""
-    unseen = max((commits_since(project, [base]) for base in merges.bases), key=len, default=[])
-    return [commit for commit in unseen[len(pending) :] if commit.touches]
-
-
-def _dangers(plan: Plan, consent: Consent) -> list[str]:
-    """What no review makes up for."""
-    found = [f"{c.address} is blocked. {reason}" for c in plan.changes for reason in c.blocked]
-    if plan.is_mass_delete and not consent.mass_delete:
-        found.append(
-            f"The plan deletes {plan.summary['delete']:,} of the project's {plan.owned:,} "
-            f"resources, and no pull request that showed them has the label {labels.MASS_DELETE}."
-        )
-    return found
+def _written_since(
+    transaction: Transaction,
+    deployment: Deployment | None,
+    revisions: Sequence[Revision],
+    approvals: Sequence[Approval],
+) -> dict[tuple[Address, FieldPath], int]:
+    """The newest revision that wrote each field, of those that came after one of the reviews."""
+    later = [r.number for r in revisions if any(a.review.predates(r.number) for a in approvals)]
+    written: dict[tuple[Address, FieldPath], int] = {}
+    if deployment and later:
+        history = read_entries(transaction, deployment, later[0], later[-1])
+        for number, entries in zip(reversed(later), history, strict=False):
+            changes = (change for change, _ in entries if change.action != "accept")
+            for line in (line for change in changes for line in lines_in(change)):
+                written.setdefault((line.address, line.field), number)
+    return written

@@ -1,105 +1,102 @@
-"""Whether a plan holds only what was shown on merged pull requests. Nothing here does I/O."""
+"""The rule: an apply goes ahead only if merged pull requests showed every line of its plan.
 
-from collections.abc import Iterator, Sequence
+Nothing here does I/O.
+"""
 
-from reconciler.github.merges import Merges
-from reconciler.github.record import Record, unshown_gains, unshown_overwrites, unshown_steps
-from reconciler.model.history import Revision
-from reconciler.model.plan import Plan
-from reconciler.model.wording import plural
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-_UNNAMED = (
-    "Unnamed projects in one database share the record of which commits are deployed. If this is "
-    "not the only one, give each a name in a `kind: project` document."
-)
-
-
-def is_reviewed(plan: Plan, unlabelled: Plan, merges: Merges) -> bool:
-    """Whether one pull request showed the whole plan.
-
-    `unlabelled` is without the APM label of a merge that waits, which no later plan knows of.
-    """
-    return not plan.changes or any(
-        record.digest == plan.digest or (record.apm is None and record.digest == unlabelled.digest)
-        for merged in merges.pulls
-        if (record := merged.record)
-    )
+from reconciler.github import labels
+from reconciler.github.lines import Line, Review
+from reconciler.model.address import Address
+from reconciler.model.kinds.spec import FieldPath
 
 
-def objections(
-    plan: Plan,
-    merges: Merges,
-    overtaking: Merges,
-    newest: Revision | None,
-    database: str,
-    *,
-    dirty: bool,
-) -> list[str]:
-    """Why a plan that nobody saw as a whole may not be applied.
+class Approval(NamedTuple):
+    """The plan of a pull request that was merged since the last apply, and its labels."""
 
-    It passes when all that it is made from was seen: the commits, whatever has happened to the
-    database apart from our own applies, each field it changes, and all that agents gain.
-
-    `merges` came since the last apply, and `newest` is the project's newest revision. `overtaking`
-    came before that apply, but after one of `merges` was planned. Having been applied does not
-    clear those, as a change can lie unused until a later one brings it into play.
-    """
-    shown = merges.shown(database)
-    causes = [
-        *_unreviewed_commits(merges, database),
-        *_unreviewed_commits(overtaking, database),
-        *_unshown_revision(newest, shown),
-        *_unshown_overwrites(plan, shown),
-    ]
-    if dirty:
-        causes.append("An earlier step of this job changed the project's files.")
-    if causes:
-        return causes
-    effects = list(_unshown_effects(plan, [*shown, *overtaking.shown(database)]))
-    return [_UNNAMED, *effects] if effects and plan.desired.project is None else effects
+    review: Review
+    labels: Collection[str] = ()
 
 
-def _unreviewed_commits(merges: Merges, database: str) -> Iterator[str]:
-    for commit in merges.pushed:
-        yield f"Commit {commit[:10]} changed the project outside a pull request."
-    for merged in (merged for merged in merges.pulls if merged.touches):
-        name, record = f"Pull request #{merged.pull.number}", merged.record
-        if record is None:
-            yield f"{name} changed the project, and has no plan."
-        elif record.head != merged.pull.head:
-            yield f"{name} was planned at {record.head[:10]}, not at its last commit."
-        elif record.base != merged.pull.base:
-            yield f"{name} was planned for a merge into {record.base}."
-        elif record.database != database:
-            yield f"{name} was planned against another database."
-    if merges.unchecked:
-        yield f"The project has {plural(merges.unchecked, 'older commit')}, too many to check."
+@dataclass(frozen=True)
+class Facts:
+    lines: Sequence[Line]
+    approvals: Sequence[Approval] = ()
+    # The newest revision that wrote each field, as far back as the oldest of the reviews.
+    written: Mapping[tuple[Address, FieldPath], int] = field(default_factory=dict)
+    outdated: str | None = None  # why this run's commit is no longer one to deploy
+    blocked: Sequence[str] = ()
+    is_mass_delete: bool = False
+    allow_mass_delete: bool = False  # as a manual run was told
+    has_digest: bool | None = None  # whether a manual run has this plan's; None if it has none
+    is_rerun: bool = False
 
 
-def _unshown_revision(newest: Revision | None, shown: Sequence[Record]) -> Iterator[str]:
-    """Each of our applies makes the whole project match, so what came before one cannot matter."""
-    if newest is None or newest.origin == "github":
-        return
-    if all(record.revision != newest.number for record in shown):
-        deed = "applied from elsewhere" if newest.restores is None else "a rollback"
-        yield (
-            f"Revision {newest.number} was {deed}, by {newest.actor}. This may undo it, and no "
-            "merged pull request was planned after it."
+class Verdict(NamedTuple):
+    action: Literal["apply", "skip", "stop"]
+    reasons: Sequence[str] = ()
+
+
+def decide(facts: Facts) -> Verdict:
+    if facts.outdated:
+        return Verdict("skip", [facts.outdated])
+    reasons = [*facts.blocked, *_unapproved(facts)]
+    # The label may be meant for another project, so its plan has to show deletions too.
+    labelled = any(labels.MASS_DELETE in a.labels and a.review.deletes for a in facts.approvals)
+    if facts.is_mass_delete and not (facts.allow_mass_delete or labelled):
+        reasons.append(
+            "The plan deletes most of the project, and no pull request that showed deletions "
+            f"has the label {labels.MASS_DELETE}."
         )
+    return Verdict("stop", reasons) if reasons else Verdict("apply")
 
 
-def _unshown_overwrites(plan: Plan, shown: Sequence[Record]) -> Iterator[str]:
-    for change, *_ in unshown_overwrites(plan, shown):
-        if change.drifted:
-            yield f"{change.address} was changed by hand, in a way that no pull request showed."
-        else:
-            yield f"{change.address} would take over a row that no pull request showed as it is."
+def _unapproved(facts: Facts) -> Iterator[str]:
+    if facts.has_digest is None:
+        for line in _unseen(facts):
+            yield _why_unseen(line)
+    elif facts.lines and not facts.has_digest:
+        yield "The plan is not the one whose digest this run has."
+    elif facts.is_rerun and any(line.undoes_rollback for line in facts.lines):
+        yield "A re-run does not undo a rollback. That takes a new run."
 
 
-def _unshown_effects(plan: Plan, shown: Sequence[Record]) -> Iterator[str]:
-    """Pull requests can add up to more than their plans, as when one undoes an undeployed one."""
-    for change, name, _ in unshown_steps(plan, shown):
-        step = name if name == change.action else f"a change to `{name}`"
-        yield f"No merged pull request showed this for {change.address}: {step}."
-    for agent, name, _ in unshown_gains(plan, shown):
-        yield f"{agent} would gain {name}, which no merged pull request showed for any agent."
+def _unseen(facts: Facts) -> Sequence[Line]:
+    def may_approve(approval: Approval, line: Line) -> bool:
+        written = facts.written.get((line.address, line.field), 0)
+        if line.action != "gain" and approval.review.predates(written):
+            return False  # the review is spent: what it showed has been deployed or overtaken
+        return labels.UNDO_ROLLBACK in approval.labels or not line.undoes_rollback
+
+    rest = facts.lines
+    for approval in facts.approvals:
+        listed, key_of = approval.review.listed, approval.review.key_of
+        rest = [x for x in rest if not (key_of(x) in listed and may_approve(approval, x))]
+    # A plan that was too long to list counts only as a whole.
+    for approval in facts.approvals if rest else ():
+        for lines in (facts.lines, rest):
+            if approval.review.key_of_all(lines) == approval.review.keys:
+                if all(may_approve(approval, line) for line in lines):
+                    return []
+    return rest
+
+
+def _why_unseen(line: Line) -> str:
+    if line.action == "gain":
+        return f"{line.address} would gain {line.new}, which no merged pull request showed."
+    what = f"this change to `{'.'.join(line.field)}`" if line.field else line.action
+    if line.undoes_rollback:
+        return (
+            f"{line.address}: {what} brings back what a rollback took out, and no merged pull "
+            f"request with the label {labels.UNDO_ROLLBACK} showed that."
+        )
+    reason = f"No merged pull request showed this for {line.address}: {what}."
+    if line.by_hand:
+        return f"{reason} {line.address} was changed by hand."
+    if line.revisions:
+        return (
+            f"{reason} It overwrites revision {line.revisions[-1]}, which is not from the branch."
+        )
+    return reason

@@ -5,19 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from reconciler.github.lines import Review, manual_digest
 from reconciler.github.marks import Mark, Purpose
-from reconciler.github.record import Record
 from reconciler.github.repository import BODY_BYTES
 from reconciler.github.runner import Page, Runner
 from reconciler.loading.discovery import Scope, find_scope
 from reconciler.loading.tree import repository_of
-from reconciler.model.digests import digest
 from reconciler.model.errors import WowbitsError
 from reconciler.model.plan import Plan
 from reconciler.render.markup import size
 from reconciler.store.database import Database
 from reconciler.store.location import VARIABLE, locate
-from reconciler.store.transaction import Transaction
 
 _SPARE = 200  # bytes, for what is added to an issue when it is closed
 
@@ -28,7 +26,7 @@ class Job:
     path: Path  # it need not exist: a pull request that removes the project is told so
     db: str | None
     env: str | None
-    show: Callable[[Database, Plan], None]  # prints a plan to the log
+    show: Callable[[Database | None, Plan], None]  # prints a plan to the log
 
     @property
     def top(self) -> Path:
@@ -51,13 +49,14 @@ class Job:
         if self.db is None and not os.environ.get(VARIABLE, "").strip():
             raise WowbitsError(
                 f"No database is named: the action's `database`, which is {VARIABLE}, is empty. "
-                "Set the secret that the workflow passes there."
+                "Set the secret that the workflow passes there. A plan can also do without one, "
+                "with `against: base`."
             )
         # No `.env` is read: a pull request could add one, and choose what it is compared with.
         return Database(locate(self.db, None))
 
-    def mark(self, purpose: Purpose, record: Record | None = None) -> Mark:
-        return Mark(purpose, self.folder, self.env, record)
+    def mark(self, purpose: Purpose, review: Review | None = None) -> Mark:
+        return Mark(purpose, self.folder, self.env, review)
 
     def body(self, mark: Mark, page: Page) -> str:
         """A page as a comment or an issue."""
@@ -65,14 +64,10 @@ class Job:
         full_plan = f"The full plan is in [the run's summary]({self.runner.url})."
         return f"{line}\n{page(budget=BODY_BYTES - _SPARE - size(line), full_plan=full_plan)}"
 
-    def announce(self, database: Database, plan: Plan) -> None:
+    def announce(self, database: Database | None, plan: Plan) -> None:
         """Put a plan in the log, its warnings on their lines, and its figures in the outputs."""
         self.show(database, plan)
         self.runner.annotate(plan.warnings)
         self.runner.set_outputs(
-            {"has-changes": bool(plan.changes), "digest": plan.digest, **plan.summary}
+            {"has-changes": bool(plan.changes), "digest": manual_digest(plan), **plan.summary}
         )
-
-
-def database_digest(database: Database, transaction: Transaction) -> str:
-    return digest(database.identity(transaction))[:16]

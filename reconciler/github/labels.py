@@ -5,6 +5,7 @@ from collections.abc import Collection
 from reconciler.model.errors import WowbitsError
 
 MASS_DELETE = "allow-mass-delete"
+UNDO_ROLLBACK = "undo-rollback"
 APM = {True: "use-apm", False: "remove-apm"}
 
 

@@ -7,6 +7,7 @@ from reconciler.deploy.apply import Applied
 from reconciler.github import labels, pages
 from reconciler.github.api import ApiError
 from reconciler.github.job import Job
+from reconciler.github.lines import manual_digest
 from reconciler.github.merges import Merged
 from reconciler.github.repository import Repository
 from reconciler.github.runner import Page
@@ -23,11 +24,8 @@ class Stopped(Invalid):
     def __init__(self, plan: Plan, reasons: Sequence[str]) -> None:
         self.plan, self.reasons = plan, reasons
         consent = f" and {labels.MASS_DELETE}" if plan.is_mass_delete else ""
-        way_out = (
-            "Mend what blocks it."
-            if plan.blocked
-            else f"If it is right, run the workflow by hand with the digest {plan.digest}{consent}."
-        )
+        way_out = f"run the workflow by hand with the digest {manual_digest(plan)}{consent}"
+        way_out = "Mend what blocks it." if plan.blocked else f"If it is right, {way_out}."
         closing = f"The plan was not applied, and nothing was written. {way_out}"
         super().__init__(
             Diagnostic("not-reviewed", text) for text in (*reasons[:_MOST_REASONS], closing)
@@ -39,9 +37,9 @@ class Outcome:
     job: Job
     repository: Repository
     commit: str
-    pulls: Sequence[Merged] | None = None  # merged since the last apply, once that is known
+    merges: Sequence[Merged] | None = None  # merged since the last apply, once that is known
 
-    def applied(self, applied: Applied, *, seen_whole: bool) -> None:
+    def applied(self, applied: Applied) -> None:
         runner, (plan, revision) = self.job.runner, applied
         runner.set_outputs({"applied": bool(plan.changes), "revision": revision or ""})
         runner.summarise(pages.applied(plan, revision))
@@ -52,11 +50,11 @@ class Outcome:
                 "APM is on. Tracing adds overhead to every call of these tools, so when you have "
                 f"seen enough, turn it off with the label or the choice {labels.APM[False]}."
             )
-        for merged in self.pulls or ():
+        for merged in self.merges or ():
             if merged.apm is None and not merged.pull.labels.isdisjoint(labels.APM.values()):
                 self._warn(f"The APM label of #{merged.pull.number} was not in its plan: ignored.")
-        receipt = pages.receipt(plan, revision, self.commit, runner.url, seen_whole=seen_whole)
-        self._tell(receipt, deployed=True)
+        receipt = pages.receipt(plan, revision, self.commit, runner.url)
+        self._tell(receipt, deployed=True, is_news=bool(plan.changes))
 
     def skipped(self, plan: Plan, reason: str) -> None:
         runner = self.job.runner
@@ -73,28 +71,28 @@ class Outcome:
         runner.set_outputs({"applied": False})
         runner.summarise(page)
         if not isinstance(error, ApiError):
-            self._tell(page, deployed=False)
+            self._tell(page, deployed=False, is_news=True)
 
-    def _tell(self, page: Page, *, deployed: bool) -> None:
+    def _tell(self, page: Page, *, deployed: bool, is_news: bool) -> None:
         """Failing to tell of the outcome must not hide it, so that is only a warning."""
         mark = replace(self.job.mark("apply"), deployed=deployed)
         body = self.job.body(mark, page)
         try:
-            for number in self._audience(deployed=deployed):
+            for number in self._audience(is_news=is_news):
                 self.repository.keep_comment(number, mark, body)
         except ApiError as error:
             self._warn(f"The outcome could not be put on the pull request. {error}")
 
-    def _audience(self, *, deployed: bool) -> list[int]:
-        """Those who wait for news. A first deploy finds old pull requests too, which do not."""
-        if self.pulls is None:
+    def _audience(self, *, is_news: bool) -> list[int]:
+        """The pull requests that get a comment about this apply."""
+        if self.merges is None:
             return [pull.number for pull in self.repository.merged_pulls(self.commit, fresh=True)]
         return [
             merged.pull.number
-            for merged in self.pulls
+            for merged in self.merges
             if merged.was_told
-            or (merged.record and (merged.record.changes or merged.touches))
-            or (merged.latest and (merged.touches or not deployed))
+            or any(review.keys for review in merged.reviews)
+            or (merged.latest and is_news)
         ]
 
     def _warn(self, message: str) -> None:

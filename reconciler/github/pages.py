@@ -1,15 +1,18 @@
 """What we say on GitHub, around the plans that `render.markdown` draws."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from reconciler.github import labels
+from reconciler.github.lines import manual_digest
+from reconciler.github.repository import Pull
 from reconciler.github.runner import Page
 from reconciler.model.errors import Diagnostic
 from reconciler.model.plan import Plan
 from reconciler.model.wording import plural
 from reconciler.render.lines import counts
-from reconciler.render.markdown import gains_markdown, plan_markdown, title
+from reconciler.render.markdown import plan_markdown, title
 from reconciler.render.markup import alert, blocks, code, fenced
 from reconciler.render.text import diagnostic_text
 from reconciler.reporting.report import report_plan
@@ -17,17 +20,28 @@ from reconciler.reporting.report import report_plan
 _REASON_BYTES = 8000
 
 
-def proposal(plan: Plan, head: str, *, allow_mass_delete: bool) -> Page:
+def proposal(plan: Plan, pull: Pull, *, from_fork: bool) -> Page:
     notes = []
     if (apm := plan.desired.apm) is not None:
         effect = "on for every tool, which slows each call" if apm else "off for every tool"
         notes.append(f"The label `{labels.APM[apm]}` turns APM {effect}.")
     if plan.is_mass_delete:
-        label = f"the label `{labels.MASS_DELETE}`"
-        verdict = f"which {label} allows" if allow_mass_delete else f"so it needs {label}"
         share = f"{plan.summary['delete']:,} of the project's {plan.owned:,} resources"
-        notes.append(f"**This deletes {share}, {verdict}.**")
-    return _around(plan, f"{_title('Plan', plan)} at {head[:7]}", *notes)
+        notes.append(_with_label(f"This deletes {share}", labels.MASS_DELETE, pull))
+    if plan.undone_rollbacks:
+        notes.append(_with_label("This undoes a rollback", labels.UNDO_ROLLBACK, pull))
+    if from_fork:
+        notes.append(
+            "A fork's run cannot comment, so the apply will not know of this plan. After the "
+            "merge it stops, and shows the digest with which to run it by hand."
+        )
+    return _around(plan, f"{_title('Plan', plan)} at {pull.head[:7]}", *notes)
+
+
+def _with_label(deed: str, label: str, pull: Pull) -> str:
+    if label in pull.labels:
+        return f"**{deed}, which the label `{label}` allows.**"
+    return f"**{deed}, so it needs the label `{label}`.**"
 
 
 def applied(plan: Plan, revision: int | None) -> Page:
@@ -36,17 +50,13 @@ def applied(plan: Plan, revision: int | None) -> Page:
     return _around(plan, _title(subject, plan))
 
 
-def receipt(plan: Plan, revision: int | None, commit: str, run: str, *, seen_whole: bool) -> Page:
+def receipt(plan: Plan, revision: int | None, commit: str, run: str) -> Page:
     """What a pull request is told of an apply. It has the plan already, or a part of it."""
     source = f"from {commit[:7]} in [this run]({run})"
     if not plan.changes:
         return _fixed(_title("Nothing to apply", plan), f"The database matches the files {source}.")
     subject, text = f"Applied revision {revision}", counts(plan.summary, past=True)
-    parts = [_title(subject, plan), f"**{text}**, {source}."]
-    if not seen_whole:
-        parts.append("Pull requests overlapped, so only the run's summary shows this very plan.")
-    # Even under the reviewed digest: gains also depend on what other merges have deployed.
-    return _fixed(*parts, *gains_markdown(plan.gains, _REASON_BYTES))
+    return _fixed(_title(subject, plan), f"**{text}**, {source}.")
 
 
 def stopped(plan: Plan, reasons: Sequence[str], run: str) -> Page:
@@ -66,27 +76,32 @@ def skipped(plan: Plan, reason: str) -> Page:
 
 def drift(plan: Plan) -> Page:
     """The whole plan and not the drift alone, because its digest approves the whole."""
-    drifted = plural(sum(change.drifted for change in plan.changes), "resource")
     return _around(
         plan,
         _title("Drift", plan),
-        f"**{drifted} changed by hand.** To keep a change, put it in the files with a pull "
-        "request. This issue closes itself when no drift is left.",
+        *(f"**{finding}**" for finding in drift_findings(plan)),
+        "To keep what the database has, put it in the files with a pull request. This issue "
+        "closes itself when the database matches the default branch.",
         _way_out(plan),
-        "#### The plan that undoes it",
+        "#### The plan that makes them match",
     )
+
+
+def drift_findings(plan: Plan) -> Iterator[str]:
+    changes = plan.changes
+    causes = {
+        "changed by hand": [c for c in changes if c.drifted],
+        "applied from outside the default branch": [c for c in changes if c.overwrites_applies],
+        "rolled back": [c for c in changes if any(o.by_rollback for o in c.overwrites)],
+        "not deployed: the branch is ahead of the database": [
+            c for c in changes if not (c.drifted or c.overwrites)
+        ],
+    }
+    return (f"{plural(len(found), 'resource')} {why}." for why, found in causes.items() if found)
 
 
 def no_drift(plan: Plan) -> Page:
     return _fixed(_title("No drift", plan))
-
-
-def validated(project: str | None, env: str | None, resources: int, why: str) -> Page:
-    return _fixed(
-        title("Valid files", project, env),
-        f"{plural(resources, 'resource')} checked. **There is no plan:** {why} has no secrets, "
-        "so it cannot read the database. Once it is merged, the apply stops and shows the plan.",
-    )
 
 
 def failure(subject: str, folder: str, env: str | None, found: Iterable[Diagnostic]) -> Page:
@@ -104,7 +119,7 @@ def _way_out(plan: Plan) -> str:
     consent = f" and `{labels.MASS_DELETE}`" if plan.is_mass_delete else ""
     return blocks(
         f"If the plan below is right, run the apply workflow by hand with this `digest`{consent}:",
-        fenced([plan.digest], "text", _REASON_BYTES),
+        fenced([manual_digest(plan)], "text", _REASON_BYTES),
     )
 
 
@@ -113,7 +128,8 @@ def _title(subject: str, plan: Plan) -> str:
 
 
 def _around(plan: Plan, *opening: str) -> Page:
-    return partial(plan_markdown, report_plan(plan), opening=blocks(*opening))
+    report = replace(report_plan(plan), digest=manual_digest(plan))
+    return partial(plan_markdown, report, opening=blocks(*opening))
 
 
 def _fixed(*parts: str) -> Page:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
-from reconciler.github.api import Api
+from reconciler.github.api import Api, Missing
 from reconciler.github.marks import Mark, read_mark
 
 BODY_BYTES = 65_000  # under either reading of GitHub's limit: 65,536 characters, or 256 KiB
@@ -41,16 +41,23 @@ class Post(NamedTuple):
 class Repository:
     def __init__(self, api: Api, name: str) -> None:
         self._api, self._path = api, f"/repos/{name}"
+        self.on_branch = cache(self._on_branch)  # so that an apply need not ask under its lock
 
     @cached_property
     def default_branch(self) -> str:
         return str(self._api.get(self._path, {"default_branch": str})["default_branch"])
 
-    def place(self, commit: str, ref: str) -> Literal["tip", "earlier"] | None:
-        """Where a commit is in the history of a branch or of another commit, if it is there."""
-        path = f"{self._path}/compare/{commit}...{quote(ref, safe='')}"
+    def place(self, commit: str, branch: str) -> Literal["tip", "earlier"] | None:
+        """Where a commit is in the history of a branch, if it is there."""
+        path = f"{self._path}/compare/{commit}...{quote(branch, safe='')}"
         status = self._api.get(path, {"status": str}, per_page="1")["status"]
         return "tip" if status == "identical" else "earlier" if status == "ahead" else None
+
+    def _on_branch(self, commit: str) -> bool:
+        try:
+            return self.place(commit, self.default_branch) is not None
+        except Missing:  # it was applied from a laptop, and never pushed
+            return False
 
     def pull(self, number: int) -> Pull:
         return _pull(self._api.get(f"{self._path}/pulls/{number}", _PULL))
@@ -69,11 +76,11 @@ class Repository:
         for comment, mark in self._ours(f"{self._path}/issues/{number}/comments", "id"):
             yield Post(f"{self._path}/issues/comments/{comment['id']}", comment["body"], mark)
 
-    def keep_comment(self, number: int, mark: Mark, body: str) -> None:
+    def keep_comment(self, number: int, mark: Mark, body: str, *, create: bool = True) -> None:
         """Make the comment with this mark say `body`, writing only if it does not already."""
 
         def attempt() -> None:
-            if not self._keep(self.comments(number), mark, body):
+            if not self._keep(self.comments(number), mark, body) and create:
                 self._api.create(f"{self._path}/issues/{number}/comments", body=body)
 
         self._api.retrying(attempt)  # each try looks first: the last may have landed after all

@@ -59,6 +59,10 @@ class Runner:
             raise WowbitsError(f"The event in GITHUB_EVENT_PATH, {file}, is not JSON.") from None
 
     @property
+    def commit(self) -> str:
+        return self.variable("GITHUB_SHA")
+
+    @property
     def is_rerun(self) -> bool:
         return os.environ.get("GITHUB_RUN_ATTEMPT", "") not in ("", "1")
 

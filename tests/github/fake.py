@@ -27,6 +27,10 @@ class Pull:
     commits: list = field(default_factory=list)  # those that its merge put on the base
 
     @property
+    def may_be_commented_on(self):
+        return self.source == REPOSITORY or bool(self.commits)
+
+    @property
     def data(self):
         return {
             "number": self.number,
@@ -152,6 +156,7 @@ class FakeGitHub:
         return self.comments.get(int(issue_number), [])
 
     def _issues_create_comment(self, issue_number, body, **_):
+        assert self.pulls[int(issue_number)].may_be_commented_on, "a fork's token cannot write"
         return self.add_comment(int(issue_number), BOT, body)
 
     def _issues_update_comment(self, comment_id, body, **_):

@@ -7,7 +7,10 @@ from itertools import count
 from typing import NamedTuple
 from unittest import mock
 
+import yaml
+
 from tests.github.fake import BOT, REPOSITORY, TOKEN, Pull
+from tests.github.programs import ROOT
 from tests.support.workspace import Workspace
 
 _COMMAND = re.compile(r"^\s*::([\w-]+)( [^:]*)?::(.*)|##\[(\w+)")
@@ -39,6 +42,7 @@ class Hub:
 
     def __init__(self, repo, github):
         self.repo, self.github, self._runs = repo, github, count(1)
+        self._trials = {}
         repo.commit("Start")
 
     def push(self, change):
@@ -94,11 +98,26 @@ class Hub:
     def drift(self, *arguments, **variables):
         return self.run(*self.on_push(event="schedule", depth=1), "drift", *arguments, **variables)
 
+    def queue(self, *commits):
+        """The apply runs of pushes that come while another runs, which GitHub takes in any order.
+
+        Without `queue: max` it keeps only the last of them to arrive.
+        """
+        workflow = yaml.safe_load((ROOT / ".github/workflows/wowbits-apply.yml").read_text())
+        keeps_all = workflow["jobs"]["apply"]["concurrency"].get("queue") == "max"
+        return [self.apply(commit=commit) for commit in (commits if keeps_all else commits[-1:])]
+
     def on_pull_request(self, pull):
-        """The checkout and the variables of a run. It has the trial merge, and no history."""
-        git = self.repo.git
-        tree = git("merge-tree", "--write-tree", pull.base, pull.head)
-        trial = git("commit-tree", tree, "-p", pull.base, "-p", pull.head, "-m", "Trial merge")
+        """The checkout and the variables of a run. It has the trial merge, and no history.
+
+        That is made when a commit is pushed, and stays as it is however far the base moves on.
+        """
+        git, merged = self.repo.git, (pull.base, pull.head)
+        if merged not in self._trials:
+            tree = git("merge-tree", "--write-tree", *merged)
+            parents = ("-p", pull.base, "-p", pull.head)
+            self._trials[merged] = git("commit-tree", tree, *parents, "-m", "Trial merge")
+        trial = self._trials[merged]
         ref = f"refs/pull/{pull.number}/merge"
         return self._start("pull_request", {"pull_request": pull.data}, ref, trial, depth=1)
 
@@ -110,7 +129,8 @@ class Hub:
         checkout = self.repo.beside(f"run-{number}/checkout")
         checkout.git("init", "--template=")
         history = [f"--depth={depth}"] if depth else ["refs/heads/*:refs/remotes/origin/*"]
-        checkout.git("fetch", "--no-auto-gc", self.repo.root, commit, *history)
+        checkout.git("remote", "add", "origin", self.repo.root)
+        checkout.git("fetch", "--no-auto-gc", "origin", commit, *history)
         checkout.git("switch", "--detach", commit)
         folder, github = checkout.root.parent, self.github
         (folder / "event.json").write_text(json.dumps(payload))

@@ -32,11 +32,14 @@ jobs:
     concurrency:
       group: wowbits-apply
       cancel-in-progress: false
+      queue: max # or a new run would cancel the one that waits
     steps:
       - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
+          submodules: recursive
+          lfs: true
       - uses: __OWNER__/__REPOSITORY__@__COMMIT__
         with:
           command: apply

@@ -18,11 +18,16 @@ jobs:
     concurrency:
       group: wowbits-drift
       cancel-in-progress: false
+    env:
+      HAS_DATABASE: ${{ secrets.WOWBITS_DB_READ_ONLY != '' }}
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+          submodules: recursive
+          lfs: true
       - uses: __OWNER__/__REPOSITORY__@__COMMIT__
+        if: env.HAS_DATABASE == 'true'
         with:
           command: drift
           database: ${{ secrets.WOWBITS_DB_READ_ONLY }}

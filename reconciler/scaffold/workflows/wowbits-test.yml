@@ -1,7 +1,7 @@
 # Replace __OWNER__/__REPOSITORY__@__COMMIT__ with the repository and commit of your copy of wowbits.
 name: wowbits test
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions: {}
 
@@ -13,12 +13,14 @@ jobs:
     permissions:
       contents: read
     concurrency:
-      group: wowbits-test-${{ github.event.pull_request.number }}
+      group: wowbits-test-${{ github.event.pull_request.number || github.ref }}
       cancel-in-progress: true
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+          submodules: recursive
+          lfs: true
       - uses: __OWNER__/__REPOSITORY__@__COMMIT__
         with:
           command: test
