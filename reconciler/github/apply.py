@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from reconciler.deploy.apply import Applier
 from reconciler.deploy.plan import Request, load_desired, plan_in
-from reconciler.deploy.provenance import provenance_of
+from reconciler.deploy.provenance import git, provenance_of
 from reconciler.deploy.refusals import Consent, OlderCommit, Stale, why_older
 from reconciler.github.gate import Approval, Facts, decide
 from reconciler.github.job import Job
@@ -88,7 +88,7 @@ class _Deploy:
         raise WowbitsError("The database keeps changing. Nothing was written; run the job again.")
 
     def _attempt(self) -> None:
-        job, inputs, on_branch = self.job, self.inputs, self.repository.on_branch
+        job, inputs, on_branch = self.job, self.inputs, self._on_branch
         deployment, revisions = self._history()
         merges = self.outcome.merges = self._merges(deployment, revisions)
         labelled_apm = next((merged.apm for merged in merges if merged.apm is not None), None)
@@ -145,6 +145,9 @@ class _Deploy:
         commits = commits_since(self.job.top, set(filter(None, deployed)))
         mark, environment = self.job.mark("apply"), self.desired.environment
         return find_merges(self.repository, commits, mark, environment)
+
+    def _on_branch(self, commit: str) -> bool:
+        return git(self.job.top, "merge-base", "--is-ancestor", "--", commit, "HEAD").returncode == 0
 
     def _why_outdated(self) -> str | None:
         """A first run may be behind the branch, as when two merges come back to back."""

@@ -69,7 +69,7 @@ def review_of(plan: Plan) -> Review:
 
 
 def lines_of(plan: Plan) -> list[Line]:
-    lines = []
+    lines: list[Line] = []
     for change in plan.changes:
         row = plan.state.rows.get(change.previous or change.address)
         lines += lines_in(change, adopts=bool(row and change.owned and row.owner is None))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
@@ -41,7 +41,6 @@ class Post(NamedTuple):
 class Repository:
     def __init__(self, api: Api, name: str) -> None:
         self._api, self._path = api, f"/repos/{name}"
-        self.on_branch = cache(self._on_branch)  # so that an apply need not ask under its lock
 
     @cached_property
     def default_branch(self) -> str:
@@ -53,7 +52,7 @@ class Repository:
         status = self._api.get(path, {"status": str}, per_page="1")["status"]
         return "tip" if status == "identical" else "earlier" if status == "ahead" else None
 
-    def _on_branch(self, commit: str) -> bool:
+    def on_branch(self, commit: str) -> bool:
         try:
             return self.place(commit, self.default_branch) is not None
         except Missing:  # it was applied from a laptop, and never pushed

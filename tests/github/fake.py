@@ -23,7 +23,7 @@ class Pull:
     labels: list
     base: str = "main"
     author: str = "developer"
-    source: str | None = REPOSITORY
+    source: str = REPOSITORY
     commits: list = field(default_factory=list)  # those that its merge put on the base
 
     @property
@@ -38,7 +38,7 @@ class Pull:
             "merged_at": "2026-01-01T00:00:00Z" if self.commits else None,
             "user": {"login": self.author},
             "labels": [{"name": name} for name in self.labels],
-            "head": {"sha": self.head, "repo": self.source and {"full_name": self.source}},
+            "head": {"sha": self.head, "repo": {"full_name": self.source}},
             "base": {"ref": self.base},
         }
 

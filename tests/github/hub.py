@@ -78,7 +78,7 @@ class Hub:
             git("merge", "--squash", pull.head)
             self.repo.commit(f"Squash {pull.number}")
         else:  # GitHub's rebase always makes new commits
-            git("cherry-pick", "-x", f"main..{pull.head}")
+            git("cherry-pick", "-x", "--keep-redundant-commits", f"main..{pull.head}")
         pull.commits = git("rev-list", "--first-parent", f"{before}..main").split()
         return pull.commits[0]
 
@@ -124,18 +124,22 @@ class Hub:
     def on_push(self, commit="main", *, event="push", depth=None):
         return self._start(event, {}, "refs/heads/main", self.repo.git("rev-parse", commit), depth)
 
-    def _start(self, event, payload, ref, commit, depth):
-        number = next(self._runs)
+    def _check_out(self, number, commit, depth):
         checkout = self.repo.beside(f"run-{number}/checkout")
         checkout.git("init", "--template=")
-        history = [f"--depth={depth}"] if depth else ["refs/heads/*:refs/remotes/origin/*"]
         checkout.git("remote", "add", "origin", self.repo.root)
+        history = [f"--depth={depth}"] if depth else ["refs/heads/*:refs/remotes/origin/*"]
         checkout.git("fetch", "--no-auto-gc", "origin", commit, *history)
         checkout.git("switch", "--detach", commit)
+        return checkout
+
+    def _start(self, event, payload, ref, commit, depth):
+        number = next(self._runs)
+        checkout = self._check_out(number, commit, depth)
         folder, github = checkout.root.parent, self.github
         (folder / "event.json").write_text(json.dumps(payload))
         for name in ("output", "summary"):
-            (folder / name).touch()
+            (folder / name).write_text("")
         return checkout, {
             "GITHUB_ACTIONS": "true",
             "GITHUB_ACTOR": "developer",
@@ -170,6 +174,17 @@ class Hub:
         """What a reader sees of our one comment."""
         (body,) = self.comments(pull, purpose)
         return body.partition("\n")[2]
+
+
+class OneRunnerHub(Hub):
+    """Its runs take turns in one checkout that borrows the repository's objects, which is quick."""
+
+    def _check_out(self, number, commit, depth):
+        checkout = self.repo.beside("runner/checkout")
+        if number == 1:
+            checkout.git("clone", "--shared", "--template=", self.repo.root, ".")
+        checkout.git("switch", "--detach", commit)
+        return checkout
 
 
 def finished(checkout, code, log):
