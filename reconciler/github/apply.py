@@ -147,7 +147,9 @@ class _Deploy:
         return find_merges(self.repository, commits, mark, environment)
 
     def _on_branch(self, commit: str) -> bool:
-        return git(self.job.top, "merge-base", "--is-ancestor", "--", commit, "HEAD").returncode == 0
+        return (
+            git(self.job.top, "merge-base", "--is-ancestor", "--", commit, "HEAD").returncode == 0
+        )
 
     def _why_outdated(self) -> str | None:
         """A first run may be behind the branch, as when two merges come back to back."""

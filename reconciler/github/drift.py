@@ -6,6 +6,7 @@ from reconciler.deploy.refusals import why_older
 from reconciler.github import pages
 from reconciler.github.job import Job
 from reconciler.model.errors import warning
+from reconciler.model.secrets import mask_text
 from reconciler.render.lines import visible
 
 
@@ -33,5 +34,5 @@ def watch_drift(job: Job) -> None:
         runner.summarise(page)
         runner.annotate(warning("drift", finding) for finding in pages.drift_findings(plan))
         names = filter(None, (plan.desired.project or job.folder, plan.desired.environment))
-        title = visible(f"Drift in {', '.join(names)}").replace("@", "(at)")[:200]
+        title = visible(mask_text(f"Drift in {', '.join(names)}")).replace("@", "(at)")[:200]
         repository.keep_issue(mark, title, job.body(mark, page))

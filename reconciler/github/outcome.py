@@ -13,16 +13,23 @@ from reconciler.github.repository import Repository
 from reconciler.github.runner import Page
 from reconciler.model.errors import Diagnostic, Invalid, WowbitsError, warning
 from reconciler.model.plan import Plan
+from reconciler.model.secrets import mask_text
 from reconciler.render.lines import counts
 
 _MOST_REASONS = 9  # and the way out makes ten, which is as many annotations as GitHub keeps
+_UNNAMED = (
+    "Unnamed projects in one database share the record of which commits are deployed. If this is "
+    "not the only one, give each a name in a `kind: project` document."
+)
 
 
 class Stopped(Invalid):
     """A plan that may not be applied, and why not."""
 
     def __init__(self, plan: Plan, reasons: Sequence[str]) -> None:
-        self.plan, self.reasons = plan, reasons
+        if plan.desired.project is None:
+            reasons = [*reasons, _UNNAMED]
+        self.plan, self.reasons = plan, list(map(mask_text, reasons))
         consent = f" and {labels.MASS_DELETE}" if plan.is_mass_delete else ""
         way_out = f"run the workflow by hand with the digest {manual_digest(plan)}{consent}"
         way_out = "Mend what blocks it." if plan.blocked else f"If it is right, {way_out}."

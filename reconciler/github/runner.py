@@ -17,6 +17,7 @@ from reconciler.github.repository import Repository
 from reconciler.loading.tree import repository_of
 from reconciler.model.data import value_at
 from reconciler.model.errors import Diagnostic, WowbitsError
+from reconciler.model.secrets import mask_text
 from reconciler.render.lines import visible
 from reconciler.render.markup import size
 
@@ -120,5 +121,5 @@ def _append(variable: str, text: str) -> None:
 
 
 def _escaped(text: str, special: str) -> str:
-    one_line = visible(text).replace("##[", "## [")
+    one_line = visible(mask_text(text)).replace("##[", "## [")
     return "".join(f"%{ord(c):02X}" if c in special else c for c in one_line)

@@ -162,7 +162,9 @@ class Team:
         proposal.is_alone = not self.is_disturbed and not self._related(proposal, self.waiting)
         for place, _, new in proposal.shown:
             if place[1] == "instructions":
-                assert re.search(rf"(?s)\.{place[0]}\b.*{new or ''}", self.hub.comment(proposal.pull))
+                assert re.search(
+                    rf"(?s)\.{place[0]}\b.*{new or ''}", self.hub.comment(proposal.pull)
+                )
         self.counts["plans"] += 1
 
     def _merged_tree(self, proposal):

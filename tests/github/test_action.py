@@ -63,7 +63,7 @@ def use_action(tmp_path_factory):
 def test_the_steps_plan_apply_and_watch_for_drift(hub, use_action):
     database = hub.repo.url
     pull = hub.open(BRIEF, write("venv.py", "raise SystemExit('The checkout was imported.')"))
-    plan = use_action(hub.on_pull_request(pull), command="plan", database=database)
+    plan = use_action(hub.on_pull_request(pull), command="plan", against="base")
     assert "Be brief" in hub.comment(pull)
 
     hub.merge(pull)
@@ -105,6 +105,7 @@ def test_the_steps_run_the_functions_cases_and_hand_them_no_secret(hub, use_acti
     ("inputs", "message"),
     [
         ({"command": "destroy"}, "must be plan, apply, drift or test"),
+        ({"command": "plan", "against": "main"}, "that `against` takes is base"),
         ({"apm": "on"}, "must be keep, use-apm or remove-apm"),
         ({"allow_mass_delete": "yes"}, "must be true or false"),
         ({"path": "--help $(touch made)"}, "--help $(touch made) does not exist"),
@@ -123,3 +124,12 @@ def test_the_scripts_hold_no_expression_and_pass_shellcheck(step):
     done = subprocess.run(command, input=f"set -e\n{step['run']}", capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
     assert (step["shell"], "${{" in step["run"]) == ("bash", False)
+
+
+@pytest.mark.parametrize("step", SCRIPTS, ids=lambda step: step["name"])
+def test_python_is_told_where_its_library_is(step):
+    (line,) = (line for line in step["run"].splitlines() if "export LD_LIBRARY_PATH" in line)
+    variables = {"PYTHON": "/tools/x64/bin/python", "LD_LIBRARY_PATH": "/theirs"}
+    script = f'{line}; echo "$LD_LIBRARY_PATH"'
+    told = subprocess.check_output(["bash", "-c", script], env=os.environ | variables, text=True)
+    assert (told, "PYTHON" in step["env"]) == ("/tools/x64/bin/../lib:/theirs\n", True)

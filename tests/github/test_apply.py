@@ -1,13 +1,11 @@
 """`github apply`: what was reviewed is deployed."""
 
 import json
-import re
 from itertools import product
 
 import pytest
 
 from tests.github.fake import Reply, refusal
-from tests.github.programs import ROOT
 from tests.github.shop import add, edit, edit_by_hand, instructions, remove, start, write
 from tests.support import postgres
 from tests.support.documents import agent, project, tool
@@ -39,20 +37,18 @@ def test_a_merge_deploys_and_tells_the_pull_request(hub, how):
     assert title == "### Applied revision 2 for `shop`"
     assert text.startswith(f"**0 created, 2 updated, 0 deleted**, from {commit[:7]} in [this run]")
     assert "Be brief" in run.summary
-    assert "developer (github apply)" in hub.repo.ok("history").out
+    assert hub.repo.sql("SELECT origin FROM reconciler_revisions WHERE number = 2") == [("github",)]
 
 
 @pytest.mark.parametrize("database", ["postgres"])
 def test_the_first_deploy_is_planned_with_the_read_only_role_of_the_docs(new_hub):
     hub = new_hub
-    (sql,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/database.md").read_text(), re.DOTALL)
     with postgres.scratch_role(hub.repo.url) as (role, read_only):
-        grants = [line for line in sql.splitlines() if "CREATE ROLE" not in line]
-        postgres.administer(hub.repo.url, "\n".join(grants).replace("wowbits_plan", role))
         first = hub.open(start)
         assert hub.plan(first, database=read_only).outputs["create"] == "5"
         hub.merge(first)
         assert hub.apply().outputs["revision"] == "1"
+        postgres.administer(hub.repo.url, hub.repo.ok("grants", "plan", "--role", role).out)
         pulls = [hub.open(BRIEF), hub.open(WARM)]
         assert [hub.plan(pull, database=read_only).code for pull in pulls] == [0, 0]
         for pull in pulls:
@@ -72,15 +68,6 @@ def test_a_first_deploy_of_an_old_repository_tells_only_the_pull_request_that_sh
     assert old.number not in hub.github.comments
 
 
-def test_two_merges_deploy_one_after_the_other(hub):
-    first, second = hub.reviewed(BRIEF), hub.reviewed(WARM)
-    commits = hub.merge(first), hub.merge(second)
-    assert [hub.apply(commit=commit).outputs["revision"] for commit in commits] == ["2", "3"]
-    assert both_deployed(hub)
-    assert "revision 2" in hub.comment(first, "apply")
-    assert "revision 3" in hub.comment(second, "apply")
-
-
 @each_way_to_merge
 def test_two_merges_deploy_together_when_the_first_run_was_cancelled(hub, how):
     pulls = hub.reviewed(BRIEF, add(agent("new"))), hub.reviewed(WARM)
@@ -93,36 +80,12 @@ def test_two_merges_deploy_together_when_the_first_run_was_cancelled(hub, how):
     assert all("Applied revision 2" in hub.comment(pull, "apply") for pull in pulls)
 
 
-def test_two_merges_may_edit_different_lines_of_one_prompt(hub):
-    def prompt(first, last):
-        return edit("desk", instructions=f"{first}\ntwo\nthree\nfour\n{last}\n")
-
-    hub.deploy(prompt("one", "five"))
-    for pull in [hub.reviewed(prompt("ONE", "five")), hub.reviewed(prompt("one", "FIVE"))]:
-        hub.merge(pull)
-        assert hub.apply().code == 0
-    assert instructions(hub, "desk").split() == ["ONE", "two", "three", "four", "FIVE"]
-
-
-def test_an_edit_deploys_after_another_merge_has_renamed_its_resource(hub):
-    def greeter(name, text):
-        lines = f"name: {name}\nkind: agent\nstatus: ACTIVE\ninstructions: {text}\n"
-        return write("project/greeter.yaml", lines)
-
-    hub.deploy(greeter("greeter", "Hello."))
-    editing = hub.reviewed(greeter("greeter", "Be warm."))
-    hub.deploy(greeter("host\nrenamed_from: greeter", "Hello."))
-    hub.merge(editing)
-    assert hub.apply().code == 0
-    assert instructions(hub, "host") == "Be warm."
-
-
 def test_a_plan_too_long_to_list_in_the_comment_still_deploys_with_another(hub):
-    many = [agent(f"a{number}") for number in range(501)]
+    many = [agent(f"a{number}") for number in range(1001)]
     large = hub.reviewed(lambda repo: repo.define(*many, file="project/many.yaml"))
     for pull in (hub.reviewed(BRIEF), large):
         hub.merge(pull)
-    assert hub.apply().outputs["create"] == "501"
+    assert hub.apply().outputs["create"] == "1001"
 
 
 def test_drift_that_both_pull_requests_showed_is_overwritten(hub):
@@ -144,9 +107,10 @@ def test_the_wording_and_layout_of_the_comment_do_not_matter(hub):
     assert instructions(hub, "desk") == "Be brief."
 
 
-def test_a_merge_that_changes_nothing_gets_no_second_comment(hub):
+def test_a_merge_that_changes_nothing_gets_no_comment(hub):
     pull = hub.deploy(write("README.md", "Hello"))
-    assert hub.comments(pull, "apply") == []
+    assert hub.github.writes == []
+    assert pull.number not in hub.github.comments
     assert len(hub.repo.ok("history", "--format", "json").json) == 1
 
 

@@ -26,9 +26,10 @@ def test_one_issue_follows_the_drift_and_closes_after_it(hub):
     assert "**Resolved:**" in issue["body"]
 
 
-def test_a_merge_that_waits_is_no_drift_but_the_issue_shows_all_that_its_digest_approves(hub):
+def test_a_branch_that_is_ahead_is_reported_and_the_issue_shows_all_that_its_digest_approves(hub):
     hub.push(edit("greeter", instructions="Be warm."))
-    assert (hub.drift().outputs["has-drift"], hub.github.issues) == ("false", {})
+    assert hub.drift().outputs["has-drift"] == "false"
+    assert "1 resource not deployed: the branch is ahead" in hub.github.issues[1]["body"]
     edit_by_hand(hub, "desk", "Patched at night.")
     hub.drift()
     assert "**1 resource changed by hand.**" in hub.github.issues[1]["body"]
@@ -53,3 +54,9 @@ def test_only_our_own_issue_is_closed_however_many_are_newer(hub):
     edit_by_hand(hub, "desk", "Help the customer.")
     hub.drift()
     assert [n for n, issue in hub.github.issues.items() if issue["state"] == "closed"] == [1]
+
+
+def test_a_check_that_a_deploy_has_overtaken_reports_nothing(hub):
+    late = hub.on_push(event="schedule", depth=1)
+    hub.deploy(edit("desk", instructions="Be brief."))
+    assert (hub.run(*late, "drift").code, hub.github.issues) == (0, {})

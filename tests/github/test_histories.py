@@ -32,6 +32,8 @@ def test_a_team_deploys_only_what_it_reviewed_and_is_not_stopped_for_nothing(tmp
             failures[seed] = failure
             print(f"Seed {seed} failed: {failure}", flush=True)
         if (seed + 1) % 50 == 0 or seed + 1 == HISTORIES:
-            print(f"{seed + 1} histories, {len(failures)} failed:", sorted(counts.items()), flush=True)
+            print(
+                f"{seed + 1} histories, {len(failures)} failed:", sorted(counts.items()), flush=True
+            )
     assert failures == {}
     assert counts["runs applied"] and counts["runs stopped"] and counts["runs when calm"]

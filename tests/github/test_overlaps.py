@@ -3,8 +3,8 @@
 import pytest
 
 from tests.github.shop import add, edit, instructions, remove, start, write
-from tests.github.test_stops import BRIEF, RUDE, WARM, stops
-from tests.support.documents import agent, code, mcp, mcp_tool, project, skill, tool
+from tests.github.test_stops import BRIEF, RUDE, UNSEEN, WARM, stops
+from tests.support.documents import agent, mcp, mcp_tool, project
 
 HAND_OUT_ORDERS = edit("greeter", skills=["orders"])
 NO_OVERRIDE = add(project(environments={"prod": {}}))
@@ -28,96 +28,90 @@ def overridden(new_hub):
     return new_hub
 
 
-def test_a_direct_push_under_an_override_does_not_deploy_with_its_removal(overridden):
-    hub = overridden
-    pull, commit = hub.reviewed(NO_OVERRIDE), hub.push(RUDE)
-    assert hub.apply().outputs["has-changes"] == "false"
-    hub.merge(pull)
-    stops(hub, f"Commit {commit[:10]} changed the project outside a pull request.")
-
-
-def test_nor_does_an_unplanned_pull_request(overridden):
-    hub = overridden
-    merge_both(hub, hub.open(RUDE, source="stranger/agents"), hub.reviewed(NO_OVERRIDE))
-    stops(hub, "has no plan")
-
-
-@pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
-def test_a_direct_push_to_unused_code_does_not_deploy_with_its_first_use(hub, how):
-    hub.deploy(write("common/peek/main.py", code("peek")))
-    source = {"path": "../common/peek", "entrypoint": "main.peek"}
-    pull = hub.reviewed(add(tool("peek", source=source)), WARM)
-    commit = hub.push(write("common/peek/main.py", code("peek", "pushed")))
-    assert hub.apply().code == 0
-    hub.deploy(BRIEF)
-    hub.merge(pull, how)
-    stops(hub, f"Commit {commit[:10]} changed the project outside a pull request.")
-
-
-def test_a_harmless_direct_push_holds_up_no_pull_request_planned_after_it(hub):
-    unrelated = hub.reviewed(write("README.md", "Hello"))
-    hub.push(write("project/notes.txt", "Unused."))
-    assert hub.apply().code == 0
-    for pull in [unrelated, hub.reviewed(BRIEF), hub.reviewed(WARM)]:
-        hub.merge(pull)
-    assert hub.apply().outputs["update"] == "2"
-    assert instructions(hub, "desk") == "Be brief."
-
-
-def test_a_value_that_two_pull_requests_make_together_deploys_and_the_comment_says_so(overridden):
-    hub = overridden
-    merge_both(hub, hub.reviewed(RUDE), second := hub.reviewed(NO_OVERRIDE))
-    assert "Be rude" in hub.apply().summary
-    assert instructions(hub, "desk") == "Be rude."
-    assert "Pull requests overlapped" in hub.comment(second, "apply")
+def test_an_edit_under_an_override_does_not_deploy_with_its_removal(overridden):
+    merge_both(overridden, overridden.reviewed(RUDE), overridden.reviewed(NO_OVERRIDE))
+    stops(overridden, f"{UNSEEN} agent.desk")
 
 
 @each_first_run
-def test_a_new_function_and_new_requirements_both_deploy(hub, cancelled):
-    requirements = "project/functions/requirements.txt"
-    hub.deploy(write(requirements, "httpx==0.27\n"))
-    adding = hub.reviewed(write("project/functions/peek.py", code("peek")))
-    merge_both(hub, adding, hub.reviewed(write(requirements, "httpx==0.28\n")), cancelled=cancelled)
-    assert hub.apply().outputs["applied"] == "true"
-    assert hub.repo.plan()["changes"] == []
-
-
-@each_first_run
-def test_a_gain_that_was_shown_for_another_agent_deploys_and_is_named(hub, cancelled):
-    refund = add(tool("refund", python_function_name="look"))
-    extending = hub.reviewed(refund, edit("orders", tools=["look", "refund"]))
-    merge_both(hub, extending, second := hub.reviewed(HAND_OUT_ORDERS), cancelled=cancelled)
-    assert hub.apply().code == 0
-    assert "`agent.greeter` **gains** `tool.look`, `tool.refund`" in hub.comment(second, "apply")
-
-
-@pytest.fixture
-def hidden_gain(hub):
-    """One pull request extends a skill that no agent has, and another hands it out."""
-    hub.deploy(add(skill("spare", tools=["look"])))
+def test_a_skill_that_one_extends_and_another_hands_out(hub, cancelled):
     server = mcp("crm", config={"headers": {"Authorization": "${env:CRM_TOKEN}"}})
-    extending = hub.reviewed(add(server, mcp_tool("ask", "crm")), edit("spare", tools=["ask"]))
-    return extending, hub.reviewed(edit("greeter", skills=["spare"]))
-
-
-def test_under_the_reviewed_digest_a_gain_that_nobody_saw_deploys_and_is_named(hub, hidden_gain):
-    merge_both(hub, *hidden_gain)
-    assert hub.apply().code == 0
-    assert "**gains** the secret `${env:CRM_TOKEN}`" in hub.comment(hidden_gain[1], "apply")
-
-
-def test_under_another_digest_it_stops_the_apply(hub, hidden_gain):
-    merge_both(hub, *hidden_gain, cancelled=True)
+    extending = hub.reviewed(add(server, mcp_tool("ask", "crm")), edit("orders", tools=["ask"]))
+    merge_both(hub, extending, hub.reviewed(HAND_OUT_ORDERS), cancelled=cancelled)
     run = stops(hub, "agent.greeter would gain tool.ask, which no merged pull request showed")
     assert "would gain mcp.crm" in run.summary
     assert "would gain the secret ${env:CRM_TOKEN}" in run.summary
 
 
-def test_a_gain_that_was_shown_under_its_former_name_deploys(hub):
-    renamed = tool("see", renamed_from="look", python_function_name="look")
-    renaming = hub.reviewed(remove("look.yaml"), add(renamed), edit("orders", tools=["see"]))
-    merge_both(hub, renaming, hub.reviewed(HAND_OUT_ORDERS), cancelled=True)
-    assert hub.apply().outputs["applied"] == "true"
+def test_an_anchor_that_one_changes_and_another_uses(hub):
+    def agents(model, config):
+        return write(
+            "project/pair.yaml",
+            "kind: project\nname: shop\nenvironments:\n  prod:\n"
+            f"    agent.desk: {{config: &best {{model: {model}}}}}\n#\n#\n#\n"
+            f"    agent.greeter: {{config: {config}}}\n",
+        )
+
+    hub.push(remove("shop.yaml"))
+    hub.push(agents("gpt-4o", "{model: gpt-4.1}"))
+    hub.repo.apply("--env", "prod")
+    changing = hub.reviewed(agents("o3", "{model: gpt-4.1}"))
+    merge_both(hub, changing, hub.reviewed(agents("gpt-4o", "*best")))
+    stops(hub, f"{UNSEEN} agent.greeter: this change to `config.model`")
+
+
+def test_two_edits_of_one_function_that_git_merges(hub):
+    def look(first, result):
+        return write("project/functions/look.py", f"{first}\n#\n#\ndef look():\n    {result}\n")
+
+    hub.deploy(look("LIMIT = 1", "return 1"))
+    renaming = hub.reviewed(look("MOST = 1", "return 1"))
+    merge_both(hub, renaming, hub.reviewed(look("LIMIT = 1", "return LIMIT")))
+    stops(hub, f"{UNSEEN} function.look: this change to `files.look.py`")
+
+
+@pytest.mark.parametrize("collected", [False, True])
+def test_a_review_is_spent_once_its_line_has_been_deployed(hub, collected):
+    hub.merge(hub.reviewed(BRIEF))
+    bystander = hub.reviewed(WARM)
+    assert "Be brief" in hub.comment(bystander)
+    assert hub.apply().code == 0
+    hub.deploy(start)
+    if collected:
+        hub.repo.ok("gc", "--keep", 1, "--auto-approve")
+    hub.push(BRIEF)
+    hub.merge(bystander)
+    stops(hub, f"{UNSEEN} agent.desk")
+
+
+def approved_by_digest(hub):
+    hub.push(add(agent("pushed")))
+    assert hub.apply("--digest", hub.apply().outputs["digest"]).code == 0
+
+
+def rolled_back_and_reverted(hub):
+    hub.deploy(edit("orders", instructions="Guess."))
+    hub.repo.ok("rollback", "--auto-approve")
+    hub.deploy(start)
+
+
+def stamped_by_a_bot(hub):
+    hub.push(write("project/VERSION", "2"))
+
+
+@pytest.mark.parametrize("event", [approved_by_digest, rolled_back_and_reverted, stamped_by_a_bot])
+def test_independent_merges_deploy_whatever_came_between(hub, event):
+    pulls = hub.reviewed(BRIEF), hub.reviewed(WARM)
+    event(hub)
+    merge_both(hub, *pulls)
+    assert hub.apply().code == 0
+    assert (instructions(hub, "desk"), instructions(hub, "greeter")) == ("Be brief.", "Be warm.")
+
+
+def test_the_newest_merge_deploys_although_an_older_run_is_queued_after_it(hub):
+    older, newer = map(hub.merge, [hub.reviewed(BRIEF), hub.reviewed(WARM)])
+    assert [run.outputs["applied"] for run in hub.queue(newer, older)] == ["true", "false"]
+    assert instructions(hub, "greeter") == "Be warm."
 
 
 def test_a_second_unnamed_project_is_told_to_take_a_name(new_hub):

@@ -6,7 +6,6 @@ import pytest
 
 from tests.github.fake import BOT
 from tests.github.shop import add, edit, edit_by_hand, remove, start, write
-from tests.github.test_stops import from_a_laptop
 from tests.support.documents import agent, mcp, mcp_tool, project
 
 BRIEF = edit("desk", instructions="Be brief.")
@@ -113,7 +112,7 @@ def test_a_blocked_plan_is_shown_whole_and_fails(hub):
 
 def test_each_project_and_environment_has_a_comment_of_its_own(new_hub):
     hub, header = new_hub, project(environments={"staging": {}, "prod": {}})
-    other = write("other/agents.yaml", "kind: project\nname: other\n")
+    other = write("other/agents.yaml", "kind: project\nname: other\n---\nkind: agent\nname: x")
     pull = hub.open(start, add(header), other)
     for arguments in (["--env", "staging"], ["--env", "prod"], ["other"], ["--env", "prod"]):
         assert hub.plan(pull, *arguments).code == 0
@@ -165,20 +164,27 @@ def test_a_label_on_a_pull_request_that_was_squashed_ends_quietly(hub):
     assert "is closed" in run.log
 
 
-def test_a_re_run_on_a_trial_merge_from_before_a_deploy_leaves_the_comment(hub):
+def test_a_stale_trial_merge_is_made_again_on_the_base_as_it_is_now(hub):
     pull = hub.reviewed(BRIEF)
-    old_run, comment = hub.on_pull_request(pull), hub.comments(pull, "plan")
+    comment = hub.comment(pull)
     hub.deploy(add(agent("new")))
-    run = hub.run(*old_run, "plan")
-    assert (run.code, run.outputs, hub.comments(pull, "plan")) == (1, {}, comment)
-    assert "update the pull request's branch" in run.summary
-    hub.push(write("README.md", "Hello"))
-    assert hub.plan(pull).outputs["delete"] == "0"
+    checkout, variables = hub.on_pull_request(pull)
+    assert not (checkout.root / "project/new.yaml").exists()
+    for _step in range(2):
+        run = hub.run(checkout, variables, "plan")
+        assert (run.code, run.outputs["delete"], hub.comment(pull)) == (0, "0", comment)
 
 
-def test_a_deployed_commit_that_was_never_pushed_does_not_hold_up_a_plan(hub):
-    from_a_laptop(hub, edit("desk", instructions="Hot fix."))
-    assert "Hot fix" in hub.comment(hub.reviewed(BRIEF))
+def test_a_re_run_names_a_conflict_with_the_base(hub):
+    pull = hub.reviewed(BRIEF)
+    hub.deploy(edit("desk", instructions="Be kind."))
+    assert hub.plan(pull).code == 1
+    assert "[merge-conflict]" in hub.comment(pull)
+
+
+def test_a_merge_queue_is_let_through(hub):
+    run = hub.run(*hub.on_push(event="merge_group", depth=1), "plan")
+    assert (run.code, hub.github.requests) == (0, [])
 
 
 @pytest.mark.parametrize(
@@ -195,29 +201,6 @@ def test_the_errors_of_an_invalid_file_do_not_quote_its_secret(hub, mistake):
     run = hub.plan(pull := hub.open(write("project/crm.yaml", server)))
     assert (run.code, "project/crm.yaml:" in hub.comment(pull)) == (1, True)
     assert "hush" not in "".join([*hub.comments(pull, "plan"), run.summary, run.log])
-
-
-@pytest.mark.parametrize(
-    ("details", "actor", "named"),
-    [
-        ({"source": "stranger/agents"}, "stranger", "a fork"),
-        ({"source": None}, "stranger", "a fork"),
-        ({"author": "dependabot[bot]"}, "dependabot[bot]", "Dependabot"),
-        ({"author": "dependabot[bot]"}, "developer", "Dependabot"),
-    ],
-)
-def test_a_run_without_secrets_validates_offline(hub, details, actor, named):
-    run = hub.plan(hub.open(BRIEF, **details), database="", GITHUB_ACTOR=actor)
-    assert run.code == 0
-    assert f"5 resources checked. **There is no plan:** a pull request from {named}" in run.summary
-    assert hub.github.requests == []
-
-
-def test_a_forks_invalid_files_fail_with_a_summary_and_an_annotation(hub):
-    run = hub.plan(hub.open(edit("desk", skills=["ordrs"]), source="stranger/agents"), database="")
-    assert run.code == 1
-    assert 'Did you mean "orders"?' in run.summary
-    assert run.commands[0][1].startswith("file=project/desk.yaml,line=")
 
 
 def test_an_empty_secret_is_an_error_even_if_the_pull_request_brings_a_dotenv(hub):

@@ -1,16 +1,17 @@
 """`github apply`: what was not shown is not deployed."""
 
-from subprocess import CalledProcessError
+import json
 
 import pytest
 
-from tests.github.fake import refusal
+from tests.github.fake import BOT, refusal
 from tests.github.shop import add, edit, edit_by_hand, instructions, remove, start, write
-from tests.support.documents import agent, code, tool
+from tests.support.documents import agent
 
 BRIEF = edit("desk", instructions="Be brief.")
 RUDE = edit("desk", instructions="Be rude.")
 WARM = edit("greeter", instructions="Be warm.")
+UNSEEN = "No merged pull request showed this for"
 
 
 def stops(hub, reason, *arguments, **variables):
@@ -57,7 +58,7 @@ def test_a_hand_edit_since_the_review_stops_it_until_a_manual_run_has_the_digest
 
 def test_a_digest_does_not_cover_a_later_hand_edit(hub):
     hub.push(BRIEF)
-    digest = stops(hub, "outside a pull request").outputs["digest"]
+    digest = stops(hub, UNSEEN).outputs["digest"]
     edit_by_hand(hub, "desk", "Patched at night.")
     stops(hub, "not the one whose digest this run has", "--digest", digest)
 
@@ -92,26 +93,26 @@ def test_a_hand_edit_while_github_is_being_asked(hub):
 def test_a_row_that_appeared_since_the_review_is_not_adopted(hub):
     hub.merge(hub.reviewed(add(agent("new"))))
     insert_agent(hub, "new")
-    stops(hub, "agent.new would take over a row")
+    stops(hub, f"{UNSEEN} agent.new: adopt")
 
 
 def test_nor_is_it_adopted_by_a_rename(hub):
     hub.merge(hub.reviewed(add(agent("new", renamed_from="old"))))
     insert_agent(hub, "old")
-    stops(hub, "agent.new would take over a row")
+    stops(hub, f"{UNSEEN} agent.new: rename")
 
 
 def test_a_first_deploy_by_a_direct_push_waits_for_its_digest(new_hub):
     new_hub.push(start)
-    digest = stops(new_hub, "outside a pull request").outputs["digest"]
+    digest = stops(new_hub, UNSEEN).outputs["digest"]
     assert new_hub.apply("--digest", digest).outputs["revision"] == "1"
 
 
 def test_a_direct_push_does_not_ride_along_with_a_merge(hub):
     pull = hub.reviewed(BRIEF)
     hub.merge(pull)
-    commit = hub.push(RUDE)
-    stops(hub, f"Commit {commit[:10]} changed the project outside a pull request.")
+    hub.push(RUDE)
+    stops(hub, UNSEEN)
 
 
 def test_a_later_pull_request_that_shows_a_direct_push_deploys_it(hub):
@@ -122,60 +123,14 @@ def test_a_later_pull_request_that_shows_a_direct_push_deploys_it(hub):
 
 def test_a_direct_push_of_an_open_pull_requests_commit(hub):
     hub.repo.git("merge", "--ff-only", hub.reviewed(BRIEF).head)
-    stops(hub, "outside a pull request")
-
-
-@pytest.mark.parametrize("linked", [False, True])
-def test_a_direct_push_to_code_outside_the_projects_folder(hub, linked):
-    def use_shared_code(repo):
-        repo.write("common/peek/main.py", code("peek"))
-        if linked:
-            (repo.root / "project/functions/peek").symlink_to("../../common/peek")
-        source = {"source": {"path": "../common/peek", "entrypoint": "main.peek"}}
-        add(tool("peek", **({} if linked else source)))(repo)
-
-    hub.deploy(use_shared_code)
-    hub.merge(hub.reviewed(write("common/peek/main.py", code("peek", "reviewed"))))
-    hub.push(write("common/peek/main.py", code("peek", "pushed")))
-    stops(hub, "outside a pull request")
+    stops(hub, UNSEEN)
 
 
 def test_a_merge_commit_that_was_edited_before_it_was_pushed(hub):
     pull = hub.reviewed(BRIEF)
     hub.repo.git("merge", "--no-ff", "--no-commit", pull.head)
     pull.commits = [hub.push(RUDE)]
-    stops(hub, "outside a pull request")
-
-
-@pytest.mark.parametrize(("file", "status"), [("project/desk.yaml", 1), ("notes.txt", 0)])
-def test_a_conflict_resolved_in_the_merge_commit_matters_only_in_the_project(hub, file, status):
-    def say(word):
-        return write(file, f"kind: agent\nname: desk\ninstructions: {word}\nskills: [orders]\n")
-
-    first, second = hub.reviewed(say("one"), add(agent("new"))), hub.reviewed(say("two"), WARM)
-    hub.merge(first)
-    with pytest.raises(CalledProcessError):
-        hub.merge(second)
-    second.commits = [hub.push(say("neither"))]
-    run = hub.apply()
-    assert (run.code, "outside a pull request" in run.summary) == (status, bool(status))
-
-
-def test_commits_beyond_those_that_are_checked_are_not_trusted(hub, monkeypatch):
-    monkeypatch.setattr("reconciler.github.merges.MOST_CHECKED", 1)
-    pull = hub.reviewed(BRIEF)
-    hub.push(WARM)
-    hub.merge(pull)
-    stops(hub, "1 older commit, too many to check")
-
-
-def test_a_merge_commit_that_brings_more_than_the_pull_request(hub):
-    pull = hub.reviewed(BRIEF)
-    head = pull.head
-    hub.add_commit(pull, RUDE)
-    hub.merge(pull)
-    pull.head = head  # the last commit was never pushed to the branch
-    stops(hub, "outside a pull request")
+    stops(hub, UNSEEN)
 
 
 def test_a_merge_before_its_last_commit_was_planned(hub):
@@ -184,29 +139,20 @@ def test_a_merge_before_its_last_commit_was_planned(hub):
     late_run = hub.on_pull_request(pull)
     hub.merge(pull)
     assert "is closed" in hub.run(*late_run, "plan").log
-    stops(hub, "not at its last commit")
-
-
-def test_a_plan_for_another_base_branch(hub):
-    hub.repo.git("branch", "release")
-    pull = hub.reviewed(BRIEF, base="release")
-    pull.base = "main"
-    for each in (hub.reviewed(WARM), pull):
-        hub.merge(each)
-    stops(hub, "was planned for a merge into release")
+    stops(hub, UNSEEN)
 
 
 def test_a_plan_against_another_database(hub, tmp_path):
     pull = hub.open(BRIEF)
     hub.plan(pull, database=f"sqlite:///{tmp_path / 'staging.db'}")
     hub.merge(pull)
-    stops(hub, "was planned against another database")
+    stops(hub, UNSEEN)
 
 
 def test_a_merged_fork_is_shown_its_plan_then(hub):
     pull = hub.open(BRIEF, source="stranger/agents")
     hub.merge(pull)
-    stops(hub, "has no plan")
+    stops(hub, UNSEEN)
     assert "Be brief" in hub.comment(pull, "apply")
 
 
@@ -214,7 +160,7 @@ def test_a_copy_of_our_comment_by_somebody_else_is_no_review(hub):
     pull = hub.reviewed(BRIEF)
     hub.github.comments[pull.number][0]["user"] = {"login": "developer"}
     hub.merge(pull)
-    stops(hub, "has no plan")
+    stops(hub, UNSEEN)
 
 
 def test_a_mark_in_a_prompt_is_no_review(hub):
@@ -222,16 +168,16 @@ def test_a_mark_in_a_prompt_is_no_review(hub):
     pull = hub.reviewed(edit("desk", instructions=f"\n{forged}"))
     hub.add_commit(pull, RUDE)
     hub.merge(pull)
-    stops(hub, "not at its last commit")
+    stops(hub, UNSEEN)
 
 
-@pytest.mark.parametrize("damage", [('"changes":1', '"changes":"1"'), ("{", "(")])
+@pytest.mark.parametrize("damage", [('"revision":1', '"revision":"1"'), ("{", "(")])
 def test_a_damaged_mark_is_no_review(hub, damage):
     pull = hub.reviewed(BRIEF)
     (comment,) = hub.github.comments[pull.number]
     comment["body"] = comment["body"].replace(*damage)
     hub.merge(pull)
-    stops(hub, "has no plan")
+    stops(hub, UNSEEN)
 
 
 def test_a_change_that_the_database_already_had_during_the_review(hub):
@@ -240,7 +186,7 @@ def test_a_change_that_the_database_already_had_during_the_review(hub):
     assert "brief" not in hub.comment(undoing)
     hub.apply(commit=first)
     hub.merge(undoing)
-    stops(hub, "No merged pull request showed this for agent.desk: a change to `instructions`.")
+    stops(hub, "No merged pull request showed this for agent.desk: this change to `instructions`.")
 
 
 def test_a_deletion_that_neither_of_two_pull_requests_showed(hub):
@@ -256,46 +202,14 @@ def test_an_apply_from_a_laptop_since_the_review(hub, arguments):
     pull = hub.reviewed(BRIEF)
     from_a_laptop(hub, edit("desk", instructions="Hot fix."), *arguments)
     hub.merge(pull)
-    stops(hub, "Revision 2 was applied from elsewhere")
+    stops(hub, "overwrites revision 2")
 
 
 def test_an_old_review_does_not_approve_undoing_a_fix_from_a_laptop(hub):
     hub.deploy(BRIEF)
     from_a_laptop(hub, start)
     hub.push(write("README.md", "Hello"))
-    stops(hub, "Revision 3 was applied from elsewhere")
-
-
-def test_a_rollback_since_the_review(hub):
-    hub.deploy(BRIEF)
-    pull = hub.reviewed(WARM)
-    hub.repo.ok("rollback", 1, "--auto-approve")
-    hub.merge(pull)
-    stops(hub, "Revision 3 was a rollback")
-
-
-def test_a_rollback_is_undone_by_pull_requests_that_showed_it(hub):
-    hub.deploy(BRIEF)
-    hub.repo.ok("rollback", 1, "--auto-approve")
-    for pull in [hub.reviewed(WARM), hub.reviewed(add(agent("new")))]:
-        assert "Be brief" in hub.comment(pull)
-        hub.merge(pull)
-    assert (hub.apply().code, instructions(hub, "desk")) == (0, "Be brief.")
-
-
-def test_a_re_run_does_not_undo_a_rollback_but_a_digest_does(hub):
-    hub.deploy(BRIEF)
-    hub.repo.ok("rollback", 1, "--auto-approve")
-    digest = stops(hub, "was rolled back").outputs["digest"]
-    assert (hub.apply("--digest", digest).code, instructions(hub, "desk")) == (0, "Be brief.")
-
-
-def test_nor_does_a_re_run_of_a_manual_run(hub):
-    hub.push(RUDE)
-    digest = hub.apply().outputs["digest"]
-    assert hub.apply("--digest", digest, GITHUB_RUN_ATTEMPT="2").outputs["revision"] == "2"
-    hub.repo.ok("rollback", 1, "--auto-approve")
-    stops(hub, "A re-run does not undo a rollback", "--digest", digest, GITHUB_RUN_ATTEMPT="3")
+    stops(hub, "overwrites revision 3")
 
 
 def test_a_blocked_plan_stops_whatever_the_digest(hub):
@@ -310,7 +224,7 @@ def test_files_that_an_earlier_step_changed(hub):
     hub.merge(hub.reviewed(BRIEF))
     checkout, variables = hub.on_push()
     RUDE(checkout)
-    assert "An earlier step" in hub.run(checkout, variables, "apply").summary
+    assert UNSEEN in hub.run(checkout, variables, "apply").summary
     assert instructions(hub, "desk") == "Help the customer."
 
 
@@ -318,3 +232,23 @@ def test_an_outage_of_github(hub):
     hub.merge(hub.reviewed(BRIEF))
     hub.github.next_time("issues/list-comments", *[refusal(503, "Unavailable")] * 5)
     stops(hub, "Gave up after 5 tries")
+
+
+def test_a_comment_of_the_first_release_is_edited_in_place_but_is_no_review(hub):
+    def with_old_comment(change):
+        pull = hub.open(change)
+        hub.repo.git("switch", "--detach", pull.head)
+        record = json.dumps({"head": pull.head, "digest": hub.repo.plan()["digest"]})
+        hub.repo.git("switch", "main")
+        mark = f'<!-- wowbits:plan:1 ["project",null,false,{record}] -->'
+        hub.github.add_comment(pull.number, BOT, f"{mark}\n### Plan")
+        return pull
+
+    planned_again, not_planned = with_old_comment(BRIEF), with_old_comment(WARM)
+    hub.plan(planned_again)
+    assert ("Be brief" in hub.comment(planned_again), hub.github.writes) == (
+        True,
+        ["issues/update-comment"],
+    )
+    hub.merge(not_planned)
+    stops(hub, UNSEEN)

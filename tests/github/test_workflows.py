@@ -22,7 +22,8 @@ ALLOWED = {
 
 
 def actionlint(folder, *files):
-    command = [linter("actionlint"), "-shellcheck", linter("shellcheck"), *files]
+    newer_than_it = ("-ignore", 'unexpected key "queue" for "concurrency"')
+    command = [linter("actionlint"), "-shellcheck", linter("shellcheck"), *newer_than_it, *files]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return done.returncode, done.stdout + done.stderr
 
@@ -49,8 +50,11 @@ def test_setup_copies_the_same_workflows_with_a_placeholder_for_the_action(sqlit
 
 
 def test_a_project_from_setup_reaches_its_first_deploy(new_hub):
-    pull = new_hub.deploy(lambda repo: repo.ok("setup", "--root-dir", "."))
+    pull = new_hub.open(lambda repo: repo.ok("setup", "--root-dir", "."))
+    assert new_hub.plan(pull, "--against", "base", database="").code == 0
     assert "4 to create" in new_hub.comment(pull)
+    new_hub.merge(pull)
+    new_hub.apply()
     assert "Applied revision 1" in new_hub.comment(pull, "apply")
 
 
@@ -61,9 +65,13 @@ def test_each_job_has_the_least_that_it_needs(file):
     (job,) = workflow["jobs"].values()
     command = job["steps"][-1].get("with", {}).get("command")
     writes = [scope for scope, level in job["permissions"].items() if level == "write"]
-    assert (writes, re.findall(r"secrets\.(\w+)", text)) == ALLOWED[command]
+    assert (writes, sorted({*re.findall(r"secrets\.(\w+)", text)})) == ALLOWED[command]
     assert workflow["permissions"] == {}
     assert job["concurrency"]["cancel-in-progress"] == (command not in ("apply", "drift"))
     assert job["steps"][0]["with"]["persist-credentials"] is False
+    assert (job["concurrency"].get("queue") == "max") == (command == "apply")
+    if command:
+        assert job["steps"][0]["with"].items() >= {("submodules", "recursive"), ("lfs", True)}
+        assert ("merge_group" in workflow[True]) == (command in ("plan", "test"))  # True is `on`
     assert "pull_request_target" not in text
     assert not any("${{" in step.get("run", "") for step in job["steps"])

@@ -1,0 +1,65 @@
+"""A rollback holds, and an apply from outside the default branch is drift."""
+
+import pytest
+
+from tests.github.shop import edit, instructions, start, write
+from tests.github.test_stops import RUDE, WARM, from_a_laptop, stops
+
+README = write("README.md", "Hello")
+HELD = "brings back what a rollback took out"
+
+
+def deploy_and_roll_back(hub):
+    hub.deploy(RUDE)
+    hub.repo.ok("rollback", "--auto-approve")
+
+
+@pytest.mark.parametrize("labels", [[], ["undo-rollback"]])
+def test_a_pull_request_from_before_a_rollback_does_not_undo_it(hub, labels):
+    pull = hub.reviewed(README, labels=labels)
+    deploy_and_roll_back(hub)
+    hub.merge(pull)
+    stops(hub, HELD)
+
+
+def test_a_later_one_has_a_red_check_and_does_not_undo_it_either(hub):
+    deploy_and_roll_back(hub)
+    run = hub.plan(pull := hub.open(README))
+    assert (run.code, "[undoes-rollback]" in run.log) == (1, True)
+    assert "so it needs the label `undo-rollback`" in hub.comment(pull)
+    hub.merge(pull)
+    stops(hub, HELD)
+
+
+def test_the_label_undoes_it_once(hub):
+    deploy_and_roll_back(hub)
+    hub.deploy(README, labels=["undo-rollback"])
+    assert instructions(hub, "desk") == "Be rude."
+    hub.repo.ok("rollback", "--auto-approve")
+    stops(hub, HELD, GITHUB_RUN_ATTEMPT="2")
+
+
+@pytest.mark.parametrize("mend", [start, edit("desk", instructions="Be kind.")])
+def test_a_revert_or_another_value_needs_no_label_and_ends_the_hold(hub, mend):
+    deploy_and_roll_back(hub)
+    hub.deploy(mend)
+    hub.deploy(RUDE)
+    assert instructions(hub, "desk") == "Be rude."
+
+
+def test_a_new_manual_run_undoes_it_and_a_re_run_does_not(hub):
+    deploy_and_roll_back(hub)
+    digest = hub.drift().outputs["digest"]
+    assert "1 resource rolled back" in hub.github.issues[2]["body"]
+    stops(hub, "A re-run does not undo a rollback", "--digest", digest, GITHUB_RUN_ATTEMPT="2")
+    assert (hub.apply("--digest", digest).code, instructions(hub, "desk")) == (0, "Be rude.")
+
+
+def test_a_fix_from_a_laptop_is_drift_and_the_next_comment_says_that_it_is_overwritten(hub):
+    from_a_laptop(hub, edit("desk", instructions="Hot fix."))
+    assert hub.drift().outputs["has-drift"] == "true"
+    assert "1 resource applied from outside the default branch" in hub.github.issues[1]["body"]
+    unfolded = hub.comment(hub.deploy(WARM)).partition("<details>")[0]
+    assert "revision 2" in unfolded
+    assert "agent.desk" in unfolded
+    assert instructions(hub, "desk") == "Help the customer."
