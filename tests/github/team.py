@@ -67,7 +67,7 @@ def in_database(repo):
 
 
 def _node(name, fields):
-    lists = {(name, key): tuple(sorted(fields[key])) for key in ("tools", "skills") if fields[key]}
+    lists = {(name, k): tuple(sorted(fields[k])) for k in ("tools", "skills") if fields.get(k)}
     return {(name, "instructions"): fields["instructions"]} | lists
 
 
@@ -125,8 +125,9 @@ class Team:
 
         def add_or_remove(repo):
             if (file := repo.root / "project/extra.yaml").exists():
-                return file.unlink()
-            put(repo, "extra", kind="agent", name="extra", instructions=word, tools=[], skills=[])
+                file.unlink()
+            else:
+                put(repo, "extra", kind="agent", name="extra", instructions=word)
 
         return pick(
             [
@@ -179,8 +180,8 @@ class Team:
 
     def merge(self):
         if not self.open:
-            return self.propose()
-        if self._merged_tree(proposal := self.random.choice(self.open)):
+            self.propose()
+        elif self._merged_tree(proposal := self.random.choice(self.open)):
             how = self.random.choice(("merge", "squash", "rebase"))
             self.open.remove(proposal)
             for other in self._related(proposal, self.open + self.waiting):
