@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 
 from reconciler.deploy.apply import Applier
 from reconciler.deploy.plan import Request, load_desired, plan_in
-from reconciler.deploy.provenance import git, provenance_of
-from reconciler.deploy.refusals import Consent, OlderCommit, Stale, why_older
+from reconciler.deploy.provenance import provenance_of
+from reconciler.deploy.refusals import Consent, OlderCommit, Stale, refuse_suspended, why_older
 from reconciler.github.gate import Approval, Facts, decide
 from reconciler.github.job import Job
 from reconciler.github.lines import lines_in, lines_of, manual_digest
 from reconciler.github.merges import MOST_COMMITS, Merged, commits_since, find_merges
 from reconciler.github.outcome import Outcome, Stopped
 from reconciler.github.repository import Repository
+from reconciler.loading.git import git
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
@@ -27,7 +28,7 @@ from reconciler.model.state import Deployment
 from reconciler.planning.review import review
 from reconciler.store.database import Database
 from reconciler.store.history import read_entries, read_revisions
-from reconciler.store.reader import read_deployments
+from reconciler.store.projects import read_deployments
 from reconciler.store.transaction import Transaction
 
 _TRIES = 3
@@ -51,6 +52,7 @@ def apply_merged(job: Job, inputs: Inputs) -> None:
             checkout = _checkout(job, outcome.commit)
             with job.database() as database:
                 desired = load_desired(database, job.scope(), Request(job.env))
+                checkout = replace(checkout, dirty=checkout.dirty or desired.checkout.dirty)
                 _Deploy(job, inputs, repository, database, desired, checkout, outcome).run()
         except WowbitsError as error:
             outcome.failed(error)
@@ -122,6 +124,7 @@ class _Deploy:
         action, reasons = decide(facts)
         if action == "skip":
             return self.outcome.skipped(plan, reasons[0])
+        refuse_suspended(plan, self.checkout)
         if action == "stop":
             job.announce(self.database, plan)
             raise Stopped(plan, reasons)

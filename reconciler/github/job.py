@@ -10,7 +10,7 @@ from reconciler.github.marks import Mark, Purpose
 from reconciler.github.repository import BODY_BYTES
 from reconciler.github.runner import Page, Runner
 from reconciler.loading.discovery import Scope, find_scope
-from reconciler.loading.tree import repository_of
+from reconciler.loading.git import repository_of
 from reconciler.model.errors import WowbitsError
 from reconciler.model.plan import Plan
 from reconciler.render.markup import size

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 
 from reconciler.github.api import Api
 from reconciler.github.repository import Repository
-from reconciler.loading.tree import repository_of
+from reconciler.loading.git import repository_of
 from reconciler.model.data import value_at
 from reconciler.model.errors import Diagnostic, WowbitsError
 from reconciler.model.secrets import mask_text

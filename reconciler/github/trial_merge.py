@@ -6,8 +6,8 @@ A plan of that would seem to undo whatever has been merged since.
 
 from pathlib import Path
 
-from reconciler.deploy.provenance import git
 from reconciler.deploy.refs import run_git
+from reconciler.loading.git import git
 from reconciler.model.errors import WowbitsError
 
 _ALL_HISTORY = "--depth=2147483647"  # unlike --unshallow, this suits a complete clone too

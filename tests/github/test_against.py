@@ -19,8 +19,7 @@ def test_its_lines_deploy_with_apm_on_and_a_kept_secret_in_another_field(hub):
     hub.deploy(add(connector("mail", password="${keep}", region="eu")), labels=["use-apm"])
     hub.deploy(add(tool("spare", python_function_name="look")), labels=["use-apm"])
     changes = add(connector("mail", password="${keep}", region="us")), remove("spare.yaml")
-    pull = merge_reviewed(hub, *changes, edit("look", timeout=9), edit("greeter", tools=["look"]))
-    assert "`agent.greeter` **gains** `tool.look`" in hub.comment(pull)
+    merge_reviewed(hub, *changes, edit("look", timeout=9))
     assert hub.apply().code == 0
     specs = hub.repo.specs()
     assert specs["connector.mail"]["config"] == {"password": "hush", "region": "us"}
@@ -32,7 +31,7 @@ def test_a_rename_an_apm_label_and_the_environment_that_the_database_remembers(n
     hub.push(start)
     hub.push(add(project(environments={"prod": {}})))
     hub.repo.apply("--env", "prod")
-    host = add(agent("host", renamed_from="greeter", instructions="Be warm."))
+    host = add(agent("host", renamed_from="greeter", instructions="Be warm.", tools=["look"]))
     merge_reviewed(hub, remove("greeter.yaml"), host, labels=["use-apm"])
     assert hub.apply().code == 0
     assert (instructions(hub, "host"), hub.repo.specs()["tool.look"]["apm"]) == ("Be warm.", True)

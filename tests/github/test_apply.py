@@ -80,12 +80,13 @@ def test_two_merges_deploy_together_when_the_first_run_was_cancelled(hub, how):
     assert all("Applied revision 2" in hub.comment(pull, "apply") for pull in pulls)
 
 
-def test_a_plan_too_long_to_list_in_the_comment_still_deploys_with_another(hub):
-    many = [agent(f"a{number}") for number in range(1001)]
+def test_a_plan_too_long_to_list_in_the_comment_still_deploys_with_another(hub, monkeypatch):
+    monkeypatch.setattr("reconciler.github.lines._MOST_LISTED", 2)
+    many = [agent(f"a{number}") for number in range(3)]
     large = hub.reviewed(lambda repo: repo.define(*many, file="project/many.yaml"))
     for pull in (hub.reviewed(BRIEF), large):
         hub.merge(pull)
-    assert hub.apply().outputs["create"] == "1001"
+    assert hub.apply().outputs["create"] == "3"
 
 
 def test_drift_that_both_pull_requests_showed_is_overwritten(hub):

@@ -228,6 +228,15 @@ def test_files_that_an_earlier_step_changed(hub):
     assert instructions(hub, "desk") == "Help the customer."
 
 
+def test_a_suspension_until_it_is_lifted(hub):
+    hub.merge(pull := hub.reviewed(BRIEF))
+    hub.repo.ok("suspend", "--reason", "Looking into refunds")
+    stops(hub, "Looking into refunds", "--digest", hub.repo.plan()["digest"])
+    assert "[suspended]" in hub.comment(pull, "apply")
+    hub.repo.ok("resume")
+    assert (hub.apply().code, instructions(hub, "desk")) == (0, "Be brief.")
+
+
 def test_an_outage_of_github(hub):
     hub.merge(hub.reviewed(BRIEF))
     hub.github.next_time("issues/list-comments", *[refusal(503, "Unavailable")] * 5)

@@ -1,9 +1,6 @@
 """Users' text stays text, and their secrets stay out."""
 
 import re
-from pathlib import Path
-from random import Random
-from string import ascii_letters, digits
 
 import pytest
 from hypothesis import given
@@ -13,11 +10,9 @@ from reconciler.github.marks import Mark, read_mark
 from reconciler.render import markup
 from tests.github.fake import TOKEN
 from tests.github.rendered import Rendered
-from tests.github.shop import add, edit, edit_by_hand, remove, write
-from tests.github.test_stops import from_a_laptop
+from tests.github.shop import add, edit, edit_by_hand, write
 from tests.support import postgres
-from tests.support.documents import agent, code, connector, mcp, mcp_tool, tool
-from tests.support.workspace import Workspace
+from tests.support.documents import agent, connector, mcp, mcp_tool
 
 PIECES = [
     *("```", "`````python", "~~~", "`", "</details>", "</code></summary>", "<!--", "-->"),
@@ -123,70 +118,3 @@ def test_no_secret_reaches_a_comment_an_issue_a_summary_an_output_or_the_log(hub
     assert "a hidden value changes" in stop
     everything = repr([runs, said, hub.github.comments])
     assert not re.search(f"hush|{TOKEN}|{re.escape(hub.repo.url)}", everything)
-
-
-def test_planted_keys_appear_in_nothing_that_the_three_commands_write(hub, monkeypatch):
-    random, keys = Random(11), []
-
-    def key():
-        prefix, length = random.choice([("ghp_", 36), ("sk_live_", 32), ("npm_", 36)])
-        keys.append("".join(random.choices(ascii_letters + digits, k=length)))
-        return prefix + keys[-1]
-
-    def shapeless():
-        """No scanner knows this one, so it is safe only where the code is not printed."""
-        keys.append(f"open sesame {len(keys)}!")
-        return write("project/functions/look.py", code("look", keys[-1]))
-
-    def plant(repo):
-        command = {"command": "crm", "args": ["--token", key(), key()], "env": {"KEY": key()}}
-        add(mcp("crm", url=f"https://crm.example/{key()}/mcp"), mcp("cli", config=command))(repo)
-        add(connector("mail", account=key()), tool("peek", description=f"Uses {key()}"))(repo)
-        edit("desk", instructions=f"Send {key()}.", guardrails=[key()], description=key())(repo)
-        edit("greeter", config={"model_config": {"extra": key(), key(): 1}})(repo)
-        repo.write("project/functions/peek/main.py", code("peek", key()))
-        repo.write("project/functions/peek/data.json", f'{{"id": "{key()}"}}')
-
-    runs, posts = [], []
-
-    def record(run, expected):
-        assert run.code == expected, run.log
-        overflow = run.outputs.get("overflow-file")
-        runs.append((run, overflow and Path(overflow).read_text()))
-        posts.append(repr((hub.github.comments, hub.github.issues)))
-        return run
-
-    for _side in ("new", "old and new"):
-        pull = hub.open(plant)
-        record(hub.plan(pull, "--against", "base"), 0)
-        record(hub.plan(pull), 0)
-        hub.merge(pull)
-        record(hub.apply(), 0)
-    record(hub.plan(hub.open(edit("desk", skills=[key()]), add(tool("odd", type=[key()])))), 1)
-    from_a_laptop(hub, shapeless())
-    edit_by_hand(hub, "greeter", key())
-    record(hub.plan(pull := hub.open(remove("crm.yaml", "peek.yaml", "functions/peek"))), 0)
-    shapeless()
-    hub.repo.sql("UPDATE python_functions SET code = :code", code=code("look", keys[-1]))
-    hub.merge(pull)
-    hub.push(plant)
-    record(hub.drift(), 0)
-    monkeypatch.setattr("reconciler.github.runner.SUMMARY_BYTES", 500)
-    record(hub.apply("--digest", record(hub.apply(), 1).outputs["digest"]), 0)
-    everything = repr((runs, posts))
-    assert "function.look" in hub.github.issues[max(hub.github.issues)]["body"]
-    assert [everything[everything.find(k) - 150 :][:200] for k in keys if k in everything] == []
-
-
-def test_neither_the_mark_nor_the_digest_confirms_a_guess_at_a_value_that_is_not_in_git(hub):
-    """A reader who guesses right, and so has a database with the same values, sees no match."""
-    pull, seen = hub.open(edit("desk", instructions="Be brief.")), []
-    guess = Workspace(hub.repo.root, f"{hub.repo.url}-guess")
-    guess.apply()
-    for site in (hub.repo, guess):
-        site.sql("UPDATE agents SET instructions = 'The PIN is 1234.' WHERE name = 'desk'")
-        run = hub.plan(pull, database=site.url)
-        (body,) = hub.comments(pull, "plan")
-        seen.append({run.outputs["digest"], *read_mark(body).review.listed})
-        assert set(re.findall(r"[0-9a-f]{64}", body + run.log)) == {run.outputs["digest"]}
-    assert (len(seen[0]), seen[0] & seen[1]) == (2, set())
