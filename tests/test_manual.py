@@ -51,8 +51,7 @@ def test_the_readme_s_plan_is_the_real_one(ws):
 
 
 def test_the_commands_for_deploying_and_history(tmp_path):
-    shutil.copytree(REPOSITORY / "project/functions", tmp_path / "functions")
-    shutil.copy(REPOSITORY / "project/agents.yaml", tmp_path)
+    shutil.copytree(REPOSITORY / "project", tmp_path, dirs_exist_ok=True)
     assert "Applied revision 1" in follow(REPOSITORY / "docs/deploying.md", tmp_path)["apply"].out
     assert "+ agent.helpdesk" in follow(REPOSITORY / "docs/history.md", tmp_path)["history"].out
 

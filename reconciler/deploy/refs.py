@@ -12,6 +12,10 @@ from reconciler.loading.tree import repository_of
 from reconciler.model.errors import WowbitsError
 from reconciler.model.secrets import mask_urls
 
+# Git sets these for a hook. They would point every call at the hook's repository.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0"}
+
 
 class AtRef(NamedTuple):
     commit: str
@@ -24,7 +28,7 @@ def run_git(folder: Path, *arguments: str, timeout: float | None = None) -> str:
         done = subprocess.run(
             ["git", "-c", f"core.hooksPath={os.devnull}", *arguments],
             cwd=folder,
-            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
+            env={k: v for k, v in os.environ.items() if k not in _OF_A_HOOK} | _NO_PROMPT,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

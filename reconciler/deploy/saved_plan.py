@@ -23,7 +23,7 @@ from reconciler.store import forms
 from reconciler.store.database import Database
 from reconciler.store.location import locate
 
-_PLAIN = ("project", "whole", "environment", "apm", "project_renamed_from")
+_PLAIN = ("project", "whole", "environment", "apm", "project_renamed_from", "adopts")
 _BY_ADDRESS = ("renamed_from", "sources")
 _ADDRESSES = ("external", "forget")
 
@@ -119,7 +119,7 @@ def load(file: Path) -> SavedPlan:
     stored = ((parse_address(text), data) for text, data in body["resources"].items())
     arguments = {
         "resources": {a: forms.open_spec(a.kind, data, version) for a, data in stored},
-        **{key: body[key] for key in _PLAIN},
+        **{key: body[key] for key in _PLAIN if key in body},
         **{key: {parse_address(a): v for a, v in body[key].items()} for key in _BY_ADDRESS},
         **{key: frozenset(map(parse_address, body[key])) for key in _ADDRESSES},
         "contents": {key: base64.b64decode(text) for key, text in body["contents"].items()},

@@ -88,7 +88,7 @@ class Diff:
 
     def _wanted(self, address: Address, after: Spec) -> Change | None:
         row, vanished = self.matching.row(address), self.matching.vanished.get(address)
-        owned = self.desired.project is not None and address not in self.matching.disowned
+        owned = self.matching.will_own(address)
         if row is None:
             id_ = self.matching.ids.get(address, vanished.id if vanished else None)
             applied = self._applied(vanished) if vanished else None

@@ -35,6 +35,13 @@ class Matching:
     def is_owned(self, row: Row) -> bool:
         return self.owner is not None and row.owner == self.owner
 
+    def will_own(self, address: Address) -> bool:
+        """Whether the project owns a wanted resource after the plan."""
+        if self.desired.project is None or address in self.disowned:
+            return False
+        row = self.row(address)
+        return self.desired.adopts or address in self.vanished or bool(row and self.is_owned(row))
+
     def problems(self) -> Iterator[Diagnostic]:
         for address, current in self.current.items():
             if (owner := self.state.rows[current].owner) not in (None, self.owner):

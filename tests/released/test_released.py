@@ -88,6 +88,12 @@ def assert_as_recorded(found, recorded):
     assert recorded_part(found, recorded) == recorded
 
 
+def assert_the_saved_changes(plan, release):
+    """A later release may warn of more in the same files."""
+    recorded = release.expected["saved_plan"]["plan"]
+    assert_as_recorded(plan, {key: recorded[key] for key in recorded if key != "warnings"})
+
+
 def assert_state(workspace, recorded, created=()):
     found = state_of(workspace, created)
     assert found.keys() == recorded.keys()
@@ -203,7 +209,7 @@ def test_the_saved_plan_is_refused_once_a_row_has_changed(shop, release):
 @everywhere
 def test_the_same_changes_to_the_files_give_the_same_plan(shop, release):
     fixture.write_files(shop, release.project["changes"])
-    assert_as_recorded(shop.plan(), release.expected["saved_plan"]["plan"])
+    assert_the_saved_changes(shop.plan(), release)
 
 
 @on_postgres
@@ -212,7 +218,7 @@ def test_a_read_only_role_can_plan_before_any_migration(shop, release):
     with release.role(shop, "plan") as reader:
         assert reader.plan()["changes"] == []
         fixture.write_files(shop, release.project["changes"])
-        assert_as_recorded(reader.plan(), release.expected["saved_plan"]["plan"])
+        assert_the_saved_changes(reader.plan(), release)
     assert shop.dump() == before
 
 
