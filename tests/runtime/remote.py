@@ -2,13 +2,22 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from tests.runtime.protocols import RefusedError, Request, protocol_of
+from tests.runtime.scripts import Reply, call, refuse, say, think
+
+__all__ = ["Reply", "call", "refuse", "say", "think"]
+
+MODELS = {
+    "openai": "gpt-4.1",
+    "anthropic": "anthropic/claude-sonnet-4-5",
+    "gemini": "gemini/gemini-2.5-flash",
+    "bedrock": "bedrock/amazon.nova-pro-v1:0",
+}
 API_KEY = "sk-scripted-0123456789"
 PATIENCE = 90  # seconds; only a failing test waits this long
 
@@ -47,78 +56,25 @@ def respond(http: BaseHTTPRequestHandler, status: int, kind: str, body: bytes = 
     http.wfile.write(body)
 
 
-@dataclass(frozen=True)
-class Request:
-    """What the model was sent."""
-
-    body: dict[str, Any]
-    headers: dict[str, str]
-
-    @property
-    def system(self) -> str:
-        return "".join(_text(m) for m in self.body.get("messages", ()) if m["role"] == "system")
-
-    @property
-    def dialogue(self) -> list[tuple[str, str]]:
-        return [(m["role"], _text(m)) for m in self.body["messages"] if m["role"] != "system"]
-
-    @property
-    def message(self) -> str:
-        return [text for role, text in self.dialogue if role == "user"][-1]
-
-    @property
-    def tools(self) -> dict[str, dict[str, Any]]:
-        return {tool["function"]["name"]: tool["function"] for tool in self.body.get("tools") or ()}
-
-    @property
-    def results(self) -> list[Any]:
-        return [json.loads(text) for role, text in self.dialogue if role == "tool"]
-
-
-def _text(message: dict[str, Any]) -> str:
-    content = message.get("content") or ""
-    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
-
-
-@dataclass(frozen=True)
-class Reply:
-    pieces: tuple[str | Callable[[], Any], ...] = ()  # a callable runs between two pieces
-    calls: tuple[tuple[str, str], ...] = ()  # a name, and its arguments as JSON
-    finish: str | None = "stop"  # with none, a stream just ends
-    status: int = 200
-
-    def __add__(self, other: "Reply") -> "Reply":
-        return Reply(self.pieces + other.pieces, self.calls + other.calls, other.finish)
-
-    def texts(self) -> Iterator[str]:
-        for piece in self.pieces:
-            if callable(piece):
-                piece()
-            else:
-                yield piece
-
-
-def say(*pieces: str | Callable[[], Any], finish: str | None = "stop") -> Reply:
-    return Reply(pieces, finish=finish)
-
-
-def call(tool: str, /, **arguments: Any) -> Reply:
-    """Add several together for one reply with several calls."""
-    return Reply(calls=((tool, json.dumps(arguments)),), finish="tool_calls")
-
-
-def refuse(status: int, message: str) -> Reply:
-    return Reply((message,), status=status)
-
-
 class ScriptedModel(LoopbackServer):
-    """Speaks OpenAI's chat protocol. Each node has a script, found by words of its prompt."""
+    """Stands in for OpenAI, Anthropic, Gemini and Bedrock, and refuses what they refuse.
+
+    Each node has a script, found by words of its prompt. A refused request uses up no reply.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.requests: list[Request] = []
+        self.refused: list[str] = []  # the rules that requests broke; those are not in `requests`
+        self.window: int | None = None  # the most characters that a conversation may have
         self._scripts: dict[str, list[Reply]] = {}
         self._lock = threading.Lock()
+
+    def config(self, provider: str, name: str | None = None, **settings: Any) -> dict[str, Any]:
+        """The `config` of a node whose model is one of this provider's, served here."""
+        access = {"api_base": self.url, "api_key": API_KEY}
+        access |= {"aws_region_name": "us-east-1"} if provider == "bedrock" else {}
+        return {"model": name or MODELS[provider], "model_config": access | settings}
 
     def script(self, cue: str, *replies: str | Reply) -> None:
         """The replies for prompts that hold the cue, in order. The last one is repeated."""
@@ -128,54 +84,31 @@ class ScriptedModel(LoopbackServer):
         return [request for request in self.requests if cue in request.system]
 
     def handle(self, http: BaseHTTPRequestHandler, body: bytes) -> None:
-        request = Request(json.loads(body), {k.lower(): v for k, v in http.headers.items()})
+        headers = {name.lower(): value for name, value in http.headers.items()}
+        request = protocol_of(http.path)(json.loads(body), headers, http.path)
         with self._lock:
-            self.requests.append(request)
-            reply = self._next(request)
-        # Some providers number the calls of each reply from zero, so ids repeat.
-        calls = [
-            {
-                "index": index,
-                "id": f"call_{index}",
-                "type": "function",
-                "function": {"name": name, "arguments": arguments},
-            }
-            for index, (name, arguments) in enumerate(reply.calls)
-        ]
+            try:
+                request.check(self.window)
+                self.requests.append(request)
+                reply = self._next(request)
+            except RefusedError as refusal:
+                self.refused.append(str(refusal))
+                reply = refuse(400, str(refusal))
         if reply.status != 200:
-            error = {"error": {"message": "".join(reply.texts())}}
+            error = request.error(reply.status, "".join(reply.texts()))
             respond(http, reply.status, "application/json", json.dumps(error).encode())
-        elif request.body.get("stream"):
-            respond(http, 200, "text/event-stream")
-            for text in reply.texts():
-                _send_chunk(http, {"role": "assistant", "content": text})
-            for one in calls:
-                _send_chunk(http, {"role": "assistant", "tool_calls": [one]})
-            if reply.finish:
-                _send_chunk(http, {}, reply.finish)
-                http.wfile.write(b"data: [DONE]\n\n")
+        elif request.is_streamed:
+            respond(http, 200, request.stream_type)
+            for data in request.stream(reply):
+                http.wfile.write(data)
         else:
-            text = "".join(reply.texts()) or None
-            message = {"role": "assistant", "content": text, "tool_calls": calls or None}
-            whole = _envelope("chat.completion", message=message, finish_reason=reply.finish)
-            whole["usage"] = {"prompt_tokens": 11, "completion_tokens": 7, "total_tokens": 18}
-            respond(http, 200, "application/json", json.dumps(whole).encode())
+            respond(http, 200, "application/json", json.dumps(request.whole(reply)).encode())
 
     def _next(self, request: Request) -> Reply:
         for cue, replies in self._scripts.items():
             if cue in request.system:
                 return replies.pop(0) if len(replies) > 1 else replies[0]
         return refuse(400, f"No script fits the prompt {request.system!r}.")
-
-
-def _envelope(kind: str, **choice: Any) -> dict[str, Any]:
-    choices = [{"index": 0, **choice}]
-    return {"id": "reply", "object": kind, "created": 1, "model": "scripted", "choices": choices}
-
-
-def _send_chunk(http: BaseHTTPRequestHandler, delta: dict, finish: str | None = None) -> None:
-    chunk = _envelope("chat.completion.chunk", delta=delta, finish_reason=finish)
-    http.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
 
 class Collector(LoopbackServer):

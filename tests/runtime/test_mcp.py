@@ -1,5 +1,6 @@
 """Real MCP servers on all three transports."""
 
+import json
 import os
 import signal
 import subprocess
@@ -14,7 +15,7 @@ from reconciler.model.errors import WowbitsError
 from tests.functions.support import is_running
 from tests.runtime.remote import attributes, call, say
 from tests.runtime.servers import deploy, in_this_process
-from tests.support.documents import agent, mcp, mcp_tool
+from tests.support.documents import SEQUENTIAL, agent, mcp, mcp_tool, skill
 from tests.support.postgres import free_port
 
 PROGRAM = str(Path(__file__).with_name("mcp_server.py"))
@@ -126,7 +127,8 @@ def test_a_server_that_dies_in_mid_turn_is_an_error_that_the_model_reads(shop, m
     with stockroom("http") as settings:
         deploy_with(shop, settings)
         assert serve(shop).say("Who?") == "It has gone."
-    assert model.requests[-1].results[1]["error"].startswith("mcp.stock: ")
+    error = model.requests[-1].results[1]["error"]
+    assert error.startswith("mcp.stock: ") and "outcome is unknown" in error
 
 
 def test_an_apply_replaces_a_stdio_server(shop, model, serve):
@@ -167,3 +169,87 @@ def test_a_server_that_cannot_be_used_stops_the_start(shop, serve, config, cause
     with pytest.raises(WowbitsError, match=cause) as raised:
         serve(shop)
     assert KEY not in str(raised.value)
+
+
+def test_a_filter_hides_tools_and_a_timeout_leaves_the_outcome_open(shop, model, serve, tmp_path):
+    counting = mcp_tool("counting", "stock", tool_filter=["count_stock", "count_stok"])
+    noting = mcp_tool("noting", "stock", tool_filter=["note"], timeout=1)
+    steps = skill("a", tools=["counting"]), skill("b", instructions="<b>", tools=["noting"])
+    desk = agent("desk", skills=["a", "b"], config=SEQUENTIAL)
+    deploy(shop, mcp("stock", url=None, config=STDIO), counting, noting, *steps, desk)
+    notes = tmp_path / "notes"
+    model.script("<b>", call("note", path=str(notes), seconds=60), "Perhaps.")
+    model.script("", call("note", path=str(notes)), "I may not.")
+    server = serve(shop)
+
+    server.say("Take a note")
+
+    _, hidden, _, slow = model.requests
+    assert (list(hidden.tools), list(slow.tools)) == (["count_stock"], ["note"])
+    assert "error" in hidden.results[0]
+    assert "within 1 s. The outcome is unknown" in slow.results[0]["error"]
+    assert notes.read_text() == "noted\n"
+    (warning,) = server.warnings
+    assert '"count_stok", which mcp.stock does not have' in warning
+
+
+def test_an_optional_server_is_left_out_while_it_is_down(shop, model, serve):
+    port = free_port()
+    deploy_with(shop, {"url": f"http://127.0.0.1:{port}/mcp", "optional": True})
+    model.script("", "Here.")
+    server = serve(shop)
+
+    server.say("Down")
+    with stockroom("http", port):
+        server.say("Up")
+    server.say("Down again")
+
+    assert ["count_stock" in request.tools for request in model.requests] == [False, True, False]
+    assert ["It is optional" in warning for warning in server.warnings] == [True, True]
+
+
+def test_no_message_waits_for_a_silent_optional_server(shop, model, serve, monkeypatch):
+    monkeypatch.setattr("reconciler.runtime.agents.mcp.OPTIONAL_PATIENCE", 0.1)
+    mute = {"command": "sh", "args": ["-c", "cat > /dev/null; true"], "timeout": 600}
+    deploy_with(shop, {"url": None, "config": mute, "optional": True})
+    model.script("", "Here.")
+    server = serve(shop)
+    monkeypatch.setattr("reconciler.runtime.agents.mcp.OPTIONAL_PATIENCE", 600)
+
+    assert server.say("Hi") == "Here."
+    assert "did not answer in time" in server.warnings[0]
+
+
+def test_odd_schemas_and_results_suit_every_provider(shop, model, serve):
+    providers = ["openai", "anthropic", "gemini"]
+    steps = [
+        skill(name, instructions=f"<{name}>", tools=["shelves"], config=model.config(name))
+        for name in providers
+    ]
+    stock = mcp("stock", url=None, config=STDIO | {"env": {"SPARE_TOOLS": "1"}})
+    desk = agent("desk", skills=providers, config=SEQUENTIAL)
+    deploy(shop, stock, mcp_tool("shelves", "stock"), *steps, desk)
+    calls = call("photograph", kind="png") + call("photograph", kind="tiff") + call("shrug")
+    for name in providers:
+        model.script(f"<{name}>", calls, "Seen.")
+
+    serve(shop).say("Look")
+
+    assert model.refused == []
+    for name in providers:
+        request = model.asked(f"<{name}>")[-1]
+        assert list(request.tools["either"]["parameters"]["properties"]) == ["shelf", "isbn"]
+        shown, left_out, silent = map(json.dumps, request.results)
+        assert "image/png, 300000 bytes, attached" in shown and len(shown) < 500
+        assert "image/tiff, 300000 bytes, left out" in left_out and len(left_out) < 500
+        assert "shrug of mcp.stock reported an error" in silent
+        assert 400_000 < len(json.dumps(request.body)) < 420_000  # one image, sent as media
+    untyped = request.tools["loose"]["parameters"]["properties"]["value"]["anyOf"]
+    assert {"string", "number", "array"} < {option["type"] for option in untyped}
+
+
+def test_too_many_tools_stop_the_start(shop, serve):
+    deploy_with(shop, {"url": None, "config": STDIO | {"env": {"SPARE_TOOLS": "128"}}})
+    with pytest.raises(WowbitsError) as raised:
+        serve(shop)
+    assert raised.value.code == "too-many-tools"

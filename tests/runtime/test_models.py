@@ -1,31 +1,17 @@
 """Each model setting reaches the provider, or is reported."""
 
-import json
-
 import pytest
 
+from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
-from tests.runtime.remote import API_KEY, LoopbackServer, Reply, call, refuse, respond, say
+from reconciler.model.kinds import Agent
+from reconciler.runtime.agents.settings import model_settings
+from tests.runtime.remote import API_KEY, call, refuse
 from tests.runtime.servers import deploy
 from tests.support.documents import agent, skill
 
+GEMINI_3 = "gemini/gemini-3-pro-preview"
 SAFETY = [{"category": "HARM_CATEGORY_HARASSMENT", "threshold": "BLOCK_ONLY_HIGH"}]
-
-
-class Provider(LoopbackServer):
-    """Gives one answer, in whichever protocol that is written. A list is streamed."""
-
-    def __init__(self, answer):
-        super().__init__()
-        self.answer, self.bodies = answer, []
-
-    def handle(self, http, body):
-        self.bodies.append(json.loads(body))
-        if isinstance(self.answer, list):
-            events = "".join(f"data: {json.dumps(event)}\n\n" for event in self.answer)
-            respond(http, 200, "text/event-stream", events.encode())
-        else:
-            respond(http, 200, "application/json", json.dumps(self.answer).encode())
 
 
 def test_each_node_sends_its_own_settings(shop, model, serve, monkeypatch):
@@ -84,7 +70,10 @@ def test_each_node_sends_its_own_settings(shop, model, serve, monkeypatch):
         ({"model": "o3"}, "temperature", None, "temperature is not supported by o3"),
         ({"model": "gpt-4o"}, "max_completion_tokens", 16384, "writes at most 16384 tokens"),
         ({"model_config": {"drop_params": True}}, "drop_params", None, "drop_params is not"),
-        ({"model_config": {"temperature": 1}}, "temperature", 0.2, "overridden by config.temp"),
+        ({"temperature": 0, "model_config": {"temperature": 1}}, "temperature", 0, "overridden"),
+        ({"model_config": {"temperature": 0}}, "temperature", 0, "not the default temperature"),
+        ({"model_config": {"max_tokens": 9}}, "max_completion_tokens", 9, "not the default max"),
+        ({"model": "openai/small"}, "max_completion_tokens", None, "the default, is not sent"),
         ({"model_config": {"reasoning_effort": "low"}}, "reasoning_effort", None, "reasoning_eff"),
         ({"model_config": {"tags": ["a"]}}, "tags", None, "tags is not supported"),
         ({"model_config": {"api_version": "2"}}, "api_version", None, "api_version is not"),
@@ -103,42 +92,50 @@ def test_a_setting_that_is_not_sent_is_reported_once(shop, model, serve, config,
     assert warning.startswith("agent.desk: ") and note in warning
 
 
-def test_gemini_gets_its_safety_settings(shop, serve):
-    answer = {
-        "candidates": [{"content": {"parts": [{"text": "Olá."}]}, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
-    }
-    with Provider(answer) as gemini:
-        further = {"api_base": gemini.url, "api_key": "key", "top_k": 5, "mirostat": 1}
-        further["metadata"] = {"team": "books"}
-        config = {"safety_settings": SAFETY, "model_config": further}
-        deploy(shop, agent("desk", config={"model": "gemini/gemini-2.5-flash", **config}))
-        server = serve(shop)
-        assert server.say("Hi") == "Olá."
+@pytest.mark.parametrize(
+    ("config", "sent", "notes"),
+    [
+        ({"model": "hosted_vllm/small"}, (0.2, None), 1),
+        ({"model": "hosted_vllm/small", "max_output_tokens": 900}, (0.2, 900), 0),
+        ({"model": "hosted_vllm/small", "model_config": {"max_tokens": 32000}}, (0.2, 32000), 0),
+        ({"model": GEMINI_3}, (None, 32000), 1),
+        ({"model": GEMINI_3, "temperature": 0.3}, (0.3, 32000), 0),
+        ({"model": GEMINI_3, "model_config": {"temperature": 0.2}}, (0.2, 32000), 0),
+        ({"model": "anthropic/claude-opus-4-5", "model_config": {"top_p": 0.9}}, (None, 32000), 1),
+        ({"model": "anthropic/claude-of-next-year"}, (0.2, 32000), 0),
+    ],
+)
+def test_a_default_that_would_harm_is_withheld_and_named(config, sent, notes):
+    settings = model_settings(Address("agent", "desk"), Agent.from_file("desk", {"config": config}))
 
-    (body,) = gemini.bodies
+    assert tuple(map(settings.arguments.get, ("temperature", "max_completion_tokens"))) == sent
+    assert len(settings.notes) == notes
+
+
+def test_gemini_gets_its_safety_settings(shop, model, serve):
+    config = model.config("gemini", top_k=5, mirostat=1, metadata={"team": "books"})
+    deploy(shop, agent("desk", config=config | {"safety_settings": SAFETY}))
+    model.script("", "Olá.")
+    server = serve(shop)
+
+    assert server.say("Hi") == "Olá."
+
+    body = model.requests[0].body
     assert body["safetySettings"] == SAFETY
     assert body["generationConfig"] == {"temperature": 0.2, "max_output_tokens": 32000, "top_k": 5}
     metadata, mirostat = server.warnings
     assert "metadata is not supported" in metadata and "mirostat is not supported" in mirostat
 
 
-def test_claude_reports_the_temperature_that_thinking_rules_out(shop, serve):
-    answer = {
-        "content": [{"type": "text", "text": "Hello."}],
-        "model": "claude",
-        "stop_reason": "end_turn",
-        "usage": {"input_tokens": 1, "output_tokens": 1},
-    }
+def test_claude_reports_the_temperature_that_thinking_rules_out(shop, model, serve):
     thinking = {"type": "enabled", "budget_tokens": 2000}
-    with Provider(answer) as claude:
-        further = {"api_base": claude.url, "api_key": "key", "thinking": thinking}
-        config = {"model": "anthropic/claude-sonnet-4-5", "model_config": further}
-        deploy(shop, agent("desk", config=config))
-        server = serve(shop)
-        assert server.say("Hi") == "Hello."
+    deploy(shop, agent("desk", config=model.config("anthropic", thinking=thinking)))
+    model.script("", "Hello.")
+    server = serve(shop)
 
-    (body,) = claude.bodies
+    assert server.say("Hi") == "Hello."
+
+    body = model.requests[0].body
     assert (body["thinking"], body["max_tokens"]) == (thinking, 32000)
     assert "temperature" not in body
     (warning,) = server.warnings
@@ -150,6 +147,7 @@ def test_claude_reports_the_temperature_that_thinking_rules_out(shop, serve):
     [
         ({"model": "house"}, "provider is not known. Write PROVIDER/MODEL, such as openai/house"),
         ({"model_config": {"api_key": "${env:NO_SUCH_KEY}"}}, "needs the variable NO_SUCH_KEY"),
+        ({"model_config": {"num_retries": "many"}}, "retries in its model_config"),
     ],
 )
 def test_a_model_that_cannot_work_stops_the_start(shop, serve, config, cause):
@@ -177,68 +175,6 @@ def test_a_providers_error_is_passed_on_without_the_key(shop, model, serve):
     assert server.warnings == [detail]
     assert API_KEY not in str(shop.dump())
     assert model.requests[-1].dialogue == [("user", "First"), ("user", "Second")]
-
-
-def test_a_cut_or_blocked_reply_does_not_pass_for_a_whole_one(shop, model, serve):
-    deploy(shop, agent("desk"))
-    model.script("", say("Once upon", finish="length"), say(finish="content_filter"))
-    server = serve(shop)
-
-    assert server.say("A story") == "Once upon"
-    assert server.warnings == ["The reply of agent.desk was cut off by max_output_tokens."]
-    assert "SAFETY" in server.refusal()
-
-
-CLAUDE_STREAM = [
-    {"type": "message_start", "message": {"id": "m", "usage": {"input_tokens": 1}}},
-    {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-    {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "Once"}},
-    {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 1}},
-]
-OPENAI_STREAM = [
-    {"id": "m", "choices": [{"index": 0, "delta": {"content": "Once"}}]},
-    {"id": "m", "choices": [{"index": 0, "delta": {"content": "."}, "finish_reason": "stop"}]},
-]
-
-
-@pytest.mark.parametrize(
-    ("name", "events"),
-    [("anthropic/claude-sonnet-4-5", CLAUDE_STREAM), ("openai/house", OPENAI_STREAM)],
-)
-def test_a_stream_is_whole_only_with_its_finish_reason(shop, serve, name, events):
-    with Provider(events) as provider:
-        further = {"api_base": provider.url, "api_key": "key"}
-        deploy(shop, agent("desk", config={"model": name, "model_config": further}))
-        server = serve(shop)
-        assert server.stream("A story")[-1]["finishReason"] == "STOP"
-
-        provider.answer = events[:-1]
-        assert "ended with no finish reason" in server.stream("Another")[-1]["error"]
-
-
-@pytest.mark.parametrize("streaming", [False, True])
-def test_a_model_is_told_of_arguments_that_are_not_json(shop, model, serve, streaming):
-    deploy(shop, skill("find", instructions="<find>"), agent("desk", skills=["find"]))
-    broken = say("Looking.") + Reply(calls=(("find", '{"request": "ma'),), finish="tool_calls")
-    model.script("<find>", "Shelf 4.")
-    model.script("", broken, call("find", request="maps"), "We have one.", broken)
-    server = serve(shop)
-
-    assert "We have one." in server.post("Maps?", path="/run_sse", streaming=streaming).text
-    assert "not a valid JSON object" in model.requests[1].message
-    assert model.requests[-1].results == [{"result": "Shelf 4."}]
-    assert "not a valid JSON object" in server.refusal("And if it never learns?")
-
-
-def test_an_empty_reply_is_reported(shop, model, serve):
-    deploy(shop, agent("desk"))
-    model.script("", say())
-    server = serve(shop)
-
-    server.post("Whole")
-    server.stream("In pieces")
-
-    assert server.warnings == ["The model gpt-4.1 of agent.desk gave an empty reply."] * 2
 
 
 def test_a_model_that_never_finishes_is_stopped(shop, model, serve, monkeypatch):

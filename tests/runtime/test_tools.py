@@ -4,7 +4,7 @@ import pytest
 
 from tests.functions.projects import write_weni_tool
 from tests.functions.support import answering, weni_class
-from tests.runtime.remote import call
+from tests.runtime.remote import call, say
 from tests.runtime.servers import deploy
 from tests.support.documents import agent, connector, tool
 
@@ -43,6 +43,12 @@ MISBEHAVE = """
             time.sleep(600)
         return "behaved"
 """
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """What a model is told must not depend on how busy this machine is."""
+    monkeypatch.setattr("reconciler.runtime.agents.function_offers.LOADING_PATIENCE", 600)
 
 
 def test_a_stored_function_is_declared_checked_and_kept_warm(shop, model, serve):
@@ -87,6 +93,7 @@ def test_a_failure_is_an_error_that_the_model_reads(shop, model, serve, monkeypa
 
     failed, worked = model.requests[-1].results
     assert cause in failed["error"]
+    assert ("outcome is unknown" in failed["error"]) == (how != "raise")
     assert worked == {"result": "behaved"}
 
 
@@ -124,7 +131,8 @@ def test_a_function_gets_connectors_but_not_the_database(shop, model, serve, mon
     source = "import os\ndef read(names: list[str]): return [os.getenv(n) for n in names]\n"
     shop.write("functions/read.py", source)
     prices = connector("prices", api_key="${env:MARKET_KEY}", region="${env:NO_SUCH_REGION}")
-    deploy(shop, prices, tool("read"), agent("desk", tools=["read"]))
+    reader = tool("read", env=["MARKET_KEY", "PRICES_*", "SOME_DATABASE"])
+    deploy(shop, prices, reader, agent("desk", tools=["read"]))
     model.script("", call("read", names=["MARKET_KEY", "PRICES_API_KEY", "SOME_DATABASE"]), "Read.")
     server = serve(shop)
 
@@ -167,3 +175,49 @@ def test_weni_contact_fields_last_and_a_final_response_ends_the_turn(shop, model
     assert len(model.requests) == 1
     server.say("Where do I live?")
     assert model.requests[-1].results[-1] == {"city": "Recife"}
+
+
+def test_a_function_knows_its_caller_and_keeps_state(shop, model, serve):
+    source = """
+        def visit(tool_context):
+            tool_context.state["visits"] = tool_context.state.get("visits", 0) + 1
+            return [tool_context.user_id, tool_context.session.id, tool_context.state["visits"]]
+    """
+    shop.write("functions/visit.py", source)
+    deploy(shop, tool("visit"), agent("desk", tools=["visit"]))
+    model.script("", call("visit"), "One.", call("visit"), "Two.")
+    server = serve(shop)
+
+    server.say("Hi")
+    server.say("Again")
+
+    assert model.requests[0].tools["visit"]["parameters"]["properties"] == {}
+    assert model.requests[-1].results == [{"result": ["u1", "s1", n]} for n in (1, 2)]
+    assert server.sessions(session="s1").json()["state"] == {"visits": 2}
+
+
+def test_only_its_own_calls_wait_for_a_slow_import(shop, model, serve, monkeypatch, tmp_path):
+    monkeypatch.setattr("reconciler.runtime.agents.function_offers.LOADING_PATIENCE", 0.05)
+    source = f"""
+        import os, time
+        while not os.path.exists({str(tmp_path / "go")!r}):
+            time.sleep(0.05)
+
+        def slow(tool_context, items: list[int], note: str | None = None):
+            "Adds up."
+            return sum(items)
+    """
+    shop.write("functions/slow.py", source)
+    deploy(shop, tool("slow"), agent("desk", tools=["slow"]))
+    model.script("", "Hello.", say((tmp_path / "go").touch) + call("slow", items=[1, 2]), "Three.")
+    server = serve(shop)
+
+    assert [server.say("Hi"), server.say("Add")] == ["Hello.", "Three."]
+
+    declared = model.requests[0].tools["slow"]
+    assert (declared["description"], declared["parameters"]["required"]) == ("Adds up.", ["items"])
+    assert declared["parameters"]["properties"] == {
+        "items": {"type": "array", "items": {"type": "integer"}},
+        "note": {"anyOf": [{"type": "string"}, {"type": "null"}]},
+    }
+    assert model.requests[-1].results == [{"result": 3}]

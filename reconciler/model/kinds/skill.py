@@ -17,6 +17,7 @@ from reconciler.model.kinds.spec import (
     as_set,
     new_name,
 )
+from reconciler.model.output_schema import schema_problem
 from reconciler.model.wording import summary_line
 
 _MAX_OUTPUT_TOKENS = 32000
@@ -81,7 +82,13 @@ class Node(Spec, frozen=True):
             yield Setting(("config", "model_config"), self.config.model_config)
 
     def mistakes(self) -> Iterator[Mistake]:
-        mode = self.config.exec_mode
+        mode, schema = self.config.exec_mode, self.config.output_schema
+        if schema is not None and mode != "llm" and self.skills:
+            message = f"is {mode}, so it has no reply to fit `output_schema`. Give that to a skill"
+            yield Mistake("unused-key", "config", message, "error")
+        elif schema is not None and (problem := schema_problem(schema)):
+            message = f"has an `output_schema` that cannot be used: {problem}"
+            yield Mistake("bad-output-schema", "config", message, "error")
         if mode == "llm" or not self.skills:  # as in WowBits, it then turns to its own model
             if not self.instructions.strip():
                 yield Mistake(

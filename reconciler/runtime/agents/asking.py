@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignore[attr-defined]
-from google.adk.models.base_llm import BaseLlm
 from google.adk.models.llm_request import LlmRequest
 from google.adk.models.llm_response import LlmResponse
 from google.genai import types
@@ -15,7 +14,7 @@ from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
 from reconciler.runtime.agents.journal import Journal
-from reconciler.runtime.agents.report import TokenCount
+from reconciler.runtime.agents.model import Model
 from reconciler.runtime.agents.skills import Offer, OfferedSkill
 from reconciler.runtime.agents.steps import AUTHOR, HELD, SKILL_CALLS, SPEAKER
 from reconciler.runtime.agents.tools import OfferedTool
@@ -32,7 +31,7 @@ class Question(NamedTuple):
 
 class ModelAsker:
     def __init__(
-        self, blueprint: Blueprint, journal: Journal, model_of: Callable[[Address], BaseLlm]
+        self, blueprint: Blueprint, journal: Journal, model_of: Callable[[Address], Model]
     ) -> None:
         self._blueprint = blueprint
         self._journal = journal
@@ -72,9 +71,6 @@ class ModelAsker:
                 else:
                     last = response
                     parts += (response.content and response.content.parts) or ()
-        if usage := last.usage_metadata:
-            counts = usage.prompt_token_count or 0, usage.candidates_token_count or 0
-            journal.report.tokens.append(TokenCount(model.model, *counts))
         calls = [part.function_call for part in parts if part.function_call]
         _give_distinct_ids(calls)
         reply = journal.event(
@@ -84,14 +80,14 @@ class ModelAsker:
             partial=False,
             model_version=last.model_version,
             finish_reason=last.finish_reason,
-            usage_metadata=usage,
+            usage_metadata=last.usage_metadata,
             grounding_metadata=last.grounding_metadata,
             **where,
         )
         await journal.record(reply)
 
 
-def _request(model: BaseLlm, question: Question) -> LlmRequest:
+def _request(model: Model, question: Question) -> LlmRequest:
     declarations = [
         types.FunctionDeclaration(
             name=name, description=tool.description, parameters_json_schema=tool.parameters

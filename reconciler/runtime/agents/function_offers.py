@@ -1,16 +1,21 @@
 """A function as a tool that a model can call."""
 
-from collections.abc import Callable
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from google.adk.agents.context import Context
 
 from reconciler.model.release import Release
-from reconciler.runtime.agents.tools import CallResult, OfferedTool, Status
+from reconciler.runtime.agents.signatures import declared_from_source
+from reconciler.runtime.agents.tools import CallResult, OfferedTool
+from reconciler.runtime.agents.unicode import well_formed
 from reconciler.runtime.apm import Trace
 from reconciler.runtime.functions import (
+    Caller,
     Declaration,
     FunctionRunner,
     FunctionTool,
@@ -18,27 +23,34 @@ from reconciler.runtime.functions import (
     function_tool,
 )
 
+LOADING_PATIENCE = 5.0  # seconds from a function's first use during which messages wait for it
 _CONTACT_FIELDS = "weni_contact_fields"  # in the session's state
-_ANY_ARGUMENTS = {"type": "object", "properties": {}}
-_STATUS_BY_KIND: dict[str, Status] = {
-    "Setup": "not_run",
-    "InvalidArguments": "not_run",
-    "MissingCredential": "not_run",
-    "Timeout": "unknown",
-    "Crash": "unknown",
-}
+_OWN_KEYS = (_CONTACT_FIELDS, "wowbits_", "wowbits:")  # no function reads or writes these
+
+
+@dataclass
+class _Loading:
+    """The wait for a function's worker to say what the parameters are."""
+
+    task: asyncio.Task[Declaration | None]  # None if the function could not be loaded
+    started: float = field(default_factory=time.monotonic)
+    from_source: Declaration | None = None
 
 
 class FunctionOffers:
     def __init__(self, runner: FunctionRunner, warn_once: Callable[[str], None]) -> None:
         self._runner, self._warn_once = runner, warn_once
-        self._tools: WeakKeyDictionary[Release, dict[str, FunctionTool]] = WeakKeyDictionary()
+        self._loading: dict[str, _Loading] = {}  # by the tool's identity
+
+    async def aclose(self) -> None:
+        tasks = [loading.task for loading in self._loading.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._runner.aclose()
 
     async def offer(self, release: Release, name: str, trace: Trace) -> OfferedTool:
-        known = self._tools.setdefault(release, {})
-        if name not in known:
-            known[name] = function_tool(release, name)
-        tool = known[name]
+        tool = function_tool(release, name)
         declared = await self._declared(tool)
         return OfferedTool(
             name=declared.name,
@@ -51,25 +63,49 @@ class FunctionOffers:
         )
 
     async def _declared(self, tool: FunctionTool) -> Declaration:
+        """A function that is slow or fails to load is offered as its source reads."""
+        if not (loading := self._loading.get(tool.identity)):
+            loading = self._loading[tool.identity] = _Loading(asyncio.create_task(self._load(tool)))
+        elif loading.task.done() and not loading.task.result():
+            loading.task = asyncio.create_task(self._load(tool))
+            loading.started -= LOADING_PATIENCE  # no message waits for a further attempt
+        task, patience = loading.task, loading.started + LOADING_PATIENCE - time.monotonic()
+        if patience > 0 and not task.done():
+            await asyncio.wait([task], timeout=patience)
+        if task.done() and (declared := task.result()):
+            return declared
+        if not loading.from_source:
+            loading.from_source = await asyncio.to_thread(declared_from_source, tool)
+        return loading.from_source
+
+    async def _load(self, tool: FunctionTool) -> Declaration | None:
         try:
             return await self._runner.declare(tool)
-        except ToolError as error:
+        except Exception as error:
             # The agent's other tools still work, and a call of this one tells the model why not.
             self._warn_once(f"{tool.address} cannot be used: {error}")
-            return Declaration(tool.name, tool.spec.description, _ANY_ARGUMENTS)
+            return None
 
     async def _call(
         self, tool: FunctionTool, trace: Trace, arguments: dict[str, Any], context: Context
     ) -> CallResult:
         fields = context.state.get(_CONTACT_FIELDS) or {}
         contact = {"fields": fields} if fields else None
+        caller = Caller(context.user_id, context.session.id, _not_ours(context.state.to_dict()))
         try:
             with trace.tool(tool.address.name, traced=tool.spec.apm, digest=tool.function.digest):
-                result = await self._runner.call(tool, arguments, contact=contact)
+                result, changes = await self._runner.call_as(
+                    caller, tool, arguments, contact=contact
+                )
         except ToolError as error:
-            return CallResult.error(_STATUS_BY_KIND.get(error.kind, "failed"), str(error))
+            return CallResult.error(error.status, str(error))
+        context.state.update(well_formed(_not_ours(changes)))
         if saved := tool.contact_fields(arguments):
             context.state[_CONTACT_FIELDS] = {**context.state.get(_CONTACT_FIELDS, {}), **saved}
         if tool.is_final(result):
             context.actions.skip_summarization = True
         return CallResult.of(result)
+
+
+def _not_ours(state: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in state.items() if not key.startswith(_OWN_KEYS)}

@@ -6,7 +6,7 @@ to go stale, and an apply changes nothing in a turn that has begun.
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sized
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache, partial
 from typing import Self, TextIO
@@ -96,9 +96,9 @@ class Host:
 
     async def prepare(self, blueprint: Blueprint) -> None:
         """Start what the agent needs, and raise whatever would stop a message. Calls no model."""
-        self._settings_of(blueprint)
-        async with self._toolbox.opened(blueprint, Trace(blueprint.agent.name)):
-            pass
+        settings = self._settings_of(blueprint)
+        async with self._toolbox.opened(blueprint, Trace(blueprint.agent.name)) as offered:
+            _check_tool_counts(blueprint, settings, offered)
 
     @asynccontextmanager
     async def _turn(
@@ -110,9 +110,11 @@ class Host:
 
             @cache
             def model_of(node: Address) -> Model:
-                return Model(settings[node], trace, self.warn, self._warn_once)
+                tokens = journal.report.tokens
+                return Model(settings[node], trace, self.warn, self._warn_once, tokens)
 
             async with self._toolbox.opened(blueprint, trace) as offered:
+                _check_tool_counts(blueprint, settings, offered)
                 yield Turn(
                     blueprint,
                     journal,
@@ -131,3 +133,12 @@ class Host:
                 for note in self._settings[key].notes:
                     self.warn(note)
         return {node: self._settings[key] for node, key in keys.items()}
+
+
+def _check_tool_counts(
+    blueprint: Blueprint,
+    settings: Mapping[Address, ModelSettings],
+    offered: Mapping[Address, Sized],
+) -> None:
+    for node, tools in offered.items():
+        settings[node].check_tool_count(len(tools) + len(blueprint.skills(node)))

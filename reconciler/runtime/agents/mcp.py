@@ -17,7 +17,7 @@ from reconciler.model.kinds.spec import same
 from reconciler.model.release import Release
 from reconciler.runtime.agents.env_references import resolve
 from reconciler.runtime.agents.mcp_connection import Connection, endpoint_of
-from reconciler.runtime.agents.tools import Status
+from reconciler.runtime.agents.tools import CallStatus
 from reconciler.runtime.idle import IdleLimits
 
 OPTIONAL_PATIENCE = 10.0  # seconds that a message waits for an optional server to list its tools
@@ -27,7 +27,7 @@ _LOST = "the connection was lost"
 
 
 class McpCallError(Exception):
-    def __init__(self, status: Status, message: str) -> None:
+    def __init__(self, status: CallStatus, message: str) -> None:
         super().__init__(message)
         self.status = status
 
@@ -91,7 +91,7 @@ class McpServer:
             rejected = isinstance(error, MCPError) and error.code in _REJECTIONS
             late = isinstance(error, TimeoutError)
             cause = f"it did not answer within {seconds:g} s" if late else _root_cause(error)
-            status: Status = "failed" if rejected else "unknown" if sent else "not_run"
+            status: CallStatus = "failed" if rejected else "unknown" if sent else "not_run"
             raise McpCallError(status, f"{self.address}: {self.redact(cause) or _LOST}") from None
         finally:
             connection.open_calls -= 1

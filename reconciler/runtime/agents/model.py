@@ -1,46 +1,38 @@
-"""The call to a model: timed for APM, and failing with a message that is safe to show."""
+"""A node's model for one message. It gives a whole reply that fits, or fails with the cause."""
 
-import re
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+import asyncio
+import json
+import random
+from collections import Counter
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from copy import deepcopy
-from typing import Any
+from dataclasses import replace
 
-from google.adk.models.lite_llm import LiteLlm, LiteLLMClient
 from google.adk.models.llm_request import LlmRequest
 from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 
-from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.settings import ModelSettings, unsupported
+from reconciler.model.output_schema import UnfitReplyError, fitted
+from reconciler.runtime.agents.exchange import Exchange, ModelError
+from reconciler.runtime.agents.fitting import Conversation, PastTurn
+from reconciler.runtime.agents.report import TokenCount
+from reconciler.runtime.agents.settings import ModelSettings
 from reconciler.runtime.agents.steps import text_of
 from reconciler.runtime.apm import Trace
 
-_LONGEST_CAUSE = 600
-_LITELLM_PREFIXES = re.compile(r"^(litellm\.\w+: )+")
-# The HTTP statuses and finish reasons that mean that a request's content was rejected.
-_REFUSALS = {400, 413, 415, 422, "SAFETY"}
-_MALFORMED_RETRIES = 2
+FIRST_WAIT = 0.5  # seconds before the first retry; each further wait is twice as long
+_LONGEST_WAIT = 60.0
+_CORRECTIONS = 2  # of each kind
+_UNFIT = "reply-unfit"
 _MALFORMED = (
     "Error: the arguments of your tool call were not a valid JSON object, so no tool was run. "
     "Make the call again."
 )
+_FINAL_ANSWER = "Your final answer must be JSON that fits this JSON Schema, with no other text:"
 
 
-class ModelError(WowbitsError):
-    code = "model-failed"
-
-    def __init__(self, message: str, kind: str, *, refused: bool) -> None:
-        super().__init__(message)
-        self.kind = kind  # for traces, which carry no messages
-        self.status = "REFUSED" if refused else None  # ADK stores it as the event's `error_code`
-
-
-class Model(LiteLlm):
-    _settings: ModelSettings
-    _client: "_Client"
-    _trace: Trace
-    _warn: Callable[[str], None]
+class Model:
+    """The tokens of every reply are added to `tokens`, also those of a reply that is rejected."""
 
     def __init__(
         self,
@@ -48,93 +40,115 @@ class Model(LiteLlm):
         trace: Trace,
         warn: Callable[[str], None],
         warn_once: Callable[[str], None],
+        tokens: list[TokenCount] | None = None,
     ) -> None:
-        client = _Client(settings, warn_once)
-        super().__init__(settings.model, llm_client=client, **deepcopy(settings.arguments))
-        self._settings, self._trace, self._warn = settings, trace, warn
-        self._client = client
+        self.model = settings.model
+        self.tokens = [] if tokens is None else tokens
+        self._settings, self._trace, self._warn, self._warn_once = settings, trace, warn, warn_once
+        self._schema = settings.resolved.spec.config.output_schema
+        # The history as the provider last accepted it, if that was not as it is stored.
+        self._accepted: tuple[PastTurn, ...] = ()
 
     async def generate_content_async(
         self, llm_request: LlmRequest, stream: bool = False
     ) -> AsyncGenerator[LlmResponse, None]:
-        """ADK discards a call whose arguments it cannot parse, so ask the model to repeat it."""
-        for retries_left in range(_MALFORMED_RETRIES, -1, -1):
-            said = ""
+        """Any pieces of text, and then one whole reply. The request is not changed."""
+        conversation = Conversation.of(llm_request.contents)
+        if len(self._accepted) == len(conversation.history):
+            conversation = replace(conversation, history=self._accepted)
+        corrections: list[types.Content] = []
+        tries: Counter[str] = Counter()
+        refusal: ModelError | None = None
+        while True:
+            request = self._request(llm_request, [*conversation.contents(), *corrections])
+            streamed, reply = "", LlmResponse()
             try:
-                async with aclosing(self._generate(llm_request, stream)) as responses:
-                    async for response in responses:
-                        said += text_of(response.content)
-                        yield response
-                return
+                async with aclosing(self.exchange(request, stream)) as replies:
+                    async for reply in replies:
+                        # A reply that has to fit a schema is shown only once it does.
+                        if reply.partial and self._schema is None:
+                            streamed += text_of(reply.content)
+                            yield reply
+                self._fit(reply)
+                break
             except ModelError as error:
-                if error.kind != types.FinishReason.MALFORMED_FUNCTION_CALL or not retries_left:
+                if streamed and error.remedy in ("wait", "simplify"):
                     raise
-            if said:  # it has been streamed, so what follows starts a paragraph
-                llm_request.contents.append(types.ModelContent(said))
+                if error.remedy == "wait" and tries["wait"] < self._settings.retries:
+                    await asyncio.sleep(_delay(error, tries["wait"]))
+                    tries["wait"] += 1
+                elif error.remedy == "correct" and tries[error.kind] < _CORRECTIONS:
+                    corrections += _correction(error, streamed, reply)
+                    tries[error.kind] += 1
+                elif reduced := _reduced(conversation, error):
+                    conversation, refusal = reduced, refusal or error
+                else:
+                    raise
+            if streamed:  # what follows starts a paragraph
                 yield LlmResponse(content=types.ModelContent("\n\n"), partial=True)
-            llm_request.contents.append(types.UserContent(_MALFORMED))
+        if refusal:
+            self._accepted = conversation.history
+            self._warn(f"A shorter or plainer conversation was sent after this: {refusal}")
+        if not (reply.content and reply.content.parts):
+            self._warn(f"The model {self.model} of {self._settings.node} gave an empty reply.")
+        yield reply
 
-    async def _generate(
-        self, llm_request: LlmRequest, stream: bool
+    async def exchange(
+        self, request: LlmRequest, stream: bool
     ) -> AsyncGenerator[LlmResponse, None]:
-        # ADK runs the tools while a whole response is being yielded, so end the span first.
-        whole = []
+        """Every request to a provider is made here. Override it to answer from a recording."""
+        exchange = Exchange(self._settings, self._warn_once)
         with self._trace.model(self.model, str(self._settings.node)) as span:
             try:
-                responses = super().generate_content_async(llm_request, stream)
-                async with aclosing(responses):
-                    async for response in responses:
-                        if response.partial:
-                            yield response
-                        else:
-                            whole.append(response)
-            except Exception as error:
-                cause = _LITELLM_PREFIXES.sub("", str(error).partition("\nTraceback")[0])
-                # All that can fail before the request is converting or uploading an attachment.
-                status = getattr(error, "status_code", 0) if self._client.called else 415
-                raise self._failure(cause, type(error).__name__, status) from None
-            for response in whole:
-                self._check(response)
-                if usage := response.usage_metadata:
+                async with aclosing(exchange.replies(request, stream)) as replies:
+                    async for reply in replies:
+                        yield reply
+            finally:
+                if usage := exchange.usage:
+                    counts = usage.prompt_token_count or 0, usage.candidates_token_count or 0
+                    self.tokens.append(TokenCount(self.model, *counts))
                     span.attributes["gen_ai.usage.input_tokens"] = usage.prompt_token_count
                     span.attributes["gen_ai.usage.output_tokens"] = usage.candidates_token_count
-        if not any(response.content and response.content.parts for response in whole):
-            self._warn(f"The model {self.model} of {self._settings.node} gave an empty reply.")
-        for response in whole:
-            yield response
 
-    def _check(self, response: LlmResponse) -> None:
-        """ADK would pass a blocked or broken response on as an empty result."""
-        if response.error_code == types.FinishReason.MAX_TOKENS and text_of(response.content):
-            self._warn(f"The reply of {self._settings.node} was cut off by max_output_tokens.")
-        elif response.error_code:
-            reason = response.error_code.rpartition(".")[2]
-            raise self._failure(response.error_message or reason, reason, reason)
+    def _request(self, asked: LlmRequest, contents: list[types.Content]) -> LlmRequest:
+        request = asked.model_copy(update={"contents": contents})
+        # Providers' own modes for JSON take only some schemas, and often rule out tools.
+        if self._schema is not None:
+            request.config = asked.config.model_copy()
+            schema = json.dumps(self._schema, ensure_ascii=False)
+            request.append_instructions([f"{_FINAL_ANSWER}\n{schema}"])
+        return request
 
-    def _failure(self, cause: str, kind: str, status: int | str) -> ModelError:
-        shown = self._settings.resolved.redact(cause)[:_LONGEST_CAUSE]
-        message = f"The model {self.model} of {self._settings.node} failed: {shown}"
-        return ModelError(message, kind, refused=status in _REFUSALS)
-
-
-class _Client(LiteLLMClient):
-    """Notices the settings that ADK removes, as it does beside Claude's extended thinking."""
-
-    def __init__(self, settings: ModelSettings, warn_once: Callable[[str], None]) -> None:
-        self._settings, self._warn_once = settings, warn_once
-        self.called = False
-
-    async def acompletion(self, model: Any, messages: Any, tools: Any, **kwargs: Any) -> Any:
-        self.called = True
-        for key in sorted(self._settings.arguments.keys() - kwargs.keys()):
-            self._warn_once(f"{self._settings.node}: {unsupported(model, key)}")
-        response = await super().acompletion(model, messages, tools, **kwargs)
-        return _requiring_finish_reason(response) if kwargs.get("stream") else response
+    def _fit(self, reply: LlmResponse) -> None:
+        """With an `output_schema`, leave no text in the reply but an answer that fits."""
+        if self._schema is None or not reply.content:
+            return
+        parts = [part for part in reply.content.parts or () if part.thought or part.text is None]
+        if not reply.get_function_calls():
+            try:
+                parts.append(types.Part(text=fitted(text_of(reply.content), self._schema)))
+            except UnfitReplyError as unfit:
+                # This reaches the client, so it quotes nothing of the reply.
+                cause = "Its replies did not fit the output_schema."
+                raise ModelError(self._settings, cause, _UNFIT, "correct") from unfit
+        reply.content.parts = parts
 
 
-async def _requiring_finish_reason(stream: Any) -> AsyncIterator[Any]:
-    """Fail a stream that ends with no finish reason, for which LiteLLM would report "stop"."""
-    async for chunk in stream:
-        yield chunk
-    if not (stream.received_finish_reason or stream.intermittent_finish_reason):
-        raise ConnectionError("Its reply broke off: the stream ended with no finish reason.")
+def _reduced(conversation: Conversation, error: ModelError) -> Conversation | None:
+    if error.remedy == "shorten":
+        return conversation.shorter()
+    return conversation.plainer() if error.remedy == "simplify" else None
+
+
+def _delay(error: ModelError, earlier_waits: int) -> float:
+    backoff = FIRST_WAIT * 2.0 ** min(earlier_waits, 10) * random.uniform(0.75, 1)
+    return min(error.retry_after or backoff, _LONGEST_WAIT)
+
+
+def _correction(error: ModelError, streamed: str, reply: LlmResponse) -> list[types.Content]:
+    """What the model said, and what was wrong with it."""
+    said, wrong = streamed, _MALFORMED
+    if error.kind == _UNFIT:
+        said = text_of(reply.content)
+        wrong = f"Error: your answer does not fit the JSON Schema: {error.__cause__}. Answer again."
+    return [*([types.ModelContent(said)] if said.strip() else []), types.UserContent(wrong)]

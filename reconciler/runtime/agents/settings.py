@@ -1,11 +1,12 @@
 """A node's model settings as LiteLLM arguments. Each is passed on, or a note says why not."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import litellm
 from litellm.constants import DEFAULT_CHAT_COMPLETION_PARAM_VALUES
 from litellm.exceptions import BadRequestError
+from litellm.llms.vertex_ai.gemini.vertex_and_google_ai_studio_gemini import VertexGeminiConfig
 from litellm.types.llms.vertex_ai import GenerationConfig
 from litellm.types.utils import all_litellm_params
 from litellm.utils import get_optional_params
@@ -19,6 +20,16 @@ from reconciler.runtime.agents.env_references import ResolvedSpec, resolve
 litellm.suppress_debug_info = True  # it prints to standard output
 litellm.disable_hf_tokenizer_download = True
 
+Dialect = Literal["openai", "anthropic", "gemini", "bedrock", "ollama"]  # the protocol on the wire
+
+_RETRIES = 2
+_MOST_OPENAI_TOOLS = 128
+# WowBits' columns hold these when nothing was written, so a row cannot say whether someone wrote
+# one. Each gives way to `model_config` and is withheld where it does harm, always with a note.
+_DEFAULTS: dict[str, Any] = {
+    "temperature": Config().temperature,
+    "max_completion_tokens": Config().max_output_tokens,
+}
 _SPELLINGS = {
     "max_output_tokens": "max_completion_tokens",
     "max_tokens": "max_completion_tokens",
@@ -32,7 +43,7 @@ _RESERVED = {"model", "messages", "tools", "functions", "stream", "stream_option
 _TRANSPORT = {
     *("api_key", "api_base", "base_url", "custom_llm_provider", "base_model", "ssl_verify"),
     *("headers", "extra_headers", "extra_body", "allowed_openai_params"),
-    *("timeout", "max_retries", "num_retries", "fallbacks", "context_window_fallback_dict"),
+    *("timeout", "fallbacks", "context_window_fallback_dict"),
     *("supports_system_message", "ensure_alternating_roles"),
 }
 # Settings that only some providers read: prefixes of the settings, to prefixes of the providers.
@@ -51,6 +62,18 @@ class ModelSettings:
     arguments: dict[str, Any]
     notes: tuple[str, ...]  # one for each setting that the provider does not get as written
     resolved: ResolvedSpec[Node]
+    dialect: Dialect
+    retries: int  # after a failure that may pass
+    most_tools: int | None
+
+    def check_tool_count(self, count: int) -> None:
+        """Raises `WowbitsError` if the provider would refuse every request with so many tools."""
+        if self.most_tools and count > self.most_tools:
+            raise WowbitsError(
+                f"{self.node} has {count} tools and skills, but {self.model} takes at most "
+                f"{self.most_tools}. Give its MCP tools a tool_filter, or move tools into skills.",
+                code="too-many-tools",
+            )
 
 
 def model_settings(node: Address, spec: Node) -> ModelSettings:
@@ -65,8 +88,19 @@ def model_settings(node: Address, spec: Node) -> ModelSettings:
     wanted, notes = _wanted(config, config.model_config)
     provider = _Provider(node, config.model, wanted.get("custom_llm_provider"))
     arguments: dict[str, Any] = {}
+    retries = _retries(node, wanted)
+    in_model_config = {
+        _SPELLINGS.get(k, k) for k, v in config.model_config.items() if v is not None
+    }
     for key, value in wanted.items():
-        if provider.takes(key, value, arguments):
+        is_default = key in _DEFAULTS and value == _DEFAULTS[key] and key not in in_model_config
+        if is_default and (harm := provider.harm_of_default(key, wanted)):
+            name = _SHOWN.get(key, key)
+            notes.append(
+                f"{name} {value}, the default, is not sent to {config.model}, as {harm}. "
+                f"Any other value is sent, and so is model_config.{name}."
+            )
+        elif provider.takes(key, value, arguments):
             arguments[key] = value
         else:
             notes.append(unsupported(config.model, key))
@@ -86,7 +120,21 @@ def model_settings(node: Address, spec: Node) -> ModelSettings:
             f"so that is sent in place of max_output_tokens {asked}."
         )
     said = tuple(f"{node}: {note}" for note in notes)
-    return ModelSettings(node, config.model, arguments, said, resolved)
+    most_tools = provider.most_tools(arguments)
+    return ModelSettings(
+        node, config.model, arguments, said, resolved, provider.dialect, retries, most_tools
+    )
+
+
+def _retries(node: Address, wanted: dict[str, Any]) -> int:
+    """Takes both of LiteLLM's names for it out of the settings, as we do the retrying."""
+    retries = wanted.pop("num_retries", wanted.pop("max_retries", _RETRIES))
+    if not str(retries).isdecimal():
+        raise WowbitsError(
+            f"{node} has a number of retries in its model_config that is not a whole number.",
+            code="bad-model-config",
+        )
+    return int(retries)
 
 
 def unsupported(model: str, key: str) -> str:
@@ -94,7 +142,7 @@ def unsupported(model: str, key: str) -> str:
 
 
 def _wanted(config: Config, model_config: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """`model_config`, then the settings that have keys of their own, which win as in WowBits."""
+    """`model_config`, then the settings with keys of their own, which win unless at defaults."""
     own = {
         "safety_settings": config.safety_settings,
         "max_completion_tokens": config.max_output_tokens,
@@ -110,8 +158,12 @@ def _wanted(config: Config, model_config: dict[str, Any]) -> tuple[dict[str, Any
         elif key not in own and value is not None:
             wanted[key] = value
         elif value is not None and value != own[key]:
-            winner = _SHOWN.get(key, key)
-            notes.append(f"model_config.{written} is overridden by config.{winner}. Set that.")
+            name = _SHOWN.get(key, key)
+            if own[key] == _DEFAULTS.get(key):
+                notes.append(f"model_config.{written} is sent, not the default {name} {own[key]}.")
+                own[key] = value
+            else:
+                notes.append(f"model_config.{written} is overridden by config.{name}. Set that.")
     return wanted | own, notes
 
 
@@ -132,7 +184,41 @@ class _Provider:
         hosted = self._name in ("ollama", "ollama_chat", "hosted_vllm", "lm_studio")
         self.longest_reply: int | None = None if hosted else facts.get("max_output_tokens")
         self._is_gemini = self._name in ("gemini", "vertex_ai") and "gemini" in self._model
+        self._is_claude = "claude" in self._model or self._name == "anthropic"
+        self._window: int | None = facts.get("max_input_tokens")
         self.stores_metadata = self._name in ("openai", "azure", "litellm_proxy")
+
+    @property
+    def dialect(self) -> Dialect:
+        if self._name == "bedrock":
+            return "bedrock"
+        if self._name.startswith("ollama"):
+            return "ollama"
+        if self._is_claude and self._name in ("anthropic", "vertex_ai", "azure_ai"):
+            return "anthropic"
+        return "gemini" if self._is_gemini or self._name == "gemini" else "openai"
+
+    def most_tools(self, arguments: dict[str, Any]) -> int | None:
+        """Another server that speaks OpenAI's protocol has its own limit, if any."""
+        is_elsewhere = not self.longest_reply and arguments.keys() & {"api_base", "base_url"}
+        is_openai = self._name == "azure" or (self._name == "openai" and not is_elsewhere)
+        return _MOST_OPENAI_TOOLS if is_openai else None
+
+    def harm_of_default(self, key: str, beside: dict[str, Any]) -> str | None:
+        if key == "temperature":
+            name = self._model.rpartition("/")[2]
+            if name.startswith("gemini-") and VertexGeminiConfig.is_gemini_3_or_newer(name):
+                return "that model may loop at a temperature below 1"
+            if self._is_claude and "top_p" in beside:
+                return "Claude does not take it beside top_p"
+            return None
+        # Every Claude and Gemini has room for it, and for Claude LiteLLM would send a low one.
+        if self._is_claude or self._is_gemini:
+            return None
+        longest = min(self.longest_reply or 0, _DEFAULTS[key])
+        if not longest or (self._window and 2 * longest > self._window):
+            return "it may leave no room for the prompt in that model's context window"
+        return None
 
     def takes(self, key: str, value: Any, beside: dict[str, Any]) -> bool:
         if key == "safety_settings":

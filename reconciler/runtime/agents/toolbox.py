@@ -34,7 +34,7 @@ class Toolbox:
         self._warn, self._warn_once = warn, warn_once
         self._functions = FunctionOffers(functions, warn_once)
         self._closers = AsyncExitStack()
-        self._closers.push_async_callback(functions.aclose)
+        self._closers.push_async_callback(self._functions.aclose)
 
     async def aclose(self) -> None:
         """End every worker and every connection to an MCP server."""

@@ -12,14 +12,14 @@ from reconciler.runtime.agents.unicode import well_formed
 
 # done: the tool ran and answered. failed: it ran and reported an error.
 # not_run: it certainly had no effect. unknown: it may have had its effect, but gave no answer.
-Status = Literal["done", "failed", "not_run", "unknown"]
+CallStatus = Literal["done", "failed", "not_run", "unknown"]
 
 _UNKNOWN = "The outcome is unknown: the call may have taken effect. Check before you repeat it."
 
 
 @dataclass(frozen=True)
 class CallResult:
-    status: Status
+    status: CallStatus
     response: dict[str, Any]  # what the model reads
     media: tuple[types.Part, ...] = ()  # images that go with the response
 
@@ -30,7 +30,7 @@ class CallResult:
         return cls("done", well_formed(response), tuple(media))
 
     @classmethod
-    def error(cls, status: Status, cause: str) -> Self:
+    def error(cls, status: CallStatus, cause: str) -> Self:
         text = f"{cause.rstrip('. ')}. {_UNKNOWN}" if status == "unknown" else cause
         return cls(status, {"error": well_formed(text)})
 

@@ -17,8 +17,8 @@ from reconciler.model.address import Address
 from reconciler.runtime.agents.asking import ModelAsker, Question
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
 from reconciler.runtime.agents.calling import ToolCaller
+from reconciler.runtime.agents.exchange import ModelError
 from reconciler.runtime.agents.journal import Journal
-from reconciler.runtime.agents.model import ModelError
 from reconciler.runtime.agents.prompts import Brief, StepResult, system_prompt, user_prompt
 from reconciler.runtime.agents.skills import Offer, OfferedSkill
 from reconciler.runtime.agents.steps import SAVED, SPEAKER, Call, branch_below, mark, text_of
