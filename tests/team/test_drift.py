@@ -19,7 +19,7 @@ def test_each_field_says_where_its_change_comes_from(shop):
         "instructions": (True, True, "Do your part."),
         "config.temperature": (True, False, 0.2),
     }
-    assert "! Changes made by hand will be overwritten in skill.reply" in shop.ok("plan").out
+    assert "! Overwrites edits by hand in 1 resource: skill.reply" in shop.ok("plan").out
 
 
 def test_a_change_in_git_alone_is_no_drift(shop):

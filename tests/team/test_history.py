@@ -76,7 +76,7 @@ def test_a_rollback_leaves_apm_as_it_is(shop):
 
 def test_a_rollback_shows_the_hand_edits_that_it_overwrites(shop):
     edit_by_hand(shop, "skills", "reply", description="By hand")
-    assert "by hand will be overwritten in skill.reply" in roll_back(shop, 1).out
+    assert "edits by hand in 1 resource: skill.reply" in roll_back(shop, 1).out
 
 
 def test_gc_drops_old_revisions_and_only_the_contents_that_nothing_needs(shop):
