@@ -4,6 +4,7 @@ They are found by comparison and not by name, so none can be missed.
 """
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -23,7 +24,8 @@ from reconciler.model.secrets import (
 from reconciler.reporting.files import Code, Files
 from reconciler.reporting.risks import Risk, risk_in, risk_in_requirements
 
-FILE_FIELDS = ("files", "shared")
+_FILE_FIELDS = ("files", "shared")
+_NOT_FROM_GIT = "the database's copy is not from Git, and is not printed"
 
 
 class Field(NamedTuple):
@@ -43,7 +45,7 @@ class Field(NamedTuple):
 
     @property
     def is_file(self) -> bool:
-        return len(self.path) == 2 and self.path[0] in FILE_FIELDS
+        return len(self.path) == 2 and self.path[0] in _FILE_FIELDS
 
 
 class FieldFinder:
@@ -90,40 +92,28 @@ class FieldFinder:
         for name in sorted(before | after | (applied if change.after is None else {})):
             old, new, last = before.get(name), after.get(name), applied.get(name)
             drifted = bool(change.applied and change.before) and last != old
-            if old == new and not (drifted and change.after is None):
-                continue
-            path, in_git = (key, name), change.applied is None or last != new
-            if name in ignored:  # a digest would let a guess at the file be confirmed
-                code: Code | None = Code(withheld="git-ignored")
-                old, new, last = (digest and MASK for digest in (old, new, last))
-            elif old and self.withholds_old_code(change, path):
-                code = self._code(change, path, None, new if in_git else None)
-                reason = "the database's copy is not from Git, and is not printed"
-                code, old = code._replace(withheld=code.withheld or reason), MASK
-                last = last and MASK
-            elif change.after is None:  # of a deleted function, only an edit by hand is shown
-                code = self._code(change, path, self._unless_public(last), old) if drifted else None
-            elif new and change.before is None and key == "shared" and new in self._deployed:
-                code = None
-            elif new or drifted:
-                code = self._code(change, path, old or self._moved_entry(change, path), new)
-            else:  # a file that leaves is only named: it may be a secret that is now git-ignored
-                code = None
-            risk = None
-            if path == ("files", REQUIREMENTS) and code and after.get(name):
-                is_known = change.before is None and new in self._deployed
-                risk = None if is_known else risk_in_requirements(code.before, code.after)
-            hidden = bool(code and code.hidden_change)
-            yield Field(
-                path, old, new, drifted, last if drifted else None, in_git, code, hidden, risk
-            )
+            if old != new or (drifted and change.after is None):
+                in_git = change.applied is None or last != new
+                field = Field((key, name), old, new, drifted, last if drifted else None, in_git)
+                yield _git_ignored(field) if name in ignored else self._with_code(change, field)
 
-    def _code(self, change: Change, path: FieldPath, old: str | None, new: str | None) -> Code:
-        return self._files.code(path[1], old, new, _private(change))
-
-    def _unless_public(self, applied: str | None) -> str | None:
-        """What was last applied may have come from a laptop."""
-        return None if self._public else applied
+    def _with_code(self, change: Change, field: Field) -> Field:
+        path, old, new = field.path, field.before, field.after
+        is_deployed = change.before is None and new in self._deployed
+        read = partial(self._files.code, path[1], private=_private(change))
+        if old and self.withholds_old_code(change, path):
+            code = read(None, new if field.changed_in_git else None)
+            code = code._replace(withheld=code.withheld or _NOT_FROM_GIT)
+            field = field._replace(before=MASK, applied=field.applied and MASK)
+        elif field.drifted and change.after is None:  # the edit by hand that a deletion loses
+            code = read(None if self._public else field.applied, old)
+        elif field.drifted or (new and not (is_deployed and path[0] == "shared")):
+            code = read(old or self._moved_entry(change, path), new)
+        else:  # a file that leaves is only named: it may be a secret that is now git-ignored
+            return field
+        has_requirements = path == ("files", REQUIREMENTS) and new and not is_deployed
+        risk = risk_in_requirements(code.before, code.after) if has_requirements else None
+        return field._replace(code=code, hidden_change=code.hidden_change, risk=risk)
 
     def _moved_entry(self, change: Change, path: FieldPath) -> str | None:
         """The digest of the old entry file, if this new file takes its place."""
@@ -134,6 +124,12 @@ class FieldFinder:
         if moved and not self.withholds_old_code(change, ("files", before.entry_file)):
             return before.entry_digest
         return None
+
+
+def _git_ignored(field: Field) -> Field:
+    """Its digests are masked too, as they would let a guess at the file be confirmed."""
+    old, new, last = (digest and MASK for digest in (field.before, field.after, field.applied))
+    return field._replace(before=old, after=new, applied=last, code=Code(withheld="git-ignored"))
 
 
 def _digests(spec: Spec | None, key: str) -> dict[str, str]:
@@ -149,11 +145,15 @@ def _private(change: Change) -> list[str]:
 
 def _values(change: Change) -> Iterator[Field]:
     before, after = change.sides
+    if before is None and (shown_after := _hidden(change.after, after)):
+        for path, value in _set_values(shown_after):
+            yield Field(_masked_path(path), None, mask_data(value))
+        return
     applied = to_data(change.applied) if change.applied else None
     if before is not None and after is not None:
         paths = differing(before, after)
     else:
-        paths = list(_set_paths(before or after or {}))
+        paths = [path for path, _ in _set_values(before or {})]
         if before and applied:  # a row that was edited by hand, and is now being deleted
             paths = list(dict.fromkeys([*paths, *differing(applied, before)]))
     old = _hidden(change.before, before)
@@ -164,7 +164,7 @@ def _values(change: Change) -> Iterator[Field]:
         drifted = bool(applied and before) and differs_at(applied, before, path)
         both_masked = shown[0] != was and shown[1] != now
         yield Field(
-            tuple(map(mask_text, path)),
+            _masked_path(path),
             shown[0],
             shown[1],
             drifted,
@@ -175,6 +175,11 @@ def _values(change: Change) -> Iterator[Field]:
         )
 
 
+def _masked_path(path: FieldPath) -> FieldPath:
+    """Below its first step, a path may be made of users' own keys."""
+    return (path[0], *map(mask_text, path[1:])) if len(path) > 1 else path
+
+
 def _hidden(spec: Spec | None, data: Data | None) -> Data | None:
     return with_masked_settings(spec, data) if spec and data else None
 
@@ -183,11 +188,11 @@ def _texts_hide_more(before: Any, after: Any) -> bool:
     return isinstance(before, str) and isinstance(after, str) and secrets_differ(before, after)
 
 
-def _set_paths(spec: Data) -> Iterator[FieldPath]:
+def _set_values(spec: Data) -> Iterator[tuple[FieldPath, Any]]:
     """The fields that a whole resource has set. Our own switches count only when they are on."""
     for path, value in leaves(spec):
         if value is False:
             if len(path) > 1 and path[0] != "routing":
-                yield path
+                yield path, value
         elif value or value == 0:
-            yield path
+            yield path, value

@@ -3,10 +3,12 @@
 import re
 import string
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reconciler.model.secrets.names import is_sample
+
+Span = tuple[int, int]
 
 
 class Found(NamedTuple):
@@ -19,7 +21,8 @@ class Found(NamedTuple):
 
 _SHORTEST = 20
 _ALPHABET = f"{string.ascii_letters}{string.digits}_-+/".encode()
-_AS_X = bytes.maketrans(_ALPHABET, b"x" * len(_ALPHABET))
+_AS_X = b"".join(b"x" if byte in _ALPHABET else b" " for byte in range(256))
+_JOINED_WORDS = re.compile(r"[-_/]*(([A-Z]?[a-z]{1,15}|[A-Z]{1,15}|\d{1,4})([-_/]+|$))*+")
 _RUN = re.compile(
     r"(?<![\w./+-])[A-Za-z0-9+][A-Za-z0-9+/]{31,}={0,2}(?![\w-])"  # base64
     rf"|(?<![\w-])[\w-]{{{_SHORTEST},}}={{0,2}}",
@@ -34,8 +37,6 @@ _DIGEST_LABEL = re.compile(r"sha\d{1,3}[-:=]")
 
 def known_keys(text: str, *, python: bool) -> Iterator[Found]:
     """The keys of known services, private keys and the like. The library works offline."""
-    if len(text) < _SHORTEST:
-        return
     import redact_secret  # only here, because a plan that shows nothing has no need of it
 
     limits = redact_secret.WholeInputLimits(max_input_bytes=sys.maxsize, max_findings=sys.maxsize)
@@ -49,11 +50,20 @@ def known_keys(text: str, *, python: bool) -> Iterator[Found]:
             yield Found(start, end, is_sure)
 
 
-def random_words(text: str) -> Iterator[Found]:
-    """Long runs of random letters and digits. Digests and UUIDs are hexadecimal, and stay."""
-    if b"x" * _SHORTEST not in text.encode(errors="replace").translate(_AS_X):
-        return
-    for run in _RUN.finditer(text):
+def odd_runs(text: str) -> list[Span]:
+    """Where a key could be: the long runs of letters and digits that are not plainly names."""
+    mapped = text.encode("ascii", "replace").translate(_AS_X) + b" "  # a byte for each character
+    spans, end = [], 0
+    while (start := mapped.find(b"x" * _SHORTEST, end)) >= 0:
+        end = mapped.index(b" ", start)
+        if not _JOINED_WORDS.fullmatch(text, start, end):
+            spans.append((start, end))
+    return spans
+
+
+def random_words(text: str, runs: Iterable[Span]) -> Iterator[Found]:
+    """Random letters and digits. Digests and UUIDs are hexadecimal, and so do not count."""
+    for run in (run for start, end in runs for run in _RUN.finditer(text, start, end + 2)):
         if _PREFIXED.match(run[0]):
             yield Found(*run.span())
         elif _has_random_stretch(run[0]):

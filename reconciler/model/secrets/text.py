@@ -3,9 +3,9 @@
 from functools import lru_cache
 from typing import Any
 
-from reconciler.model.secrets.named import named_values, url_parts
+from reconciler.model.secrets.named import hinting_names, named_values, url_parts
 from reconciler.model.secrets.names import MASK
-from reconciler.model.secrets.shapes import Found, known_keys, random_words
+from reconciler.model.secrets.shapes import Found, known_keys, odd_runs, random_words
 
 
 def mask_text(text: str, *, python: bool = False) -> str:
@@ -41,10 +41,13 @@ def find_secrets(text: str, *, python: bool = False) -> tuple[Found, ...]:
 
 
 def _find(text: str, python: bool) -> tuple[Found, ...]:
+    names, runs = hinting_names(text), odd_runs(text)
+    if not (names or runs or "://" in text):
+        return ()
     found = [
         *known_keys(text, python=python),
-        *random_words(text),
-        *named_values(text, python=python),
+        *random_words(text, runs),
+        *named_values(text, names, python=python),
         *url_parts(text),
     ]
     merged: list[Found] = []
