@@ -93,6 +93,16 @@ def test_an_attachment_that_is_refused_fails_only_its_own_message(start, model, 
     assert "One" in sent and f"{kind} is left out" in sent
 
 
+def test_an_old_attachment_is_left_out_after_any_failure_of_the_request(start, model):
+    server = start("gemini")
+    picture = {"inlineData": {"mimeType": "image/png", "data": "aGk="}}
+    server.post("", newMessage={"parts": [{"text": "One"}, picture]})
+    model.script("<desk>", refuse(403, "You may not access the file."), "Fine.")
+
+    assert server.say("Two") == "Fine."
+    assert "image/png is left out" in " ".join(messages(model.requests[-1]))
+
+
 @pytest.mark.parametrize("failure", [refuse(400, "Bad input."), say(finish="content_filter")])
 def test_a_message_that_is_refused_again_is_left_out_and_the_rest_stays(start, model, failure):
     server = start()

@@ -12,7 +12,6 @@ from reconciler.model.release import Release
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.tool_schemas import adapted
 from reconciler.runtime.agents.toolbox import Toolbox
-from reconciler.runtime.agents.tools import OfferedTool
 from reconciler.runtime.apm import Trace
 from reconciler.runtime.functions import FunctionRunner
 from reconciler.runtime.idle import DEFAULT_IDLE_LIMITS
@@ -31,13 +30,13 @@ def blueprint(server=STOCK, **tools):
     return Blueprint.of(Release("test", "test", specs, {}, lambda _: {}), "desk")
 
 
-def offers(*blueprints, kind=Toolbox):
+def offers(*blueprints, only=None):
     async def collect():
-        toolbox = kind(FunctionRunner(), sys.__stderr__, DEFAULT_IDLE_LIMITS, print, print)
+        toolbox = Toolbox(FunctionRunner(), sys.__stderr__, DEFAULT_IDLE_LIMITS, print, print)
         found = []
         try:
             for one in blueprints:
-                async with toolbox.opened(one, Trace("desk")) as offered:
+                async with toolbox.opened(one, Trace("desk"), only) as offered:
                     found.append({offer.name: offer for offer in offered[DESK]})
         finally:
             await toolbox.aclose()
@@ -60,13 +59,8 @@ def test_the_strictest_approval_counts_and_a_change_alters_the_digest():
     assert len({found["note"].digest for found in (first, other_tool, other_server)}) == 3
 
 
-def test_a_substitute_starts_no_server():
-    class Mocking(Toolbox):
-        def substitute(self, release, name):
-            return [OfferedTool(f"mock_{name}", "mock", "", {}, None)]
-
-    (found,) = offers(blueprint({"command": "no-such-program"}, shelves={}), kind=Mocking)
-    assert list(found) == ["mock_shelves"]
+def test_a_tool_that_is_left_out_starts_no_server():
+    assert offers(blueprint({"command": "no-such-program"}, shelves={}), only=()) == [{}]
 
 
 def test_nothing_of_mcp_is_imported_without_a_server():

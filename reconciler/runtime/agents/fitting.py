@@ -82,6 +82,10 @@ class Conversation:
             self._halved,
         )
 
+    def without_earlier_media(self) -> Self | None:
+        """The last to try after any other failure. A link to a file may have expired, say."""
+        return self._first_that_differs(lambda: self._with_turns(_without_media))
+
     def _first_that_differs(self, *options: Callable[[], Self]) -> Self | None:
         return next((other for option in options if (other := option()) != self), None)
 

@@ -72,7 +72,7 @@ class Model:
                 self._fit(reply)
                 break
             except ModelError as error:
-                if streamed and error.remedy in ("wait", "simplify"):
+                if streamed and error.remedy not in ("correct", "shorten"):
                     raise
                 if error.remedy == "wait" and tries["wait"] < self._settings.retries:
                     await asyncio.sleep(_delay(error, tries["wait"]))
@@ -96,7 +96,7 @@ class Model:
     async def exchange(
         self, request: LlmRequest, stream: bool
     ) -> AsyncGenerator[LlmResponse, None]:
-        """Every request to a provider is made here. Override it to answer from a recording."""
+        """Every request to a provider is made here."""
         exchange = Exchange(self._settings, self._warn_once)
         with self._trace.model(self.model, str(self._settings.node)) as span:
             try:
@@ -137,7 +137,9 @@ class Model:
 def _reduced(conversation: Conversation, error: ModelError) -> Conversation | None:
     if error.remedy == "shorten":
         return conversation.shorter()
-    return conversation.plainer() if error.remedy == "simplify" else None
+    if error.remedy == "simplify":
+        return conversation.plainer()
+    return None if error.kind.startswith("reply-") else conversation.without_earlier_media()
 
 
 def _delay(error: ModelError, earlier_waits: int) -> float:

@@ -1,9 +1,8 @@
 """The tools that each node of an agent is offered for one message."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from functools import cached_property
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from reconciler.model.address import Address
@@ -33,30 +32,31 @@ class Toolbox:
         self._output, self._idle_limits = output, idle_limits
         self._warn, self._warn_once = warn, warn_once
         self._functions = FunctionOffers(functions, warn_once)
-        self._closers = AsyncExitStack()
-        self._closers.push_async_callback(self._functions.aclose)
+        self._servers: McpServers | None = None
 
     async def aclose(self) -> None:
         """End every worker and every connection to an MCP server."""
-        await self._closers.aclose()
-
-    def substitute(self, release: Release, name: str) -> Sequence[OfferedTool] | None:
-        """Override this to mock a tool. Its worker or server is then not started."""
-        return None
+        try:
+            if self._servers:
+                await self._servers.aclose()
+        finally:
+            await self._functions.aclose()
 
     @asynccontextmanager
     async def opened(
-        self, blueprint: Blueprint, trace: Trace
+        self, blueprint: Blueprint, trace: Trace, only: Collection[str] | None = None
     ) -> AsyncIterator[dict[Address, list[OfferedTool]]]:
-        """What each `llm` node may call. Raises if an MCP server that it needs cannot be used."""
+        """What each `llm` node may call: its functions in its own order, then MCP servers' tools.
+
+        Given `only`, other tools are left out, and no worker or server is started for them.
+        Raises `WowbitsError` if an MCP server that is needed cannot be used.
+        """
         release = blueprint.release
-        local: dict[str, Sequence[OfferedTool]] = {}
+        names = {name for node in blueprint.llm_nodes for name in blueprint[node].tools}
         functions, remote = [], {}
-        for name in sorted({n for node in blueprint.llm_nodes for n in blueprint[node].tools}):
+        for name in sorted(names if only is None else names.intersection(only)):
             tool = release.get(Tool, name)
-            if (substitutes := self.substitute(release, name)) is not None:
-                local[name] = substitutes
-            elif tool.type == PYTHON_FUNCTION:
+            if tool.type == PYTHON_FUNCTION:
                 functions.append(name)
             elif tool.type == MCP_SERVER:
                 remote[name] = tool
@@ -68,11 +68,11 @@ class Toolbox:
             offers = await asyncio.gather(
                 *(self._functions.offer(release, name, trace) for name in functions)
             )
-            local |= {name: [offer] for name, offer in zip(functions, offers, strict=True)}
+            local = dict(zip(functions, offers, strict=True))
 
             def offered_to(node: Address) -> list[OfferedTool]:
                 own = blueprint[node].tools
-                return [offer for name in own for offer in local.get(name, ())] + remote_offers(own)
+                return [local[name] for name in own if name in local] + remote_offers(own)
 
             yield {node: offered_to(node) for node in blueprint.llm_nodes}
 
@@ -81,21 +81,16 @@ class Toolbox:
         self, release: Release, tools: Mapping[str, Tool], trace: Trace
     ) -> AsyncIterator[Callable[[Sequence[str]], list[OfferedTool]]]:
         """Gives what the servers offer through the tools with the given names."""
-        if not tools:
+        # The MCP SDK is slow to import, so that waits until an agent has a server. From then on
+        # the servers hear of every release, so that those which it has removed are closed.
+        if not (tools or self._servers):
             yield lambda _: []
             return
+        from reconciler.runtime.agents.mcp import McpServers
         from reconciler.runtime.agents.mcp_offers import McpOffers, servers_of
 
+        self._servers = self._servers or McpServers(self._output, self._idle_limits, self._warn)
         async with self._servers.using(release, servers_of(tools)) as servers:
             offers = McpOffers(tools, servers, trace)
             await offers.ask_servers(self._warn_once)
             yield offers.through
-
-    @cached_property
-    def _servers(self) -> "McpServers":
-        """The MCP SDK is slow to import, so that waits until an agent has a server."""
-        from reconciler.runtime.agents.mcp import McpServers
-
-        servers = McpServers(self._output, self._idle_limits, self._warn)
-        self._closers.push_async_callback(servers.aclose)
-        return servers

@@ -63,14 +63,14 @@ def named(all_offered: Iterable[_Offer]) -> dict[str, _Offer]:
     """Give each tool a unique name that every provider accepts. A clash renames the later one."""
     tools: dict[str, _Offer] = {}
     for offered in all_offered:
-        name = _accepted(offered.name)
+        name = accepted_name(offered.name)
         if name in tools:
-            name = _accepted(f"{offered.qualifier}_{offered.name}")
+            name = accepted_name(f"{offered.qualifier}_{offered.name}")
         while name in tools:
-            name = _accepted(f"n{len(tools)}_{name}")
+            name = accepted_name(f"n{len(tools)}_{name}")
         tools[name] = offered
     return tools
 
 
-def _accepted(name: str) -> str:
+def accepted_name(name: str) -> str:
     return re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_-]", "_", name)[:64]
