@@ -128,7 +128,9 @@ class _Deploy:
         if action == "stop":
             job.announce(self.database, plan)
             raise Stopped(plan, reasons)
-        consent = Consent(mass_delete=True, undo_rollback=True)  # `decide` has seen to both
+        consent = Consent(
+            mass_delete=plan.is_mass_delete, undo_rollback=bool(plan.undone_rollbacks)
+        )
         applier = Applier(
             self.database, self.checkout, consent, inputs.lock_timeout, on_branch=on_branch
         )
@@ -150,9 +152,8 @@ class _Deploy:
         return find_merges(self.repository, commits, mark, environment)
 
     def _on_branch(self, commit: str) -> bool:
-        return (
-            git(self.job.top, "merge-base", "--is-ancestor", "--", commit, "HEAD").returncode == 0
-        )
+        asked = git(self.job.top, "merge-base", "--is-ancestor", "--", commit, "HEAD")
+        return asked.returncode == 0
 
     def _why_outdated(self) -> str | None:
         """A first run may be behind the branch, as when two merges come back to back."""

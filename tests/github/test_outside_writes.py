@@ -3,7 +3,7 @@
 import pytest
 
 from tests.github.shop import edit, instructions, start, write
-from tests.github.test_stops import RUDE, stops
+from tests.github.test_stops import RUDE, WARM, from_a_laptop, stops
 
 README = write("README.md", "Hello")
 HELD = "brings back what a rollback took out"
@@ -53,3 +53,13 @@ def test_a_new_manual_run_undoes_it_and_a_re_run_does_not(hub):
     assert "1 resource rolled back" in hub.github.issues[2]["body"]
     stops(hub, "A re-run does not undo a rollback", "--digest", digest, GITHUB_RUN_ATTEMPT="2")
     assert (hub.apply("--digest", digest).code, instructions(hub, "desk")) == (0, "Be rude.")
+
+
+def test_a_fix_from_a_laptop_is_drift_and_the_next_comment_says_that_it_is_overwritten(hub):
+    from_a_laptop(hub, edit("desk", instructions="Hot fix."))
+    assert hub.drift().outputs["has-drift"] == "true"
+    assert "1 resource applied from outside the default branch" in hub.github.issues[1]["body"]
+    unfolded = hub.comment(hub.deploy(WARM)).partition("<details>")[0]
+    assert "revision 2" in unfolded
+    assert "agent.desk" in unfolded
+    assert instructions(hub, "desk") == "Help the customer."

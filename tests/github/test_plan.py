@@ -6,7 +6,8 @@ import pytest
 
 from tests.github.fake import BOT
 from tests.github.shop import add, edit, edit_by_hand, remove, start, write
-from tests.support.documents import agent, mcp, mcp_tool, project
+from tests.support.documents import agent, code, mcp, mcp_tool, project
+from tests.support.postgres import find_program
 
 BRIEF = edit("desk", instructions="Be brief.")
 
@@ -180,6 +181,28 @@ def test_a_re_run_names_a_conflict_with_the_base(hub):
     hub.deploy(edit("desk", instructions="Be kind."))
     assert hub.plan(pull).code == 1
     assert "[merge-conflict]" in hub.comment(pull)
+
+
+def test_the_submodule_and_the_lfs_file_of_a_newer_base_are_fetched(hub, monkeypatch):
+    find_program("git-lfs")
+    settings = {"protocol.file.allow": "always", "filter.lfs.process": "git-lfs filter-process"}
+    monkeypatch.setenv("GIT_CONFIG_PARAMETERS", " ".join(f"'{k}={v}'" for k, v in settings.items()))
+    peek = hub.repo.beside("peek")
+    peek.write("main.py", code("peek"))
+    peek.commit()
+    hub.repo.git("submodule", "add", peek.root, "project/functions/peek")
+    hub.push(write(".gitattributes", "desk.yaml filter=lfs\n"))
+    checkout, variables = hub.on_pull_request(hub.open(edit("greeter", instructions="Be warm.")))
+    checkout.git("submodule", "update", "--init")
+    peek.write("main.py", code("peek", "newer"))
+    peek.commit()
+    hub.repo.git("submodule", "update", "--remote")
+    hub.push(BRIEF)
+    assert hub.repo.git("show", "main:project/desk.yaml").startswith("version https://git-lfs")
+    run = hub.run(checkout, variables, "plan", "--against", "base")
+    assert (run.code, run.outputs.get("update")) == (0, "1"), run.log
+    summary = hub.run(checkout, variables, "plan").summary
+    assert ("newer" in summary, "Be brief" in summary) == (True, True)
 
 
 def test_a_merge_queue_is_let_through(hub):

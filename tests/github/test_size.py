@@ -70,7 +70,7 @@ def test_a_gained_secret_is_named_however_many_agents_gain_a_tool(hub):
     last = [server, mcp_tool("ask", "crm"), agent("zed", tools=["ask"])]
     run = hub.plan(pull := hub.open(lambda r: r.define(*many, *last, file="project/many.yaml")))
     assert "agents gain a tool or secret:**\n> - `agent.zed` **gains** the s" in hub.comment(pull)
-    assert "`agent.a399` **gains** `tool.look`" in run.summary
+    assert "`agent.a99` **gain** `tool.look`" in run.summary
 
 
 def test_more_errors_than_fit_are_counted(hub):

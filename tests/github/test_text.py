@@ -1,6 +1,7 @@
 """Users' text stays text, and their secrets stay out."""
 
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,11 @@ from reconciler.render import markup
 from tests.github.fake import TOKEN
 from tests.github.rendered import Rendered
 from tests.github.shop import add, edit, edit_by_hand, write
+from tests.github.test_stops import from_a_laptop
+from tests.showing.test_leaks import Planter
 from tests.support import postgres
-from tests.support.documents import agent, connector, mcp, mcp_tool
+from tests.support.documents import agent, code, connector, mcp, mcp_tool, tool
+from tests.support.workspace import Workspace
 
 PIECES = [
     *("```", "`````python", "~~~", "`", "</details>", "</code></summary>", "<!--", "-->"),
@@ -118,3 +122,55 @@ def test_no_secret_reaches_a_comment_an_issue_a_summary_an_output_or_the_log(hub
     assert "a hidden value changes" in stop
     everything = repr([runs, said, hub.github.comments])
     assert not re.search(f"hush|{TOKEN}|{re.escape(hub.repo.url)}", everything)
+
+
+def test_planted_keys_appear_in_nothing_that_the_three_commands_write(new_hub, monkeypatch):
+    hub, planter = new_hub, Planter(seed=11)
+
+    def shapeless():
+        """No scanner knows this one, so it is safe only where the code is not printed."""
+        planter.planted.append(f"Open sesame, said thief number {len(planter.planted)}")
+        return code("pay", planter.planted[-1])
+
+    runs, posts = [], []
+
+    def record(run, expected):
+        assert run.code == expected, run.log
+        overflow = run.outputs.get("overflow-file")
+        runs.append((run, overflow and Path(overflow).read_text()))
+        posts.append(repr((hub.github.comments, hub.github.issues)))
+        return run
+
+    for _side in ("new", "old and new"):
+        pull = hub.open(planter.plant)
+        record(hub.plan(pull, "--against", "base"), 0)
+        record(hub.plan(pull), 0)
+        hub.merge(pull)
+        record(hub.apply(), 0)
+    invalid = agent("odd", skills=[planter.key()]), tool("odd", type=[planter.key()])
+    record(hub.plan(hub.open(lambda repo: repo.define(*invalid, file="odd.yaml"))), 1)
+    from_a_laptop(hub, write("functions/pay/main.py", shapeless()))
+    edit_by_hand(hub, "a", planter.text())
+    record(hub.plan(pull := hub.open(planter.plant)), 0)
+    hub.repo.sql("UPDATE python_functions SET code = :code", code=shapeless())
+    hub.merge(pull)
+    hub.push(planter.plant)
+    record(hub.drift(), 0)
+    monkeypatch.setattr("reconciler.github.runner.SUMMARY_BYTES", 500)
+    record(hub.apply("--digest", record(hub.apply(), 1).outputs["digest"]), 0)
+    assert "function.pay" in hub.github.issues[max(hub.github.issues)]["body"]
+    assert planter.found_in(repr((runs, posts))) == []
+
+
+def test_neither_the_mark_nor_the_digest_confirms_a_guess_at_a_value_that_is_not_in_git(hub):
+    """A reader who guesses right, and so has a database with the same values, sees no match."""
+    pull, seen = hub.open(edit("desk", instructions="Be brief.")), []
+    guess = Workspace(hub.repo.root, f"{hub.repo.url}-guess")
+    guess.apply()
+    for site in (hub.repo, guess):
+        site.sql("UPDATE agents SET instructions = 'The PIN is 1234.' WHERE name = 'desk'")
+        run = hub.plan(pull, database=site.url)
+        (body,) = hub.comments(pull, "plan")
+        seen.append({run.outputs["digest"], *read_mark(body).review.listed})
+        assert set(re.findall(r"[0-9a-f]{64}", body + run.log)) == {run.outputs["digest"]}
+    assert (len(seen[0]), seen[0] & seen[1]) == (2, set())
