@@ -7,7 +7,7 @@ import pytest
 
 from reconciler.store.conversations import ConversationStore
 from tests.runtime.refunds import Ledger, answer, requests_in
-from tests.runtime.remote import PATIENCE, call, refuse
+from tests.runtime.remote import PATIENCE, call, refuse, think
 from tests.runtime.servers import deploy, in_this_process, text_of
 from tests.support.documents import SEQUENTIAL, agent, skill, tool
 
@@ -174,6 +174,21 @@ def test_a_turn_pauses_at_any_depth_and_nothing_finished_runs_again(
     assert [len(model.asked(f"<{cue}>")) for cue in cues] == [3, 1, 2, 3, 2, 2, 1]
     results = ("Noted.", "Found.", "East done.", "West done.", "Free done.")
     assert all(result in model.asked("<last>")[0].message for result in results)
+    assert model.refused == []
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "gemini", "bedrock"])
+def test_a_providers_thinking_survives_the_pause(shop, model, ledger, serve, provider):
+    deploy(shop, REFUND, DESK | {"config": model.config(provider)})
+    both = think("Two orders.") + call("refund", order="7") + call("refund", order="8")
+    model.script("Help", both, "Done.")
+    requests = requests_in(serve(shop).post("Refund both"))
+    server = serve(shop)
+
+    assert reply(answer(server, *requests.values())) == "Done."
+
+    assert server.say("Thanks") == "Done."
+    assert (ledger.orders, model.refused, server.warnings) == (["7", "8"], [], [])
 
 
 def test_an_approved_call_that_the_turn_never_reaches_did_not_run(shop, model, ledger, serve):

@@ -114,6 +114,7 @@ def test_every_effect_is_told_as_its_result_or_as_unknown(own_postgres, model, s
     finally:
         if server:
             server.kill()
+    assert model.refused == []
     print(*(f"\n{cause:17} {n:4}  {what}" for (cause, what), n in sorted(counts.items())))
 
 
