@@ -28,7 +28,7 @@ class Screen(Protocol):
 
     def extend_reply(self, text: str) -> None: ...
 
-    def ask(self, question: str) -> None:
+    def ask(self, text: str) -> None:
         """Show a question, which the user's next line may answer."""
 
 

@@ -30,10 +30,7 @@ class _BufferedScreen:
     def begin_reply(self, agent: str) -> None:
         self._tell(using_line(agent))
 
-    extend_reply = notice
-
-    def ask(self, question: str) -> None:
-        raise NotImplementedError("A single message has nobody to ask.")
+    extend_reply = ask = notice
 
 
 class _StreamingScreen:
@@ -50,11 +47,11 @@ class _StreamingScreen:
         print(escaped(text), end="", flush=True)
         self._mid_line = not text.endswith("\n")
 
-    def ask(self, question: str) -> None:
+    def ask(self, text: str) -> None:
         self.end_line()
         if sys.stdin.isatty():  # a "y" that was typed ahead must not approve what nobody has seen
             termios.tcflush(sys.stdin, termios.TCIFLUSH)
-        self.notice(question)
+        self.notice(text)
 
     def end_line(self) -> None:
         if self._mid_line:

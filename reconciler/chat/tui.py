@@ -93,8 +93,8 @@ class ChatApp(App[None]):
         self._reply_text += escaped(text)
         self._reply.update(self._reply_text)
 
-    def ask(self, question: str) -> None:
-        self._add(question, "question")
+    def ask(self, text: str) -> None:
+        self._add(text, "question")
 
     def action_complete(self) -> None:
         if completed := self._completion(self._input.value):

@@ -59,7 +59,14 @@ def private_names_of_adk(file):
 
 def test_private_names_of_adk_are_used_in_one_module():
     found = {file.name: names for file in FILES if (names := set(private_names_of_adk(file)))}
-    assert found == {"adk_private.py": {"_get_or_create_session", "_run_async_impl"}}
+    assert found == {
+        "adk_private.py": {
+            "_get_or_create_session",
+            "_run_async_impl",
+            "record_inference_telemetry",
+            "record_tool_execution",
+        }
+    }
 
 
 def test_the_runtime_writes_no_sql_and_reads_no_rows():

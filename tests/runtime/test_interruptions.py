@@ -136,3 +136,17 @@ def test_a_skill_that_fails_says_what_it_had_done(shop, model, serve, tmp_path):
     (result,) = model.requests[-1].results
     made = {"tool": "refund", "arguments": {"order": "7"}, "result": {"result": "refunded 7"}}
     assert "Wrong key." in result["error"] and result["calls_made"] == [made]
+
+
+def test_a_result_is_kept_even_if_its_changes_to_the_state_are_not(shop, model, serve):
+    shop.write(
+        "functions/pay.py", "def pay(tool_context):\n    tool_context.state['a' * 300] = 1\n"
+    )
+    deploy(shop, tool("pay"), agent("desk", tools=["pay"]))
+    model.script("", call("pay"), "Paid.")
+    server = serve(shop)
+
+    assert "pay ran, but" in server.refusal()
+    server.say("Well?")
+
+    assert model.requests[-1].results == [{"result": None}]

@@ -80,6 +80,8 @@ def test_a_real_server_takes_a_token_and_contacts_only_what_is_configured(
         assert server.post("Hi").status_code == 401
         assert server.request("GET", "/dev-ui/", headers=BEARER).status_code == 200
         assert "Done." in server.post("Hi", path="/run_sse", streaming=True, headers=BEARER).text
+        spans = server.request("GET", "/dev/apps/desk/debug/trace/session/s1", headers=BEARER).text
+        assert "execute_tool who" in spans and "<last>" in spans  # for the web UI's panels
 
     assert set((tmp_path / "contacted").read_text().split()) == {model.url}
     assert collector.posts == []  # no tool has APM on, and ADK's own spans stay in the process

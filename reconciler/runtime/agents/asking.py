@@ -62,9 +62,11 @@ class ModelAsker:
         streamed = self._config.streaming_mode == StreamingMode.SSE
         last = LlmResponse()
         parts: list[types.Part] = []
-        responses = model.generate_content_async(_request(model, question), streamed)
-        async with aclosing(responses):
+        request = _request(model, question)
+        responses = model.generate_content_async(request, streamed)
+        async with journal.spans.model(request, where["id"]) as observe, aclosing(responses):
             async for response in responses:
+                observe(response)
                 if response.partial:
                     piece = {"content": response.content, "partial": True}
                     journal.send(journal.event(author, marks, **where, **piece))

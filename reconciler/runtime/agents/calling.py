@@ -37,7 +37,7 @@ class ToolCaller:
         else:
             assert tool
             self.journal.not_begun.remove(call.key)
-            await uninterrupted(asyncio.create_task(self._run(call, tool)))
+            await uninterrupted(asyncio.create_task(self._run_in_span(call, tool)))
 
     def _reason_not_to_run(self, call: Call, tool: OfferedTool | None) -> str | None:
         if call.held_for is None:
@@ -50,6 +50,12 @@ class ToolCaller:
             case False:
                 return _DECLINED
         return None if tool and tool.digest == call.held_for else _LAPSED
+
+    async def _run_in_span(self, call: Call, tool: OfferedTool) -> None:
+        async with self.journal.spans.tool(call.name, tool.description, call.arguments) as observe:
+            await self._run(call, tool)
+            assert call.result_event
+            observe(call.result_event)
 
     async def _run(self, call: Call, tool: OfferedTool) -> None:
         context = Context(self.journal.context, function_call_id=call.request.id)

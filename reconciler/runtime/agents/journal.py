@@ -1,6 +1,7 @@
 """The record of the turn that is under way. Each event is stored before anyone acts on it."""
 
 import asyncio
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -9,13 +10,14 @@ from google.adk.events import Event, EventActions
 from google.genai import types
 
 from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.adk_private import DebugSpans
+from reconciler.runtime.agents.message import BadRequest
 from reconciler.runtime.agents.report import CallReport, RunReport
 from reconciler.runtime.agents.steps import OUTCOME, Call, Steps
 from reconciler.runtime.agents.tasks import uninterrupted
 from reconciler.runtime.agents.tools import CallResult
 
-# Seconds to wait before each further try to store a result, while a database may be restarting.
-RETRY_DELAYS = (0.5, 1.5, 3.0)
+_RETRY_SECONDS = 5.0  # for how long to try to store a result, while a database may be restarting
 
 
 class Journal:
@@ -27,10 +29,12 @@ class Journal:
         decided: Mapping[str, bool],
         report: RunReport,
         send: Callable[[Event], None],
+        spans: DebugSpans,
     ) -> None:
         self.context = context
         self.decided = decided
         self.report = report
+        self.spans = spans
         self.send = send  # passes an event to the client
         events = [e for e in context.session.events if e.invocation_id == context.invocation_id]
         self.message = events[0].content or types.Content()
@@ -89,14 +93,23 @@ class Journal:
             content=types.Content(role="user", parts=[_as_part(call, result)]),
             actions=actions or EventActions(),
         )
-        # If a try that seemed to fail did store it, the result is there twice, and is read once.
-        for delay in RETRY_DELAYS if result.status != "not_run" else ():
+        try:
+            await self._record_patiently(event, 0 if result.status == "not_run" else _RETRY_SECONDS)
+        except BadRequest as error:
+            await self.record(event.model_copy(update={"actions": EventActions()}))
+            cause = f"{call.name} ran, but its changes to the state cannot be stored. {error}"
+            raise WowbitsError(cause, code="bad-state") from None
+
+    async def _record_patiently(self, event: Event, seconds: float) -> None:
+        """If a try that seemed to fail did store the event, it is there twice and is read once."""
+        deadline = time.monotonic() + seconds
+        while True:
             try:
-                await self.record(event)
-                return
-            except WowbitsError:
-                await asyncio.sleep(delay)
-        await self.record(event)
+                return await self.record(event)
+            except WowbitsError as error:
+                if isinstance(error, BadRequest) or time.monotonic() >= deadline:
+                    raise
+            await asyncio.sleep(seconds / 5)
 
     async def close_calls_not_begun(self) -> None:
         """The turn is over, so say of each call that it never began that it did not run."""

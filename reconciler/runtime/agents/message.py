@@ -33,6 +33,7 @@ class Message:
     conversation: str = "chat"
     can_ask: bool = False  # whether the sender can answer a request for approval
     streamed: bool = False  # whether a model's reply also comes in pieces, as partial events
+    debugged: bool = False  # whether to make the spans that ADK's web UI shows
     state_changes: dict[str, Any] | None = None
     metadata: dict[str, Any] | None = None  # added to each event of the turn
 

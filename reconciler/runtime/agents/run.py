@@ -11,7 +11,7 @@ from google.adk.events import Event
 from google.adk.sessions import BaseSessionService
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents.adk_private import ConcurrentRunner, CustomAgent
+from reconciler.runtime.agents.adk_private import ConcurrentRunner, CustomAgent, DebugSpans
 from reconciler.runtime.agents.approvals import Approvals, NotWaiting, request_for, requests_in
 from reconciler.runtime.agents.journal import Journal
 from reconciler.runtime.agents.message import Message
@@ -37,7 +37,7 @@ class Run:
         self._sessions = sessions
         self._open_turn = open_turn
         self._for_client: asyncio.Queue[Event | None] = asyncio.Queue()
-        self._answering: asyncio.Task[str] | None = None
+        self._answering: asyncio.Task[str | Paused] | None = None
         self.task = asyncio.create_task(self._run())  # it ends when `report` is complete
 
     async def events(self) -> AsyncGenerator[Event, None]:
@@ -114,27 +114,33 @@ class Run:
                 self.report.waiting = requests_in(request)
                 return
             decided = approvals.decided
-        journal = Journal(context, decided, self.report, self._for_client.put_nowait)
+        spans = DebugSpans(context, self._message.debugged)
+        journal = Journal(context, decided, self.report, self._for_client.put_nowait, spans)
         self._answering = asyncio.create_task(self._answer(journal))
         if self.report.failure:
             self._answering.cancel()
         await asyncio.wait([self._answering])
         try:
-            self.report.answer = self._answering.result()
-        except Paused as pause:
-            await self._ask(journal, pause)
-            return
+            outcome = self._answering.result()
         except (Exception, asyncio.CancelledError) as error:
             self.report.failure = self.report.failure or error
+        else:
+            if isinstance(outcome, Paused):
+                await self._ask(journal, outcome)
+                return
+            self.report.answer = outcome
         with suppress(WowbitsError):  # if the store is what failed, the calls count as unknown
             await journal.close_calls_not_begun()
             if isinstance(failure := self.report.failure, WowbitsError):
                 cause = {"error_code": failure.code, "error_message": str(failure)}
                 await journal.record(journal.event(self._app_name, {}, **cause))
 
-    async def _answer(self, journal: Journal) -> str:
+    async def _answer(self, journal: Journal) -> str | Paused:
         async with self._open_turn(journal) as turn:
-            return await turn.answer()
+            try:
+                return await turn.answer()
+            except Paused as pause:  # caught here, or the trace would show it as a failure
+                return pause
 
     async def _ask(self, journal: Journal, pause: Paused) -> None:
         request = journal.event(

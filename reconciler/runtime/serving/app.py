@@ -85,7 +85,7 @@ def _server(
         async def get_runner_async(self, app_name: str) -> RequestRunner:
             """A runner for one request. ADK's own would be cached, and miss every apply."""
             blueprint = await served.current(app_name)
-            return RequestRunner(host, blueprint, sessions, self.artifact_service)
+            return RequestRunner(host, blueprint, sessions, self.artifact_service, web)
 
     return AdkServer(
         agent_loader=served,

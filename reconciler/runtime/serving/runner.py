@@ -27,6 +27,7 @@ class RequestRunner:
     blueprint: Blueprint
     sessions: BaseSessionService
     artifacts: BaseArtifactService
+    has_web_ui: bool
     auto_create_session: ClassVar[bool] = True
 
     @property
@@ -58,6 +59,7 @@ class RequestRunner:
             session_id,
             can_ask=True,
             streamed=run_config is not None and run_config.streaming_mode == StreamingMode.SSE,
+            debugged=self.has_web_ui,
             state_changes=state_delta,
             metadata=run_config.custom_metadata if run_config else None,
         )
