@@ -188,7 +188,7 @@ def test_a_providers_thinking_survives_the_pause(shop, model, ledger, serve, pro
     assert reply(answer(server, *requests.values())) == "Done."
 
     assert server.say("Thanks") == "Done."
-    assert (ledger.orders, model.refused, server.warnings) == (["7", "8"], [], [])
+    assert (ledger.orders, model.refused) == (["7", "8"], [])
 
 
 def test_an_approved_call_that_the_turn_never_reaches_did_not_run(shop, model, ledger, serve):

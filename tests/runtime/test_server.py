@@ -58,7 +58,7 @@ def test_a_real_server_takes_a_token_and_contacts_only_what_is_configured(
     for name in agents._SWITCHES:  # this process has set them, and the server must do so itself
         monkeypatch.delenv(name)
     steps = [
-        skill(f"step{number}", config={"model": name})
+        skill(f"step{number}", config={"model": name, "max_output_tokens": 100})
         for number, name in enumerate(["openai/llama-3-8b", "openai/command-r", "gpt-4.1"])
     ]
     last = skill("last", instructions="<last>", tools=["who"])
