@@ -40,12 +40,13 @@ def private_members(source):
 
 def private_names_of_adk(file):
     tree = ast.parse(file.read_bytes())
+    own = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
     for name in imported_names(tree):
         if name.startswith("google.") and any(map(is_private, name.split("."))):
             yield name.rpartition(".")[2]
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and is_private(node.attr):
-            if ast.unparse(node.value) != "self" and node.attr not in OF_NAMED_TUPLES:
+            if ast.unparse(node.value) != "self" and node.attr not in OF_NAMED_TUPLES | own:
                 yield node.attr
         elif isinstance(node, ast.ClassDef) and node.bases:
             scope = vars(import_module(module_name(file)))
