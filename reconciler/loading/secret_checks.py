@@ -8,7 +8,7 @@ from reconciler.loading.yaml_source import Spot, YamlFile
 from reconciler.model.errors import Diagnostic, Place, warning
 from reconciler.model.kinds.skill import Config
 from reconciler.model.kinds.spec import FieldPath
-from reconciler.model.secrets import find_secrets, hide_setting, is_secret_name
+from reconciler.model.secrets import KEEP, find_secrets, hide_setting, is_secret_name
 
 _SETTINGS = ("config", "mcp_config", "url")
 _NO_SETTINGS = set(Config.__struct_fields__) - {"model_config"}  # of what a skill's `config` has
@@ -63,7 +63,13 @@ def _secret_settings(value: Any, spot: Spot) -> Iterator[tuple[Spot, FieldPath]]
 def _secret_paths(value: Any, key: str, *, secret: bool = False) -> list[FieldPath]:
     if isinstance(value, dict):
         value = {name: item for name, item in value.items() if name not in _NO_SETTINGS}
+    if not value:
+        return []
     paths: dict[FieldPath, None] = {}
-    start = ("config" if key == "mcp_config" else key,)
-    hide_setting(value, start, lambda _v, _s, path: paths.setdefault((key, *path[1:])), secret)
+
+    def note(_value: Any, shown: str, path: FieldPath) -> None:
+        if shown != KEEP:
+            paths[key, *path[1:]] = None
+
+    hide_setting(value, ("config" if key == "mcp_config" else key,), note, secret)
     return list(paths)

@@ -10,7 +10,7 @@ from reconciler.model.wording import plural
 from reconciler.render import mermaid
 from reconciler.render.layout import Edit, Layout, Section, lay_out
 from reconciler.render.lines import counts, headline, upload_size
-from reconciler.render.markdown_risks import gains_markdown, risks_markdown, rollbacks_markdown
+from reconciler.render.markdown_risks import risks_markdown, rollbacks_markdown
 from reconciler.render.markup import (
     Part,
     blocks,
@@ -24,8 +24,6 @@ from reconciler.render.markup import (
 )
 from reconciler.render.text import diagnostic_text
 from reconciler.reporting.report import Item, Report
-
-__all__ = ["gains_markdown", "plan_markdown", "title"]
 
 _FEW = 20  # more changes than this get a table of counts, and one fold around their diffs
 _SKIMMED = 600  # bytes of a list that a reader takes in

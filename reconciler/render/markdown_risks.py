@@ -46,10 +46,6 @@ def risks_markdown(report: Report, layout: Layout, budget: float) -> str:
     return blocks(caution and alert("CAUTION", caution), warning and alert("WARNING", warning))
 
 
-def gains_markdown(gained: Sequence[Gain], share: float) -> Iterable[str]:
-    return [_gains(gained, 2 * share)] if gained else []
-
-
 def _listing(found: Alert, budget: float) -> str:
     return f"**{found.words}:** {_names(found.addresses, budget - 100)}"
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from reconciler.model.data import Data, differing, differs_at, leaves, to_data, value_at
+from reconciler.model.digests import canonical
 from reconciler.model.kinds import Function, Spec
 from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.model.kinds.spec import FieldPath
@@ -185,7 +186,7 @@ def _hidden(spec: Spec | None, data: Data | None) -> Data | None:
 
 
 def _texts_hide_more(before: Any, after: Any) -> bool:
-    return isinstance(before, str) and isinstance(after, str) and secrets_differ(before, after)
+    return secrets_differ(*(v if isinstance(v, str) else canonical(v) for v in (before, after)))
 
 
 def _set_values(spec: Data) -> Iterator[tuple[FieldPath, Any]]:

@@ -132,6 +132,19 @@ def test_a_masked_value_that_changes_beside_another_edit_is_still_reported(ws):
     assert "# a hidden value changes" in ws.ok("plan").out
 
 
+def test_keep_is_gained_under_the_name_of_the_stored_secret_and_is_not_warned_of(ws):
+    parts = [project(), tool("f"), agent("a", tools=["f"])]
+    ws.write("functions/f.py", "import os\ndef f():\n    return os.environ['MAIL_PASSWORD']\n")
+    ws.define(*parts)
+    ws.commit()
+    ws.define(*parts, connector("mail", password="swordfish"))
+    (gain,) = ws.plan("--against", "main")["gains"]
+    ws.define(*parts, connector("mail", password="${keep}"))
+    plan = ws.plan("--against", "main")
+    assert (plan["gains"], plan["warnings"]) == ([gain], [])
+    assert "connector.mail config.password" in gain["secrets"]
+
+
 def test_validate_warns_of_each_literal_with_its_line_even_after_an_apply(ws):
     key = made_up_key(Random(2))
     ws.write("functions/f.py", f'def f():\n    key = "name"\n    return "{key}"\n')

@@ -68,8 +68,8 @@ def hide_setting(value: Any, path: FieldPath, hider: Hider, secret: bool = False
     if not isinstance(value, str):
         is_hidden = secret and value is not None and not isinstance(value, bool)
         return hider(value, MASK, path) if is_hidden else value
-    if value == KEEP:
-        return value
+    if value == KEEP:  # it stands for a stored secret
+        return hider(value, KEEP, path)
     if secret:
         shown = mask_literals(value)
     else:
@@ -96,8 +96,10 @@ def _mask_value(text: str) -> str:
 def _hide_argument(previous: str, value: Any, path: FieldPath, hider: Hider) -> Any:
     if isinstance(value, dict | list):
         return hide_setting(value, path, hider, secret=True)
+    if value == KEEP:
+        return hider(value, KEEP, path)
     shown = _mask_argument(previous, str(value))
-    return value if value == KEEP or shown == str(value) else hider(value, shown, path)
+    return value if shown == str(value) else hider(value, shown, path)
 
 
 def _mask_argument(previous: str, word: str) -> str:
