@@ -19,6 +19,7 @@ from reconciler.cli import (
     history,
     inspecting,
     output,
+    runs,
     starting,
     syncing,
 )
@@ -84,6 +85,7 @@ _panel("Follow Git", syncing.sync, syncing.status, syncing.suspend, syncing.resu
 _panel("History", history.history, history.rollback, history.gc)
 app.command("list", cls=Command, rich_help_panel="Inspect")(inspecting.list_resources)
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
+_panel("Inspect", runs.runs, runs.stats)
 _group("Run", "run", "Serve what is deployed.", agent=agents.run_agent)
 _panel("Run", agents.chat, functions.call, functions.test, functions.trigger)
 _group(

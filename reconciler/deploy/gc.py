@@ -46,6 +46,15 @@ def collect_garbage(
         return Collected(dropped, *contents.drop_all_but(transaction, _needed_files(transaction)))
 
 
+def spared_projects(database: Database, projects: Projects) -> list[str]:
+    """The ids of the projects that were not chosen, whose runs and conversations stay."""
+    with database.snapshot() as transaction:
+        known = read_deployments(transaction)
+        for unknown in {*(projects or ())} - known.keys():
+            read_history(transaction, unknown)  # raises, and names the projects that there are
+    return [d.id for name, d in known.items() if projects and name not in projects]
+
+
 def _histories(transaction: Transaction, projects: Projects) -> list[ProjectHistory]:
     return [read_history(transaction, name) for name in projects or read_deployments(transaction)]
 

@@ -26,6 +26,7 @@ RIGHTS: Mapping[Duty, Mapping[sa.Table, tuple[str, ...]]] = {
         **dict.fromkeys(_STATE, _READ),
         **dict.fromkeys(_CONVERSATIONS, _WRITE),
         tables.resolutions: ("SELECT", "INSERT"),
+        tables.runs: ("SELECT", "INSERT", "DELETE"),  # so the role also serves `runs` and `gc`
     },
     "apply": dict.fromkeys((*_STATE, *_HISTORY), _WRITE),
 }

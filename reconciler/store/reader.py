@@ -1,8 +1,8 @@
 """Reading the state, in a number of statements that does not depend on its size."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -29,6 +29,10 @@ from reconciler.store.transaction import Transaction
 # From the number of a link table in `LINKS` and a parent's id, to the children's ids in order.
 Children = dict[tuple[int, str], list[str]]
 ChildNames = dict[str, list[str]]  # the names of one row's "tools", "skills" and ordered "steps"
+# Which rows to read of each table. Of a table that is not named, none are read.
+Conditions = Mapping[sa.Table, sa.ColumnElement[bool]]
+
+_Query = TypeVar("_Query", bound=sa.Select[*tuple[Any, ...]])
 
 _NUMBERED = {
     kind: [(number, link) for number, link in enumerate(LINKS) if link.parent_kind == kind]
@@ -42,10 +46,11 @@ def current_state(database: Database) -> State:
         return read_state(transaction)
 
 
-def read_state(transaction: Transaction) -> State:
+def read_state(transaction: Transaction, only: Conditions | None = None) -> State:
+    """With `only`, a part of the state. A link to a row outside that part is left out."""
     deployments = read_deployments(transaction)
-    records = _read_records(transaction, {d.id: d.name for d in deployments.values()})
-    children = _read_links(transaction)
+    records = _read_records(transaction, {d.id: d.name for d in deployments.values()}, only)
+    children = _read_links(transaction, only)
     names: dict[str, dict[str, str]] = {}
     rows: dict[Address, Row] = {}
 
@@ -54,7 +59,7 @@ def read_state(transaction: Transaction) -> State:
 
     # One table at a time, to hold less in memory. A kind refers to no kind that comes after it.
     for kind, table in TABLES.items():
-        found = _read_table(transaction, table)
+        found = _read_table(transaction, table, only)
         names[kind] = {columns["id"]: columns["name"] for columns in found}
         for columns in found:
             address, id_ = Address(kind, columns["name"]), columns["id"]
@@ -77,18 +82,25 @@ def read_checked(transaction: Transaction) -> frozenset[str]:
     return frozenset(member for (member,) in transaction.rows(tables.checked, query))
 
 
+def _narrowed(query: _Query, table: sa.Table, only: Conditions | None) -> _Query:
+    return query if only is None else query.where(only.get(table, sa.false()))
+
+
 def _read_records(
-    transaction: Transaction, owners: dict[str, str | None]
+    transaction: Transaction, owners: dict[str, str | None], only: Conditions | None
 ) -> dict[tuple[str, str], Record]:
+    query = _narrowed(transaction.select(tables.resources), tables.resources, only)
     return {
         (kind, id_): Record(
             id_, Address(kind, name), forms.open_record(kind, text), owners.get(owner), source
         )
-        for kind, id_, name, owner, source, text in transaction.rows(tables.resources)
+        for kind, id_, name, owner, source, text in transaction.rows(tables.resources, query)
     }
 
 
-def _read_table(transaction: Transaction, table: sa.Table) -> list[dict[str, Any]]:
+def _read_table(
+    transaction: Transaction, table: sa.Table, only: Conditions | None
+) -> list[dict[str, Any]]:
     """All rows, numbers as they are and the rest as text. Code stays behind; its digest comes."""
     columns: dict[str, Any] = {
         column.name: sa.type_coerce(column, sa.types.NullType())
@@ -99,16 +111,23 @@ def _read_table(transaction: Transaction, table: sa.Table) -> list[dict[str, Any
     if "code" in columns:
         columns["code"] = code_digest(transaction)
     query = sa.select(*(column.label(name) for name, column in columns.items()))
+    query = _narrowed(query, table, only)
     return [dict(zip(columns, row, strict=True)) for row in transaction.rows(table, query)]
 
 
-def _read_links(transaction: Transaction) -> Children:
+def _read_links(transaction: Transaction, only: Conditions | None) -> Children:
     queries: list[Any] = [
-        sa.select(
-            sa.literal_column(str(number)),
-            sa.cast(link.table.c[link.parent], sa.Text),
-            sa.cast(link.table.c[link.child], sa.Text),
-            (link.table.c.sequence_num if link.ordered else sa.literal_column("0")).label("step"),
+        _narrowed(
+            sa.select(
+                sa.literal_column(str(number)),
+                sa.cast(link.table.c[link.parent], sa.Text),
+                sa.cast(link.table.c[link.child], sa.Text),
+                (link.table.c.sequence_num if link.ordered else sa.literal_column("0")).label(
+                    "step"
+                ),
+            ),
+            link.table,
+            only,
         )
         for number, link in enumerate(LINKS)
         if transaction.has(link.table)

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 # Every schema version, oldest first. Each is a file in migrations/versions.
-VERSIONS = ("0001", "0002", "0003", "0004", "0005")
+VERSIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 
 metadata = sa.MetaData()
 
@@ -124,4 +124,31 @@ conversation_state = _per_conversation(
     "reconciler_conversation_state",
     sa.Column("key", sa.Text, primary_key=True),
     sa.Column("value", sa.Text, nullable=False),
+)
+
+_FAILED = sa.text("error IS NOT NULL")
+
+# One row for each message. It repeats the names that it needs, so it outlasts what it names.
+runs = sa.Table(
+    "reconciler_runs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("time", sa.DateTime, nullable=False),  # UTC
+    sa.Column("agent", sa.Text, nullable=False),
+    sa.Column("agent_id", sa.Text, nullable=False),
+    sa.Column("project", sa.Text),  # the agent's owner, whose revisions `revision` counts
+    sa.Column("revision", sa.Integer),
+    sa.Column("user_id", sa.Text, nullable=False),
+    sa.Column("conversation_id", sa.Text, nullable=False),
+    sa.Column("invocation_id", sa.Text),
+    sa.Column("error", sa.Text),
+    sa.Column("duration_ms", sa.BigInteger, nullable=False),
+    sa.Column("input_tokens", sa.BigInteger, nullable=False),
+    sa.Column("output_tokens", sa.BigInteger, nullable=False),
+    sa.Column("cost", sa.Double),
+    sa.Column("tools", sa.Text, nullable=False),  # JSON
+    sa.Column("tool_errors", sa.Integer, nullable=False),
+    sa.Index("reconciler_runs_by_time", "time"),
+    *(sa.Index(f"reconciler_runs_by_{c}", c, "time") for c in ("user_id", "agent_id", "agent")),
+    sa.Index("reconciler_runs_failed", "time", postgresql_where=_FAILED, sqlite_where=_FAILED),
 )

@@ -1,0 +1,3 @@
+from tests.runtime.conftest import model, serve
+
+__all__ = ["model", "serve"]
