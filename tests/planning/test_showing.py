@@ -155,12 +155,13 @@ def test_an_agent_that_gains_something_however_indirectly_is_called_out(ws):
     ]
 
 
-def test_a_connector_reaches_every_agent_that_runs_a_function(ws):
+def test_a_connector_reaches_every_agent_whose_function_reads_it(ws):
     parts = [project(), tool("f"), agent("coder", tools=["f"]), agent("talker")]
-    ws.define(*parts, functions=["f"])
+    ws.write("functions/f.py", "import os\ndef f():\n    return os.environ['CRM_API_KEY']\n")
+    ws.define(*parts)
     ws.apply()
     ws.define(*parts, connector("crm", api_key="hunter2"))
-    assert "! agent.coder gains the secret connector.crm config.api_key\n" in ws.ok("plan").out
+    assert "! agent.coder gains the secret connector.crm config.api_key" in ws.ok("plan").out
     ws.apply()
     ws.define(*parts)
     assert change_of(ws.plan(), "connector.crm")["affects"] == ["agent.coder"]
