@@ -1,7 +1,8 @@
 """Compares the files that a project needs with the commit that is checked out."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from reconciler.loading.discovery import is_searched
@@ -10,22 +11,29 @@ from reconciler.loading.tree import Tree
 from reconciler.model.errors import Diagnostic, Place
 
 _OF_A_FOLDER = (Flaw.NO_SUBMODULE, Flaw.OTHER_COMMIT)
+_OF_CONTENTS = (Flaw.HIDDEN_EDIT, Flaw.CONFLICT)
 
 
 class Needs:
     """The paths that a run reads, or would read if the checkout had them."""
 
-    def __init__(self, tree: Tree, paths: Iterable[Path | str], *, searches: bool) -> None:
+    def __init__(self, tree: Tree, paths: Iterable[Path], *, searches: bool) -> None:
         """`paths` are folders and files. `searches` adds every definition in the root."""
         self.tree, self._searches = tree, searches
-        self._given = paths
-        self._paths: set[Path] = set()
-        self._above: set[Path] = set()
+        self._paths = {*paths, *map(Path, tree.followed)}
 
-    def flaws(self) -> Iterator[Diagnostic]:
+    @cached_property
+    def _above(self) -> set[Path]:
+        """The paths and the folders above them. Most checkouts have no flaw, and never need it."""
+        return {step for path in (self.tree.root, *self._paths) for step in (path, *path.parents)}
+
+    def flaws(self, skipped: Collection[Path]) -> Iterator[Diagnostic]:
+        """`skipped` is the YAML of other programs, whose edits are their own affair."""
         for repository in self.tree.repositories():
             for name, flaw in repository.flaws.items():
                 path = Path(name)
+                if flaw in _OF_CONTENTS and path in skipped:
+                    continue
                 is_link = flaw is Flaw.LINK_AS_TEXT
                 is_dir = flaw in _OF_A_FOLDER or (is_link and _names_a_folder(path))
                 if self._includes(path, is_dir):
@@ -41,12 +49,6 @@ class Needs:
         return self.tree.has_read_uncommitted or any(self._includes(p, False) for p in deleted)
 
     def _includes(self, path: Path, is_dir: bool) -> bool:
-        if not self._paths:  # most checkouts have no flaw, so this is put off until one has
-            given = {self.tree.root, *self._given, *self.tree.followed}
-            self._above = {
-                above for named in given for above in (Path(named), *Path(named).parents)
-            }
-            self._paths = {*map(Path, self._given), *map(Path, self.tree.followed)}
         if path in self._above or (path.name == ".wowbitsignore" and path.parent in self._above):
             return True
         if not self._paths.isdisjoint(path.parents):

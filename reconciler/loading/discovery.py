@@ -57,7 +57,8 @@ def default_root() -> Path | None:
     here = Path.cwd()
     if (here / "project").is_dir():
         return here / "project"
-    if (here / STUDIO).is_dir() or _yaml_in(here, _may_be_ours):
+    # Git is not asked, so that agents can run in a checkout that it refuses to read.
+    if (here / STUDIO).is_dir() or _yaml_in(Tree(here, asks_git=False), _may_be_ours):
         return here
     return exported_root()
 
@@ -88,7 +89,7 @@ def enclosing_project(folder: Path) -> tuple[Path, Path | None]:
             continue
         is_root = above.name == "project" or (above / STUDIO).is_dir()
         is_root |= (above / "functions").is_dir()
-        file = project_file_in(above) if is_root else _yaml_in(above, _names_a_project)
+        file = project_file_in(above) if is_root else _yaml_in(Tree(above), _names_a_project)
         if file:
             return above, file
         if above == top:
@@ -166,9 +167,9 @@ def _root_of(folder: Path) -> Path:
     return folder.parent if folder.name == STUDIO else folder
 
 
-def _yaml_in(folder: Path, wanted: Callable[[Path], bool]) -> Path | None:
-    """The first wanted YAML file right in a folder that is neither hidden nor ignored."""
+def _yaml_in(tree: Tree, wanted: Callable[[Path], bool]) -> Path | None:
+    """The first wanted YAML file right in the root that is neither hidden nor ignored."""
+    folder = tree.root
     names = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else []
     files = (folder / name for name in names if _may_hold_definitions(name, False))
-    tree = Tree(folder)
     return next((f for f in files if f.is_file() and wanted(f) and tree.standing(f).counts), None)

@@ -21,6 +21,7 @@ def read_rules(folder: str, name: str) -> Rules:
     lines = Path(file).read_text("utf-8-sig", "surrogateescape").splitlines()
     patterns: list[Any] = []
     for line in lines:
+        line += "/*" * line.endswith("/**")  # it matches what a folder holds, and not the folder
         with suppress(ValueError, re.error):  # as in git, a malformed pattern matches nothing
             patterns += GitIgnoreSpec.from_lines([line]).patterns
     return ((os.path.join(folder, ""), GitIgnoreSpec(patterns)),) if patterns else ()
@@ -32,6 +33,16 @@ def matches(rules: Rules, path: str) -> bool | None:
         if (verdict := spec.check_file(path[len(folder) :]).include) is not None:
             return verdict
     return None
+
+
+def git_matches(rules: Rules, path: str) -> bool:
+    """Whether the last rule that matches ignores the path. A `name/` is about folders only."""
+    for folder, spec in rules:
+        for rule in reversed(spec.patterns):
+            applies = path.endswith(os.sep) or not str(rule.pattern).rstrip().endswith("/")
+            if rule.include is not None and applies and rule.match_file(path[len(folder) :]):
+                return rule.include
+    return False
 
 
 def has_negation(rules: Rules) -> bool:

@@ -59,7 +59,7 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
     needed = [reader.folder] if scope.whole or scope.functions else []
     needed += {f.folder for f in functions.sources.values() if not f.single}
     needs = Needs(tree, [*needed, *(scope.files or ())], searches=scope.whole)
-    problems[:0] = needs.flaws()
+    problems[:0] = needs.flaws(skipped)
     if scope.whole and not (readings or problems or tree.problems):
         raise WowbitsError(
             f"{scope.root} holds no definition: no agents.yaml, no agent_studio/, and no YAML "

@@ -15,8 +15,13 @@ _PROSE = (*_PROMPTS, "description")
 _CUT = re.compile(r"[ \t]+#[^\s#]")
 _FILE_NAME = re.compile(r"\$\{file:|\A\s*(file:\s*)?[\w./-]+\.(md|txt)\s*\Z")
 # Few files have any of these, and the others are spared a second reading.
-_SUSPECT = re.compile(rb"#[^\s#]|\$\{file:|\.md\b|\.txt\b")
-_SUSPECT_LIST = re.compile(rb"(?:instructions|guardrails)\W{1,80}?\[")
+_SUSPECT = [
+    re.compile(pattern)  # one by one, as each is then a quick search for its first letters
+    for pattern in (
+        *(rb"#[^\s#]", rb"\$\{file:", rb"\.(md|txt)\b"),
+        *(rb"instructions\W{1,80}?\[", rb"guardrails\W{1,80}?\["),
+    )
+]
 _OPENING = (
     *(yaml.BlockMappingStartToken, yaml.BlockSequenceStartToken),
     *(yaml.FlowMappingStartToken, yaml.FlowSequenceStartToken),
@@ -38,7 +43,7 @@ _SPLIT_TEXT = (
 
 
 def misread_prose(file: YamlFile) -> Iterator[Diagnostic]:
-    if not (_SUSPECT.search(file.content) or _SUSPECT_LIST.search(file.content)):
+    if not any(pattern.search(file.content) for pattern in _SUSPECT):
         return
     lines = re.split("\r\n|[\r\n\x85\u2028\u2029]", file.content.decode("utf-8-sig", "replace"))
     for key, before, last, token in _value_tokens(file.content):

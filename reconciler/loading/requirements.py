@@ -14,6 +14,7 @@ from reconciler.model.digests import content_digest
 from reconciler.model.errors import Diagnostic, Place
 from reconciler.model.kinds.function import CONSTRAINTS, REQUIREMENTS
 
+_PACKAGE_FILES = {"pyproject.toml", "setup.py"}
 _COMMENT = re.compile(r"(^|\s)#.*")
 _INCLUDE = re.compile(r"(?:-([rc])|--(r)equirement|--(c)onstraint)[\s=]*(?!\w+://|\$)([^\s=].*)")
 _LOCAL_PATH = re.compile(
@@ -115,7 +116,9 @@ def _unshipped_path(line: _Line, files: Mapping[str, str]) -> Diagnostic | None:
         return None
     written = local["url"] or local["path"]
     path = posixpath.normpath(written)
-    if path == "." or path in files or any(file.startswith(f"{path}/") for file in files):
+    if path == "." and (line.text.startswith(("-f", "--f")) or files.keys() & _PACKAGE_FILES):
+        return None
+    if path in files or any(file.startswith(f"{path}/") for file in files):
         return None
     message = (
         f'The requirement "{written}" is a local path, but not among the function\'s files, so it '

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from reconciler.loading.git import Repository
 from reconciler.loading.git import repository_of as repository_of
-from reconciler.loading.ignore_files import Rules, has_negation, matches, read_rules
+from reconciler.loading.ignore_files import Rules, git_matches, has_negation, matches, read_rules
 from reconciler.loading.text import stand_in
 from reconciler.loading.yaml_source import Spot
 from reconciler.model.errors import Diagnostic, Place
@@ -58,12 +58,12 @@ class _Folder(NamedTuple):
 
     def git_ignores(self, path: str, name: str) -> bool:
         if self.git_ignored or self.repository is None:
-            return self.git_ignored or bool(matches(self.git, path))
+            return self.git_ignored or git_matches(self.git, path)
         return self.repository.ignores(os.path.join(self.real, name))
 
 
 class Tree:
-    def __init__(self, root: Path, database: Path | None = None) -> None:
+    def __init__(self, root: Path, database: Path | None = None, *, asks_git: bool = True) -> None:
         self.root = root
         self.problems: list[Diagnostic] = []
         self.followed: set[str] = set()  # where links and the paths in YAML files have led
@@ -72,7 +72,7 @@ class Tree:
         self.top = repository or (Path.cwd() if root.is_relative_to(Path.cwd()) else root)
         # An unpacked archive has no .git, and its rules must not depend on the current folder.
         self._ceiling = str(repository or root.anchor)
-        self._asks_git = bool(repository and shutil.which("git"))
+        self._asks_git = bool(asks_git and repository and shutil.which("git"))
         self._database = {f"{database}{suffix}" for suffix in ("", "-journal") if database}
         self._folders: dict[str, _Folder] = {}
 

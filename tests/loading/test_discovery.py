@@ -113,3 +113,13 @@ def test_a_project_document_that_partial_runs_would_miss_is_pointed_out(ws):
 def test_a_path_that_no_database_could_store_is_refused(ws):
     ws.define(agent("desk"), file="caf\udce9.yaml")
     assert "path is not UTF-8" in ws.fails("plan")
+
+
+def test_what_a_file_outside_the_project_adds_survives_the_next_apply(ws):
+    ws.define(project(), agent("desk"))
+    ws.apply()
+    ws.define(agent("guest"), agent("desk", instructions="Edited."), file="../outside.yaml")
+    ws.ok("create", "agent", "guest", "-c", "../outside.yaml")
+    owners = {str(address): row.owner for address, row in ws.state().rows.items()}
+    assert owners == {"agent.desk": "shop", "agent.guest": None}
+    assert ws.actions() == {"agent.desk": "update"}

@@ -10,6 +10,7 @@ from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
 from reconciler.model.address import Address
 from tests.support.documents import agent, code, project, tool
+from tests.support.postgres import unavailable
 from tests.support.workspace import Workspace
 
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
@@ -62,6 +63,25 @@ def test_git_says_what_is_ignored_and_a_tracked_file_never_is(repo, file, rules)
     assert files(repo) == ["d/a.py", "d/rates.csv", "main.py"]
 
 
+@pytest.mark.parametrize("rules", ["*\n!*/\n!*.py\n!*.yaml\n!*.md\n", "**/d/**\n!**/d/a.py\n"])
+def test_an_unpacked_archive_gets_the_same_verdict(repo, rules, monkeypatch):
+    shutil.rmtree(repo.root / ".git")
+    monkeypatch.chdir(repo.root)
+    repo.write(".gitignore", rules)
+    repo.write("project/functions/f/d/a.py", "")
+    assert files(repo) == ["d/a.py", "main.py"]
+
+
+def test_a_merge_conflict_is_refused(repo):
+    for branch in ("one", "two"):
+        repo.git("switch", "--create", branch, "main")
+        repo.write("prompts/tone.md", branch)
+        repo.commit()
+    with pytest.raises(subprocess.CalledProcessError):
+        repo.git("merge", "one")
+    assert repo.refusals("validate") == ["incomplete-checkout"]
+
+
 @pytest.mark.parametrize("place", ["project/team", "project/functions/f/vendor", "lib/vendor"])
 def test_a_submodule_has_to_be_checked_out_at_its_commit(repo, place):
     inner = repo.beside("inner")
@@ -92,16 +112,32 @@ def test_a_sparse_checkout_is_refused_if_it_lacks_a_file_of_the_project(repo, le
 
 @pytest.mark.parametrize("flag", ["--skip-worktree", "--assume-unchanged"])
 def test_an_edit_that_git_overlooks_is_refused(repo, flag):
-    repo.git("update-index", flag, "project/more/other.yaml")
+    repo.write("project/compose.yaml", "port: 1")
+    repo.commit()
+    repo.git("update-index", flag, "project/more/other.yaml", "project/compose.yaml")
+    repo.write("project/compose.yaml", "port: 2")
     repo.ok("validate")
     repo.define(agent("edited"), file="project/more/other.yaml")
     assert repo.refusals("validate") == ["incomplete-checkout"]
 
 
-@pytest.mark.parametrize("file", ["project/functions/f/x.bin", "prompts/tone.md", "project/x.yaml"])
+@pytest.mark.parametrize("file", ["lib/x.bin", "prompts/tone.md", "project/x.yaml"])
 def test_an_lfs_pointer_is_refused(repo, file):
     repo.write(file, LFS_POINTER)
     assert repo.refusals("validate") == ["incomplete-checkout"]
+
+
+def test_a_file_in_lfs_is_deployed_with_its_real_contents_or_not_at_all(repo, monkeypatch):
+    if not shutil.which("git-lfs"):
+        unavailable("git-lfs is not installed")
+    repo.git("lfs", "install", "--local")
+    repo.git("lfs", "track", "*.bin")
+    repo.write("project/functions/f/model.bin", b"\0weights\r\n")
+    repo.commit()
+    assert b"\0weights\r\n" in loaded(repo).contents.values()
+    assert not loaded(repo).checkout.dirty
+    monkeypatch.setenv("GIT_LFS_SKIP_SMUDGE", "1")
+    assert clone(repo).refusals("validate") == ["incomplete-checkout"]
 
 
 @pytest.mark.parametrize(

@@ -61,3 +61,11 @@ def test_the_env_of_a_function_adds_up_from_its_tools(ws):
     ws.apply()
     stored = ws.specs()["function.pay"]
     assert (stored["env"], stored["protect"]) == (["AWS_*", "PAY_KEY"], True)
+
+
+def test_a_run_of_one_file_keeps_the_env_that_another_file_gives(ws):
+    ws.define(project(), tool("refund", python_function_name="pay", env=["PAY_KEY"]))
+    ws.define(tool("pay", source={"path": "pay", "entrypoint": "main.pay"}), file="pay.yaml")
+    ws.write("pay/main.py", code("pay"))
+    ws.apply()
+    assert ws.actions("pay.yaml") == {}
