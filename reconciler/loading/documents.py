@@ -56,6 +56,8 @@ class Reading:
             self.unread.append(str(document).encode())
         elif kind == "project":
             self.headers.append(self._header(valid, spot))
+            if "shared" in document and "shared" not in valid:
+                self.unread.append(b"shared")
         else:
             self.definitions += wowbits_format.read(kind, valid, spot, bool(faults), self.problems)
 

@@ -43,7 +43,9 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
         written += _env_said_elsewhere(scope, tree, written)
 
     reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
+    unread = tuple(text for reading in readings for text in reading.unread)
     shared = read_shared(header, reader)
+    shared.has_errors |= any(b"shared" in text for text in unread)
     functions = FunctionSet(scope, reader, shared, written)
     others = [definition for definition in written if definition.address.kind != "function"]
     definitions = merge_copies([*functions.definitions(), *others], problems)
@@ -79,7 +81,7 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
         if_missing=frozenset(functions.if_missing),
         contents=reader.contents,
         skipped=tuple(map(tree.relative, skipped)),
-        unread=tuple(text for reading in readings for text in reading.unread),
+        unread=unread,
         problems=(*problems, *tree.problems),
         checked=checked,
         adopts=_is_part_of_whole(scope, tree, header),

@@ -13,9 +13,9 @@ from reconciler.loading.discovery import Scope
 from reconciler.loading.function_checks import Fault
 from reconciler.loading.functions import FunctionSource
 from reconciler.loading.layers import Layers
-from reconciler.loading.setting_checks import SettingChecks
 from reconciler.loading.shared import Shared
 from reconciler.loading.tree import Tree
+from reconciler.loading.variable_checks import unresolved_variables
 from reconciler.loading.wowbits_format import field_keys
 from reconciler.model.address import Address
 from reconciler.model.desired import Checkout, Desired
@@ -138,7 +138,7 @@ class Project:
         yield from checks.swapped_names(self.definitions)
         yield from checks.skill_cycles(self.definitions, specs)
         yield from checks.deep_chains(self.definitions, specs)
-        yield from SettingChecks(self.definitions, self.header, environment).problems(specs)
+        yield from unresolved_variables(self.definitions, specs, self.header, environment)
         yield from checks.mistakes(self.definitions, specs)
         yield from checks.routing_conflicts(self.definitions, specs)
 

@@ -70,7 +70,7 @@ class Prompts:
 
     def _part(self, part: str | Fields, spot: Spot) -> str | None:
         if isinstance(part, str):
-            return part.strip("\n")
+            return _trimmed(part)
         key, spot = (spot.file.path.parent, part["file"]), spot.inside("file")
         if (path := self._found.get(key) or self.tree.find(part["file"], spot)) is None:
             return None
@@ -89,7 +89,7 @@ class Prompts:
             problem = Diagnostic("over-limit", message, spot.at())
         elif not (problem := not_text(content := self.tree.read(str(path)), path)):
             self._warn_of_secrets(path, content)
-            return re.sub("\r\n?", "\n", content.decode("utf-8-sig")).strip("\n")
+            return _trimmed(re.sub("\r\n?", "\n", content.decode("utf-8-sig")))
         self.problems.append(problem)
         return None
 
@@ -99,6 +99,11 @@ class Prompts:
         self.problems += found
         if not found:
             self.checked.passed.add(key)
+
+
+def _trimmed(text: str) -> str:
+    """Editors differ in what they leave at the end. The first line keeps its indentation."""
+    return text.lstrip("\n").rstrip()
 
 
 def _has_parts(fields: Fields) -> bool:

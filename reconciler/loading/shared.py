@@ -17,7 +17,7 @@ class Shared:
     roots: dict[str, Path] = field(default_factory=dict)  # each folder or file, by its import name
     files: dict[str, str] = field(default_factory=dict)  # digests, by paths such as lib/http.py
     left_out: list[str] = field(default_factory=list)
-    has_errors: bool = False
+    has_errors: bool = False  # if so, imports are not followed, as they would only repeat those
 
     def file(self, path: str) -> Path:
         name, _, inside = path.partition("/")

@@ -27,7 +27,7 @@ def test_wowbits_columns_hold_the_resolved_prompt_however_the_file_is_saved(work
     assert workspace.sql("SELECT instructions FROM agents") == [("Be kind.\nBe brief.",)]
     joined = "Be kind.\nBe brief.\n\nPick the queue."
     assert workspace.sql("SELECT instructions FROM skills") == [(joined,)]
-    workspace.write("prompts/tone.md", b"\xef\xbb\xbfBe kind.\r\nBe brief.")
+    workspace.write("prompts/tone.md", b"\xef\xbb\xbfBe kind.\r\nBe brief. \r\n  ")
     assert workspace.actions() == {}
     workspace.write("a/prompts/tone.md", "The file beside the YAML comes first.")
     assert workspace.actions() == {"skill.triage": "update"}
@@ -156,13 +156,14 @@ def test_a_variable_that_the_server_s_program_fills_in_is_left_alone(ws):
     ("schema", "is_valid"),
     [
         ({"type": "text"}, False),
+        ({"$schema": 7}, False),
         ({"properties": {"a": {"$ref": "https://example.com/a.json"}}}, False),
         ({"$ref": "#/$defs/missing"}, False),
         ({"$ref": "#/$defs/a", "$defs": {"a": {"const": None}}}, True),
     ],
 )
 def test_an_output_schema_is_a_json_schema_that_stands_alone(ws, schema, is_valid):
-    ws.define(project(defaults={"config": {"output_schema": schema}}), agent("a"), agent("b"))
+    ws.define(project(defaults={"config": {"output_schema": schema}}), agent("a"))
     if is_valid:
         assert spec(ws, "agent.a").config.output_schema == schema
     else:

@@ -69,3 +69,12 @@ def test_a_run_of_one_file_keeps_the_env_that_another_file_gives(ws):
     ws.write("pay/main.py", code("pay"))
     ws.apply()
     assert ws.actions("pay.yaml") == {}
+
+
+@pytest.mark.parametrize(("shared", "refusal"), [("[lib", "bad-yaml"), ("lib", "bad-value")])
+def test_a_fault_in_the_yaml_is_not_repeated_for_every_import(ws, shared, refusal):
+    ws.write("project.yaml", f"kind: project\nname: shop\nshared: {shared}\n")
+    ws.define(tool("f"))
+    ws.write("lib/http.py", "")
+    ws.write("functions/f.py", "import lib.http\n" + code("f"))
+    assert ws.refusals("validate") == [refusal]
