@@ -24,13 +24,16 @@ def schema_problem(schema: dict[str, Any]) -> str | None:
 
     try:
         _validator(schema).check_schema(schema)
-        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
-        for reference in _references(schema):
-            resolver.lookup(reference)
     except SchemaError as error:
         return _explained(error)
-    except Unresolvable:
-        return f'the $ref "{reference}" leads to no part of this schema'
+    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+    for reference in _references(schema):
+        try:
+            target = resolver.lookup(reference).contents
+        except (Unresolvable, ValueError, TypeError):
+            target = None
+        if not isinstance(target, dict | bool):
+            return f'the $ref "{reference}" leads to no part of this schema'
     return None
 
 

@@ -170,6 +170,7 @@ def test_only_an_answer_that_fits_the_output_schema_is_given(shop, model, serve,
     [
         ({"output_schema": {"type": "text"}}, "bad-output-schema"),
         ({"output_schema": {"$ref": "#/$defs/missing"}}, "bad-output-schema"),
+        ({"output_schema": {"allOf": [{}], "$ref": "#/allOf/x"}}, "bad-output-schema"),
         ({"output_schema": {"$ref": "other.json"}}, "bad-output-schema"),
         ({"output_schema": QUEUE, **SEQUENTIAL}, "unused-key"),
     ],
