@@ -86,7 +86,7 @@ def plan(
             raise Blocked(made)
         if out and database:
             saved_plan.save(out, made, database, scope.root, destroy=destroy)
-            output.tell(f"Saved. Carry it out with: {saved_plan.command(out, made, db)}")
+            output.tell(f"Saved. Carry it out with: {saved_plan.command(out, made, path, db)}")
     if detailed_exitcode and made.changes:
         raise Exit(2)
 

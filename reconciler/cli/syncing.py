@@ -78,6 +78,7 @@ def _announce(commit: str, applied: "Applied") -> None:
     from reconciler.render.lines import counts, visible
 
     plan, revision = applied
+    output.report(plan.warnings)
     if plan.changes:
         names = first_few([str(change.address) for change in reversed(plan.changes)], 5)
         done = f"Applied {commit[:10]} as revision {revision}: {counts(plan.summary, past=True)}"

@@ -7,7 +7,13 @@ from uuid import uuid4
 
 from reconciler.deploy.overwrites import OnBranch
 from reconciler.deploy.plan import make_plan, plan_in
-from reconciler.deploy.refusals import Consent, refuse_older, refuse_suspended, refuse_unsafe
+from reconciler.deploy.refusals import (
+    Consent,
+    refuse_new_environment,
+    refuse_older,
+    refuse_suspended,
+    refuse_unsafe,
+)
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Entry, Prior, Provenance
@@ -51,9 +57,11 @@ class Applier:
             self.progress("Planning")
             plan = plan_in(transaction, desired, self.on_branch)
             refuse_suspended(plan, self.provenance)
+            refuse_new_environment(plan, self.provenance)
             is_older = refuse_older(transaction, plan, self.provenance, self.consent)
             refuse_unsafe(plan, reviewed, self.consent)
-            if is_older and not plan.changes:
+            # `sync` has just fetched its commit, so the branch itself has gone back to it.
+            if is_older and not plan.changes and self.provenance.origin != "sync":
                 return Applied(plan, None)
             revision = self._write(transaction, plan)
             self.progress("Committing")

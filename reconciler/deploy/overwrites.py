@@ -18,11 +18,12 @@ def mark_overwrites(transaction: Transaction, plan: Plan, on_branch: OnBranch | 
     if deployment is None or not plan.changes or plan.desired.rollback:
         return plan
     revisions = history.read_revisions(transaction, deployment)
-    holding = {revision.number for revision in holding_rollbacks(deployment, revisions)}
+    rollbacks = holding_rollbacks(deployment, revisions)
+    holding = {revision.number for revision in rollbacks}
     outside = _outside_applies(deployment, revisions, on_branch) if on_branch else set()
     if not (holding or outside):
         return plan
-    oldest = min(holding | outside)
+    oldest = min(outside.union((rollback.restores or 0) + 1 for rollback in rollbacks))
     entries = history.read_entries(transaction, deployment, oldest, deployment.revision)
     return with_overwrites(plan, zip(reversed(revisions), entries, strict=False), holding, outside)
 

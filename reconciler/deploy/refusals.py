@@ -71,6 +71,18 @@ def refuse_suspended(plan: Plan, provenance: Provenance) -> None:
         )
 
 
+def refuse_new_environment(plan: Plan, provenance: Provenance) -> None:
+    """The database would remember it, and so change what the branch deploys from then on."""
+    desired, deployment = plan.desired, plan.desired.deployment(plan.state.deployments)
+    if deployment and deployment.branch_revision is not None and provenance.origin == "command":
+        if desired.environment != deployment.environment:
+            raise WowbitsError(
+                "A branch deploys to this database with no environment. Check --env and --db, or "
+                f'give "{desired.environment}" to its workflow or its `sync` first.',
+                code="wrong-environment",
+            )
+
+
 def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> None:
     raise_errors(plan.warnings, strict=not consent.despite_warnings)
     if reviewed and (outdated := reviewed.outdated_by(plan)):

@@ -104,9 +104,9 @@ def save(file: Path, plan: Plan, database: Database, root: Path, *, destroy: boo
         Path(temporary).unlink(missing_ok=True)
 
 
-def command(file: Path, plan: Plan, db: str | None) -> str:
+def command(file: Path, plan: Plan, path: Path | None, db: str | None) -> str:
     """The command that carries a saved plan out. It never repeats a password."""
-    words = ["wowbits", "apply", "--plan", str(file)]
+    words = ["wowbits", "apply", *([str(path)] if path else []), "--plan", str(file)]
     words += ["--allow-mass-delete"] * plan.is_mass_delete
     words += ["--undo-rollback"] * bool(plan.undone_rollbacks)
     if db and locate(db, None).has_password:

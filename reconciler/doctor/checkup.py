@@ -1,6 +1,6 @@
 """All of the checks. One that fails does not keep the others from running."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
@@ -22,7 +22,7 @@ from reconciler.store import tables
 from reconciler.store.database import Database
 from reconciler.store.grants import RIGHTS, lacking_rights, may_migrate
 from reconciler.store.location import locate
-from reconciler.store.projects import read_deployments
+from reconciler.store.reader import read_state
 
 
 @dataclass
@@ -47,7 +47,8 @@ class Checkup:
 
 
 def check(scope: Scope, db: str | None, environment: str | None) -> Checkup:
-    checkup, deployments = Checkup(), {}
+    checkup = Checkup()
+    deployments: Mapping[str | None, Deployment] = {}
     try:
         deployments = _check_database(checkup, Database(locate(db, scope.root)))
     except WowbitsError as error:
@@ -65,13 +66,15 @@ def check(scope: Scope, db: str | None, environment: str | None) -> Checkup:
     return checkup
 
 
-def _check_database(checkup: Checkup, database: Database) -> dict[str | None, Deployment]:
+def _check_database(checkup: Checkup, database: Database) -> Mapping[str | None, Deployment]:
     with database, database.snapshot() as transaction:
         checkup.database, checkup.schema_version = str(database), transaction.version
         checkup.lacking = {duty: lacking_rights(transaction, duty) for duty in RIGHTS}
         if not (checkup.is_migrated or may_migrate(transaction)):
             checkup.lacking["apply"].insert(0, "the right to create and alter our tables")
-        return read_deployments(transaction)
+        if all(checkup.lacking.values()):  # reading on would only fail for that reason
+            return {}
+        return read_state(transaction).deployments
 
 
 def _needs(desired: Desired, problems: list[Diagnostic]) -> Iterator[Need]:

@@ -10,12 +10,13 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from reconciler.model.errors import WowbitsError
-from reconciler.model.secrets import MASK, mask_urls
+from reconciler.model.secrets.names import MASK
+from reconciler.model.secrets.urls import mask_urls
 
 VARIABLE = "WOWBITS_DB_CONNECTION_STRING"
 _FORMS = "Write postgresql://USER:PASSWORD@HOST:PORT/NAME or sqlite:///FILE."
 # Supabase and Vercel put these in the URLs that they hand out. PostgreSQL's driver refuses them.
-_FOR_OTHER_CLIENTS = ("pgbouncer", "supa", "connection_limit", "pool_timeout")
+_FOR_OTHER_CLIENTS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "schema")
 
 
 class BadUrl(WowbitsError):
@@ -106,6 +107,9 @@ def _parse(text: str, base: Path) -> Location:
         raise BadUrl("The database URL has more than one @. Write each @ in it as %40.")
     if not all(re.fullmatch(r"[\d,]+", port) for port in url.normalized_query.get("port", ())):
         raise BadUrl(f"The database URL's port is not a number. {_FORMS}")
+    if schema := url.normalized_query.get("schema"):  # as Prisma writes it
+        options = " ".join([*url.normalized_query.get("options", ()), f"-csearch_path={schema[0]}"])
+        url = url.update_query_dict({} if schema[0] == "public" else {"options": options})
     return Location(
         url.difference_update_query(_FOR_OTHER_CLIENTS).set(drivername="postgresql+psycopg2")
     )

@@ -1,5 +1,6 @@
 """One round of `sync`: make the database match a commit of the branch, or say why not."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
@@ -15,6 +16,7 @@ from reconciler.model.desired import find_deployment
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance, SyncResult
 from reconciler.model.plan import Plan
+from reconciler.model.state import Deployment
 from reconciler.store.database import Database
 from reconciler.store.projects import can_save_sync, read_deployments, read_syncs, save_sync
 from reconciler.store.reader import read_checked
@@ -60,21 +62,33 @@ class Follower:
         return applier.apply(desired)
 
     def record(self, result: SyncResult) -> None:
-        """Keep the result for `status`. A broken commit may not name its project, but the last
-        result from the same source does."""
+        """Keep the result for `status`."""
         with suppress(WowbitsError):  # if the database is down, the result says so already
             with self.database.snapshot() as transaction:
                 if not can_save_sync(transaction):
                     return
                 deployments, syncs = read_deployments(transaction), read_syncs(transaction)
-            ids = [id_ for id_, last in syncs.items() if last.source == result.source]
-            if isinstance(self._project, Project) and (result.matches or not ids):
-                header = self._project.header
-                known = find_deployment(deployments, header.name, header.renamed_from)
-                ids = [known.id] if known else []
+            ids = self._project_ids(result, deployments, syncs)
             with self.database.writing() as connection:
                 for id_ in ids:
                     save_sync(connection, id_, result)
+
+    def _project_ids(
+        self,
+        result: SyncResult,
+        deployments: Mapping[str | None, Deployment],
+        syncs: Mapping[str, SyncResult],
+    ) -> list[str]:
+        """A broken commit may not name its project. An earlier result or commit then does."""
+        header = self._project.header if isinstance(self._project, Project) else None
+        if header and (header.name or result.matches):
+            if known := find_deployment(deployments, header.name, header.renamed_from):
+                return [known.id]
+        if earlier := [id_ for id_, last in syncs.items() if last.source == result.source]:
+            return earlier
+        unsynced = (d for d in deployments.values() if d.id not in syncs)
+        related = [d.id for d in unsynced if d.commit and self.clone.contains(d.commit)]
+        return related if len(related) == 1 and not (header and header.name) else []
 
     def _read(self, commit: str) -> tuple[Project, Provenance]:
         """The files of one commit are read once, however many rounds it stays the tip."""

@@ -89,7 +89,10 @@ class Loop:
             self._failed(commit, [Diagnostic("file-system", str(error))])
         else:
             if is_new or applied.revision or not (self._last and self._last.matches):
-                self._announce(commit, applied)
+                warnings = tuple(map(self._in_repository, applied.plan.warnings))
+                self._announce(
+                    commit, applied._replace(plan=replace(applied.plan, warnings=warnings))
+                )
             self._deploying = _Backoff()
             self._last = self._result(commit, "synced", "The database matches the branch.")
 

@@ -172,7 +172,7 @@ def test_only_the_first_schema_of_the_search_path_is_used(postgres_workspace):
     assert ws.sql("SELECT instructions FROM dev.agents") == [("In development.",)]
     assert ws.dump() == before
     ws.sql("DROP SCHEMA public CASCADE")  # nothing in dev may rest on it
-    assert dev.actions() == {}
+    assert dev.actions() == dev.actions("--db", f"{ws.url}?schema=dev") == {}
 
 
 def test_another_application_s_tables_are_left_alone_or_named(workspace):

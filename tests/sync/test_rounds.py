@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from tests.support.postgres import unavailable
+from tests.support.workspace import codes
 from tests.team.shop import define, edit_by_hand, revisions
 from tests.test_manual import REPOSITORY, blocks
 
@@ -65,7 +66,9 @@ def test_what_must_not_be_applied_waits_for_a_good_commit(repo):
     assert (status(repo)["ok"], status(repo)["revision"]) == (True, 2)
 
 
-@pytest.mark.parametrize("write", ["by hand", "uncommitted", "another branch"])
+@pytest.mark.parametrize(
+    "write", ["by hand", "accepted", "restored", "uncommitted", "another branch"]
+)
 def test_an_outside_write_is_overwritten_only_with_self_heal(repo, write):
     repo.ok(*repo.sync)
     wanted = repo.specs()
@@ -76,11 +79,17 @@ def test_an_outside_write_is_overwritten_only_with_self_heal(repo, write):
         define(repo, greeter=BAD)
         if write == "another branch":
             repo.commit()
+        if write == "accepted":
+            edit_by_hand(repo, "agents", "greeter", **BAD)
         repo.apply()
+        if write == "restored":
+            define(repo, greeter={"instructions": "Worse."})
+            repo.apply()
+            repo.ok("rollback", "--auto-approve")
         repo.git("switch", "--force", "main")
     report = status(repo)
     expected = (["agent.greeter"], []) if write == "by hand" else ([], [2])
-    assert (report["drift"], report["outside_applies"]) == expected
+    assert (report["drift"], report["outside_applies"][:1]) == expected
     assert refused(repo) == "drift"
     repo.ok(*repo.sync, "--self-heal")
     assert (repo.specs(), status(repo)["ok"]) == (wanted, True)
@@ -112,6 +121,31 @@ def test_a_rollback_outlasts_an_unrelated_commit_and_gives_way_to_a_fix(repo):
     repo.commit()
     repo.ok(*repo.sync)
     assert (status(repo)["held_rollbacks"], status(repo)["ok"]) == ([], True)
+
+
+def test_resetting_the_branch_to_the_good_commit_ends_the_hold(repo):
+    repo.ok(*repo.sync)
+    define(repo, greeter=BAD)
+    repo.commit()
+    repo.ok(*repo.sync)
+    repo.ok("rollback", "--auto-approve")
+    repo.git("reset", "--hard", "HEAD~")
+    repo.ok(*repo.sync)
+    assert status(repo)["ok"]
+
+
+def test_a_first_round_that_fails_shows_in_the_status(repo):
+    repo.apply()
+    repo.write("agents.yaml", "kind: [\n")
+    repo.commit()
+    assert refused(repo) == "bad-yaml"
+
+
+def test_a_person_cannot_choose_the_environment_that_a_branch_deploys(repo):
+    define(repo, header={"environments": {"dev": {}}}, greeter={"unheard_of": 1})
+    repo.commit()
+    assert codes(repo.ok(*repo.sync).err) == ["unknown-key"]
+    assert repo.refusals("apply", "--auto-approve", "--env", "dev") == ["wrong-environment"]
 
 
 def test_a_suspension_stops_sync_and_not_a_person(repo):

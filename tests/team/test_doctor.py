@@ -80,3 +80,9 @@ def test_the_role_s_rights_are_checked(postgres_workspace):
             postgres.administer(ws.url, ws.ok("grants", duty, "--role", role).out)
             lacking = ws.ok("doctor", "--db", url, "--format", "json").json["lacking_rights"]
             assert [name for name, rights in lacking.items() if not rights] == [duty]
+
+
+def test_another_application_s_table_is_found(ws):
+    ws.define(project(), functions=["look"])
+    ws.sql("CREATE TABLE tools (id bigint, name text)")
+    assert ws.refusals("doctor") == ["database"]

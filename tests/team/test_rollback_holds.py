@@ -5,7 +5,7 @@ import pytest
 from tests.support.documents import agent
 from tests.support.terminal import Typing
 from tests.support.workspace import change_of
-from tests.team.shop import define, revisions
+from tests.team.shop import define, edit_by_hand, revisions
 
 UNATTENDED = ("apply", "--auto-approve")
 BAD = {"instructions": "Promise refunds."}
@@ -45,6 +45,38 @@ def test_a_later_commit_does_not_bring_it_back_unattended(shop, address):
     assert shop.refusals("apply", "--plan", "../saved.plan") == ["undoes-rollback"]
     assert shop.dump() == before
     assert shop.apply("--undo-rollback")["revision"] == 4
+
+
+@pytest.mark.parametrize("attempt", ["by hand", "back by hand", "applied"])
+def test_it_holds_though_somebody_tried_a_fix_first(shop, attempt):
+    good = shop.specs()["agent.greeter"]["instructions"]
+    define(shop, greeter=BAD)
+    shop.commit()
+    shop.apply()
+    if attempt == "applied":
+        define(shop, greeter={"instructions": "Tried."})
+        shop.apply()
+        shop.git("checkout", ".")
+    else:
+        edit_by_hand(
+            shop, "agents", "greeter", instructions="Tried." if attempt == "by hand" else good
+        )
+    shop.ok("rollback", 1, "--auto-approve")
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+
+
+def test_a_rename_or_a_default_elsewhere_is_no_new_value(shop):
+    roll_back(shop, greeter={"skills": ["orders", "reply"]}, extra=agent("extra"))
+    define(
+        shop,
+        header={"defaults": {"config": {"temperature": 0.5}}},
+        reply={"name": "answer", "renamed_from": "reply"},
+        desk={"skills": ["orders", "answer"]},
+        greeter={"skills": ["orders", "answer"]},
+        extra=agent("extra"),
+    )
+    held = [change["address"] for change in shop.plan()["changes"] if "undoes_rollback" in change]
+    assert held == ["agent.extra", "agent.greeter"]
 
 
 def test_a_person_who_says_yes_may_bring_it_back(shop):
