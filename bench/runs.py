@@ -27,7 +27,7 @@ FILL = """
     INSERT INTO reconciler_runs (
         id, time, agent, agent_id, revision, user_id, conversation_id,
         duration_ms, input_tokens, output_tokens, tools, tool_errors)
-    SELECT 'run-' || n, {time}, 'desk', 'id', n / 1000, 'u' || n % (:size / 100), 's' || n,
+    SELECT 'run-' || n, {time}, 'desk', 'id', n / 1000, 'u' || (n % (:size / 100)), 's' || n,
         n % 3000, 400, 40, '[]', 0
     FROM numbers
 """

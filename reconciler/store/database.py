@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
@@ -96,6 +96,14 @@ class Database:
             if self.location.file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    def value(self, query: str, parameters: Any) -> Any:
+        """The one value of one SELECT in the driver's form, without a snapshot's round trips."""
+        with self._explained(closing=""), self._engine.connect() as connection:
+            if not self.location.file:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                query = f"{_SESSION}; {query}"  # sent together, they are one transaction
+            return connection.exec_driver_sql(query, parameters).scalar()
 
     def identity(self, transaction: Transaction) -> str:
         """Identifies the database, whatever URL or role reaches it. A copy has another identity."""

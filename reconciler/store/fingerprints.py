@@ -46,9 +46,7 @@ class Fingerprint:
         return cls(expanded.statement, parameters, digest)
 
     def still_holds(self, database: Database) -> bool:
-        with database.snapshot() as transaction:
-            found = transaction.connection.exec_driver_sql(self.query, self.parameters).scalar()
-        return bool(found == self.digest)
+        return bool(database.value(self.query, self.parameters) == self.digest)
 
 
 def _as_text(transaction: Transaction, table: sa.Table, names: Iterable[str]) -> Any:

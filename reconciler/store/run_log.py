@@ -101,13 +101,15 @@ class RunLog:
             self._warn_once(f"{plural(lost, 'run')} could not be written to the run log.")
 
     def _work(self) -> None:
+        explained = set[str]()
         while batch := self._next_batch():
             is_last_try = self._closing.is_set()
             try:
                 self._write([run for run, _ in batch])
             except WowbitsError as error:
-                if not self._is_behind or not self._warned:
-                    self._is_behind = True
+                self._is_behind = True
+                if str(error) not in explained:
+                    explained.add(str(error))
                     self._warn_once(self._explain(error))
                 _end(batch)
                 if is_last_try:

@@ -152,6 +152,7 @@ def test_other_agents_add_no_bytes_and_no_round_trips(postgres_workspace):
     shop.define(*(agent(f"other{n}") for n in range(50)), file="more.yaml")
     shop.apply()
     assert costs() == alone
+    assert alone[2] == 2  # the pool's ping, and the statement
 
 
 def test_a_role_that_only_reads_follows_edits_through_pgbouncer(postgres_workspace):
