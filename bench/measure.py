@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-_WOWBITS = Path(sys.executable).with_name("wowbits")
+WOWBITS = Path(sys.executable).with_name("wowbits")
 # A child starts with its parent's peak memory, so a small process stands in between.
 _STOPWATCH = """
 import os, sys, time
@@ -51,10 +51,10 @@ def middle(costs: Iterable[Cost]) -> Cost:
 
 
 def plan(root: Path, url: str, *, changes: bool = False) -> Cost:
-    command = (_WOWBITS, "plan", root, "--db", url, "--detailed-exitcode")
+    command = (WOWBITS, "plan", root, "--db", url, "--detailed-exitcode")
     return measure(*command, status=2 if changes else 0)
 
 
 def apply(root: Path, url: str) -> Cost:
-    command = (_WOWBITS, "apply", root, "--db", url, "--auto-approve", "--detailed-exitcode")
+    command = (WOWBITS, "apply", root, "--db", url, "--auto-approve", "--detailed-exitcode")
     return measure(*command, status=2)

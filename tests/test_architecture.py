@@ -26,6 +26,7 @@ LAYERS = [
     "sync",
     "runtime",
     "testing",
+    "evals",
     "doctor",
     "chat",
     "cli",

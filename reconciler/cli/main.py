@@ -14,6 +14,7 @@ from reconciler.cli import (
     compatibility,
     deploying,
     doctor,
+    evals,
     functions,
     github,
     history,
@@ -88,6 +89,7 @@ _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
 _panel("Inspect", runs.runs, runs.stats)
 _group("Run", "run", "Serve what is deployed.", agent=agents.run_agent)
 _panel("Run", agents.chat, functions.call, functions.test, functions.trigger)
+app.command("eval", cls=evals.EvalCommand, rich_help_panel="Run")(evals.evaluate)
 _group(
     "As in WowBits and Weni",
     "create",

@@ -8,6 +8,7 @@ from reconciler.loading import weni_format, wowbits_format
 from reconciler.loading.checked import Checked
 from reconciler.loading.definitions import Definition, Environment, Header
 from reconciler.loading.discovery import kind_of
+from reconciler.loading.evals import WrittenCase, case_faults, read_case
 from reconciler.loading.layers import without_nulls
 from reconciler.loading.prose_checks import misread_prose
 from reconciler.loading.schema import Finding, schema, violations
@@ -19,7 +20,7 @@ from reconciler.model.kinds import KINDS, parse_address
 from reconciler.model.kinds.spec import Fields
 from reconciler.model.wording import did_you_mean
 
-_KINDS = ("project", *KINDS)
+_KINDS = ("project", *KINDS, "eval")
 _IF_NOT_OURS = " If the file belongs to another program, list it in .wowbitsignore."
 _OWNERS = {"url": "mcp", "mcp_config": "mcp", "env": "function"}  # of keys written on a tool
 
@@ -32,13 +33,16 @@ class Reading:
     trusted: bool = False  # whether these very bytes are known to satisfy the schemas
     definitions: list[Definition] = field(default_factory=list)
     headers: list[Header] = field(default_factory=list)
+    cases: list[WrittenCase] = field(default_factory=list)
     problems: list[Diagnostic] = field(default_factory=list)
     flawless: bool = True  # whether the checks found nothing, not even a warning
     unread: list[bytes] = field(default_factory=list)  # faulty text that may define more names
 
     def document(self, document: Any, spot: Spot) -> None:
         kind = kind_of(document)
-        if kind is not None and kind in (*_KINDS, "mcp_config"):
+        if kind == "eval":
+            self._case(document | {"kind": kind}, spot)
+        elif kind is not None and kind in (*_KINDS, "mcp_config"):
             self._native(kind, document, spot)
         elif weni_format.is_definition(document):
             self._weni(weni_format.agents_in_our_case(document), spot)
@@ -60,6 +64,13 @@ class Reading:
                 self.unread.append(b"shared")
         else:
             self.definitions += wowbits_format.read(kind, valid, spot, bool(faults), self.problems)
+
+    def _case(self, document: Fields, spot: Spot) -> None:
+        if faults := [] if self.trusted else case_faults(document):
+            self.flawless = False
+            self.problems += (fault.diagnostic(spot) for fault in faults)
+        else:
+            self.cases.append(WrittenCase(read_case(document), spot))
 
     def _weni(self, document: Fields, spot: Spot) -> None:
         faults = self._validate("weni", document, spot)

@@ -74,6 +74,7 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
         tree=tree,
         header=header,
         definitions=definitions,
+        cases=tuple(case for reading in readings for case in reading.cases),
         function_folders=functions.sources,
         function_faults=faults,
         shared=shared,

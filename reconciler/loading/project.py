@@ -10,6 +10,7 @@ from reconciler.loading import checks
 from reconciler.loading.checked import Checked
 from reconciler.loading.definitions import Definition, Header
 from reconciler.loading.discovery import Scope
+from reconciler.loading.evals import WrittenCase, case_problems
 from reconciler.loading.function_checks import Fault
 from reconciler.loading.functions import FunctionSource
 from reconciler.loading.layers import Layers
@@ -32,6 +33,7 @@ class Project:
     tree: Tree
     header: Header
     definitions: Mapping[Address, Definition]
+    cases: tuple[WrittenCase, ...]  # for `wowbits eval`, and never deployed
     function_folders: Mapping[Address, FunctionSource]
     function_faults: Mapping[Address, list[Fault]]
     shared: Shared
@@ -133,6 +135,9 @@ class Project:
         if self.scope.whole:
             yield from self._unknown_overrides()
             yield from checks.unknown_references(self.definitions, specs, self.header, self._unread)
+        if self.scope.whole and self.cases:  # an environment may narrow what a case names
+            plain = self._specs(None) if environment else specs
+            yield from case_problems(self.cases, plain, self._unread)
         yield from checks.header_conflicts(self.definitions, self.header)
         yield from checks.rename_conflicts(self.definitions, self.header)
         yield from checks.swapped_names(self.definitions)

@@ -1,6 +1,7 @@
 """The environment variables of the commands that run things."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from reconciler.store.location import read_dotenv
@@ -13,3 +14,8 @@ def load_dotenv(root: Path | None) -> None:
     if root is not None:
         for name, value in read_dotenv(root).items():
             os.environ.setdefault(name, value)
+
+
+def cache_folder(environ: Mapping[str, str]) -> Path:
+    caches = Path(environ.get("XDG_CACHE_HOME") or "~/.cache")
+    return Path(environ.get("WOWBITS_CACHE_DIR") or caches / "wowbits").expanduser().resolve()

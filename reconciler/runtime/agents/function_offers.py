@@ -49,9 +49,9 @@ class FunctionOffers:
         await asyncio.gather(*tasks, return_exceptions=True)
         await self._runner.aclose()
 
-    async def offer(self, release: Release, name: str, trace: Trace) -> OfferedTool:
+    async def offer(self, release: Release, name: str, trace: Trace, patient: bool) -> OfferedTool:
         tool = function_tool(release, name)
-        declared = await self._declared(tool)
+        declared = await self._declared(tool, patient)
         return OfferedTool(
             name=declared.name,
             qualifier="tool",
@@ -62,7 +62,7 @@ class FunctionOffers:
             digest=tool.identity,
         )
 
-    async def _declared(self, tool: FunctionTool) -> Declaration:
+    async def _declared(self, tool: FunctionTool, patient: bool) -> Declaration:
         """A function that is slow or fails to load is offered as its source reads."""
         if not (loading := self._loading.get(tool.identity)):
             loading = self._loading[tool.identity] = _Loading(asyncio.create_task(self._load(tool)))
@@ -70,8 +70,8 @@ class FunctionOffers:
             loading.task = asyncio.create_task(self._load(tool))
             loading.started -= LOADING_PATIENCE  # no message waits for a further attempt
         task, patience = loading.task, loading.started + LOADING_PATIENCE - time.monotonic()
-        if patience > 0 and not task.done():
-            await asyncio.wait([task], timeout=patience)
+        if (patient or patience > 0) and not task.done():
+            await asyncio.wait([task], timeout=None if patient else patience)
         if task.done() and (declared := task.result()):
             return declared
         if not loading.from_source:

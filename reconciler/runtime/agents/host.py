@@ -7,7 +7,7 @@ to go stale, and an apply changes nothing in a turn that has begun.
 import asyncio
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sized
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import cache, partial
 from typing import Self, TextIO
 
@@ -26,7 +26,7 @@ from reconciler.runtime.agents.model import Model
 from reconciler.runtime.agents.run import Run
 from reconciler.runtime.agents.settings import ModelSettings, model_settings
 from reconciler.runtime.agents.toolbox import Toolbox
-from reconciler.runtime.agents.tools import CallResult
+from reconciler.runtime.agents.tools import CallResult, OfferedTool
 from reconciler.runtime.agents.transcript import Transcript
 from reconciler.runtime.agents.turn import Turn
 from reconciler.runtime.apm import Apm, Trace
@@ -35,6 +35,10 @@ from reconciler.runtime.idle import DEFAULT_IDLE_LIMITS, IdleLimits
 from reconciler.store.location import Location
 
 LAST_CALL_SECONDS = 5.0  # for the tools that are still running when the host closes
+
+OpenTools = Callable[
+    [Toolbox, Blueprint, Trace], AbstractAsyncContextManager[dict[Address, list[OfferedTool]]]
+]
 
 
 class Host:
@@ -81,9 +85,20 @@ class Host:
                     call.cancel()
                 await asyncio.wait(tasks)
 
-    def send(self, blueprint: Blueprint, message: Message, sessions: BaseSessionService) -> Run:
-        """Begin to answer a message, in the conversation that `sessions` keeps for it."""
-        open_turn = partial(self._turn, blueprint, message)
+    def send(
+        self,
+        blueprint: Blueprint,
+        message: Message,
+        sessions: BaseSessionService,
+        *,
+        make_model: Callable[..., Model] = Model,
+        open_tools: OpenTools = Toolbox.opened,
+    ) -> Run:
+        """Begin to answer a message, in the conversation that `sessions` keeps for it.
+
+        An eval passes its own `make_model` and `open_tools`, for recordings and mocks.
+        """
+        open_turn = partial(self._turn, blueprint, message, make_model, open_tools)
         run = Run(identifier(blueprint.agent.name), message, sessions, open_turn)
         self._runs.add(run)
         run.task.add_done_callback(lambda _: self._runs.remove(run))
@@ -102,7 +117,12 @@ class Host:
 
     @asynccontextmanager
     async def _turn(
-        self, blueprint: Blueprint, message: Message, journal: Journal
+        self,
+        blueprint: Blueprint,
+        message: Message,
+        make_model: Callable[..., Model],
+        open_tools: OpenTools,
+        journal: Journal,
     ) -> AsyncIterator[Turn]:
         revision = blueprint.release.revisions.get(blueprint.agent)
         with self._apm.trace(blueprint.agent.name, revision) as trace:
@@ -111,9 +131,9 @@ class Host:
             @cache
             def model_of(node: Address) -> Model:
                 tokens = journal.report.tokens
-                return Model(settings[node], trace, self.warn, self._warn_once, tokens)
+                return make_model(settings[node], trace, self.warn, self._warn_once, tokens)
 
-            async with self._toolbox.opened(blueprint, trace) as offered:
+            async with open_tools(self._toolbox, blueprint, trace) as offered:
                 _check_tool_counts(blueprint, settings, offered)
                 yield Turn(
                     blueprint,

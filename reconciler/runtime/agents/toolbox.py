@@ -44,11 +44,17 @@ class Toolbox:
 
     @asynccontextmanager
     async def opened(
-        self, blueprint: Blueprint, trace: Trace, only: Collection[str] | None = None
+        self,
+        blueprint: Blueprint,
+        trace: Trace,
+        only: Collection[str] | None = None,
+        *,
+        patient: bool = False,
     ) -> AsyncIterator[dict[Address, list[OfferedTool]]]:
         """What each `llm` node may call: its functions in its own order, then MCP servers' tools.
 
         Given `only`, other tools are left out, and no worker or server is started for them.
+        With `patient`, it waits for each function to load, however long that takes.
         Raises `WowbitsError` if an MCP server that is needed cannot be used.
         """
         release = blueprint.release
@@ -66,7 +72,7 @@ class Toolbox:
                 )
         async with self._remote(release, remote, trace) as remote_offers:
             offers = await asyncio.gather(
-                *(self._functions.offer(release, name, trace) for name in functions)
+                *(self._functions.offer(release, name, trace, patient) for name in functions)
             )
             local = dict(zip(functions, offers, strict=True))
 

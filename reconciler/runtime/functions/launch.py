@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from reconciler.model.code import outline
 from reconciler.model.grants import variable_name
+from reconciler.runtime.environment import cache_folder
 from reconciler.runtime.functions.folders import claim
 from reconciler.runtime.functions.limits import Limits
 from reconciler.runtime.functions.masks import Mask, Output, masked_output
@@ -44,8 +44,7 @@ class Launcher:
         self._hidden_database = hidden_database
         self._output = output
         self._warn = warn
-        caches = Path(environ.get("XDG_CACHE_HOME") or "~/.cache")
-        cache = Path(environ.get("WOWBITS_CACHE_DIR") or caches / "wowbits").expanduser().resolve()
+        cache = cache_folder(environ)
         self._homes = cache / "files"
         self._environments = VirtualEnvironments(cache / "environments", warn, progress)
         self._variables: dict[str, Variables] = {}  # by the connectors' digest

@@ -1,0 +1,72 @@
+"""A stored conversation becomes a case."""
+
+from datetime import UTC, datetime
+
+import pytest
+import yaml
+
+from reconciler.evals.from_run import write_case
+from reconciler.loading.discovery import Scope
+from reconciler.loading.loader import load_project
+from reconciler.model.errors import WowbitsError
+from reconciler.model.runs import Run, StoredCall, StoredTurn
+from reconciler.store.database import Database
+from reconciler.store.location import locate
+from reconciler.store.run_log import RunLog
+from tests.evals.support import bookshop, copy_example, make_careless, verdicts
+from tests.evals.test_reports import KEY
+from tests.runtime.remote import say
+from tests.support.documents import agent, tool
+
+
+def run_of(name, agent_id="1", invocation=None):
+    where = {"user": "u1", "conversation": "s1", "invocation": invocation}
+    return Run(id="r1", time=datetime.now(UTC), agent=name, agent_id=agent_id, revision=1, **where)
+
+
+def test_a_complaint_becomes_a_case_that_finds_the_next_fault(ws, serve, answer_with, evaluate):
+    copy_example(ws.root)
+    ws.apply()
+    answer_with(bookshop)
+    events = serve(ws, "helpdesk").post("Where is A-1001?").json()
+    with Database(locate(ws.url, None)) as database, RunLog(database, pytest.fail) as log:
+        log.add(run_of("helpdesk", ws.ids()["agent.helpdesk"], events[0]["invocationId"]))
+
+    assert "customer's text" in ws.ok("eval", "record", "r1", "--name", "where").err
+
+    written = yaml.safe_load((ws.root / "evals/where.yaml").read_text())
+    assert written["mocks"]["find_order"]["result"]["status"] == "shipped"
+    assert written["turns"] == [
+        {"say": "Where is A-1001?", "calls": [{"tool": "find_order", "args": {"number": "A-1001"}}]}
+    ]
+    assert verdicts(evaluate("--case=where")) == {"where": "passed"}
+    make_careless(ws.root)
+    answer_with(lambda _: say("No idea."))
+    assert verdicts(evaluate("--case=where", exits=1)) == {"where": "failed"}
+    assert ws.refusals("eval", "record", "r1", "--name", "where") == ["duplicate-case"]
+    assert ws.refusals("eval", "record", "r2") == ["no-run"]
+
+
+def test_secrets_are_masked_and_the_project_stays_valid(ws):
+    ws.define(tool("find"), agent("desk", tools=["find"]), functions=["find"])
+    calls = [
+        StoredCall("find", {"query": "no", "password": "hunter2"}, False, {"token": "t0k"}, "ok"),
+        StoredCall("find", {"query": "017"}, False, {"error": "Down."}, "error"),
+        StoredCall("imagined", {}, False, {"error": "There is no such tool."}, "not_run"),
+    ]
+    turns = [StoredTurn(f"My key is {KEY}\n---\nkind: agent # x\0", calls=calls), StoredTurn("")]
+    project = load_project(Scope(ws.root))
+
+    file = write_case(project, run_of("desk"), turns, "../a b")
+
+    assert file == ws.root / "evals/___a_b.yaml"
+    assert not any(secret in file.read_text() for secret in (KEY, "hunter2", "t0k"))
+    ws.ok("validate", "--strict")
+    ((case, _),) = load_project(Scope(ws.root)).cases
+    assert [(mock.args, mock.error) for mock in case.mocks["find"]] == [
+        ({"query": "no"}, None),
+        ({"query": "017"}, "Down."),
+    ]
+    assert case.turns[0].say.endswith("\n---\nkind: agent # x\ufffd")
+    with pytest.raises(WowbitsError, match="not stored"):
+        write_case(project, run_of("desk"), [], None)
