@@ -19,7 +19,7 @@ def test_its_lines_deploy_with_apm_on_and_a_kept_secret_in_another_field(hub):
     hub.deploy(add(connector("mail", password="${keep}", region="eu")), labels=["use-apm"])
     hub.deploy(add(tool("spare", python_function_name="look")), labels=["use-apm"])
     changes = add(connector("mail", password="${keep}", region="us")), remove("spare.yaml")
-    merge_reviewed(hub, *changes, edit("look", timeout=9))
+    merge_reviewed(hub, *changes, edit("look", timeout=9), edit("greeter", tools=["look"]))
     assert hub.apply().code == 0
     specs = hub.repo.specs()
     assert specs["connector.mail"]["config"] == {"password": "hush", "region": "us"}
