@@ -1,6 +1,5 @@
 """`runs` on a short and on a long log, and a server's reads and writes: `python -m bench.runs`."""
 
-import statistics
 import sys
 import tempfile
 import time
@@ -44,25 +43,27 @@ def milliseconds(work: Callable[[int], object], clock: Callable[[], float], time
     return 1000 * (clock() - start) / times
 
 
-def list_a_user_s_runs(workspace: Workspace, size: int) -> tuple[float, float]:
+def time_listing(workspace: Workspace) -> tuple[float, float]:
     """Milliseconds for the whole command, and for its query alone."""
-    workspace.sql("DELETE FROM reconciler_runs")
-    fill = FILL.format(time=POSTGRES_TIME if workspace.is_postgres else SQLITE_TIME)
-    workspace.sql(fill, size=size)
-    command = (sys.executable, "-m", "reconciler", "runs", "--user", "u7", "--db", workspace.url)
-    whole = statistics.median(measure(*command).seconds for _ in range(5))
+    whole = measure(sys.executable, "-m", "reconciler", "runs", "--user=u7", "--db", workspace.url)
     with database_at(workspace.url) as database, database.snapshot() as transaction:
 
         def query(_: int) -> None:
             assert len(list_runs(transaction, RunFilter(user="u7"), 50)) == 50
 
-        return 1000 * whole, milliseconds(query, time.perf_counter, 50)
+        return 1000 * whole.seconds, milliseconds(query, time.perf_counter, 20)
 
 
-def report_listing(workspace: Workspace, name: str) -> None:
-    deployed(workspace)
-    short, long = (list_a_user_s_runs(workspace, size) for size in SIZES)
-    for what, few, many in zip(("`runs --user`", "Its query"), short, long, strict=True):
+def report_listing(name: str, root: Path, urls: list[str]) -> None:
+    """The two logs take turns, so that a busy machine slows both alike. Each one's best counts."""
+    workspaces = [Workspace(root, url) for url in urls]
+    for workspace, size in zip(workspaces, SIZES, strict=True):
+        deployed(workspace)
+        times = POSTGRES_TIME if workspace.is_postgres else SQLITE_TIME
+        workspace.sql(FILL.format(time=times), size=size)
+    rounds = [list(map(time_listing, workspaces)) for _ in range(5)]
+    for part, what in enumerate(("`runs --user`", "Its query")):
+        few, many = (min(taken[part] for taken in log) for log in zip(*rounds, strict=True))
         print(f"| {what}, {name} | {few:.1f} ms | {many:.1f} ms | {many / few:.2f} |", flush=True)
 
 
@@ -94,9 +95,10 @@ def main() -> None:
             for agents in AGENTS:
                 report_message(Workspace(Path(folder, "many"), url), agents)
         print(f"\n| What | {SIZES[0]:,} runs | {SIZES[1]:,} runs | Ratio |\n|---|---|---|---|")
-        with postgres.scratch_database(server) as url:
-            report_listing(Workspace(Path(folder, "one"), url), "PostgreSQL")
-        report_listing(Workspace(Path(folder, "one"), f"sqlite:///{folder}/wowbits.db"), "SQLite")
+        root = Path(folder, "one")
+        with postgres.scratch_database(server) as short, postgres.scratch_database(server) as long:
+            report_listing("PostgreSQL", root, [short, long])
+        report_listing("SQLite", root, [f"sqlite:///{folder}/{size}.db" for size in SIZES])
 
 
 if __name__ == "__main__":
