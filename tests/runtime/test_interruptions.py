@@ -6,12 +6,15 @@ WOWBITS_TEST_INTERRUPTIONS=200 interrupts that many turns, and `pytest -s` shows
 import os
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from random import Random
 from threading import Timer
 
 import pytest
+from sqlalchemy import make_url
 
+from reconciler.runtime.agents import journal
 from tests.runtime.interruptions import (
     DOCUMENTS,
     MOMENTS,
@@ -150,3 +153,27 @@ def test_a_result_is_kept_even_if_its_changes_to_the_state_are_not(shop, model, 
     server.say("Well?")
 
     assert model.requests[-1].results == [{"result": None}]
+
+
+def test_a_call_whose_result_cannot_be_stored_is_unknown(
+    postgres_workspace, postgres_server, model, serve, tmp_path, monkeypatch
+):
+    ledger = Ledger(postgres_workspace, tmp_path)
+    deploy(postgres_workspace, tool("refund"), agent("desk", tools=["refund"]))
+    model.script("", call("refund", order="7"), "Checking.")
+    monkeypatch.setattr(journal, "_RETRY_SECONDS", 0.1)
+    server, name = serve(postgres_workspace), make_url(postgres_workspace.url).database
+    allow = f"ALTER DATABASE {name} ALLOW_CONNECTIONS"
+    ledger.hold("7")
+
+    with ThreadPoolExecutor() as pool:
+        refusal = pool.submit(server.refusal, "Refund 7")
+        ledger.wait_for("7")
+        cut = f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+        postgres.administer(postgres_server, f"{allow} false", cut)
+        ledger.release("7")
+    postgres.administer(postgres_server, f"{allow} true")
+    server.say("Well?")
+
+    assert "Nothing was changed" not in refusal.result()
+    assert "outcome is unknown" in model.requests[-1].results[0]["error"]
