@@ -156,9 +156,15 @@ def gc(
                 database.close()
                 output.confirm(f"Drop {', and '.join(losses)}?")
         if keep:
-            revisions, files, size = collect_garbage(database, chosen, keep, lock_timeout)
+            revisions, files, size, held = collect_garbage(database, chosen, keep, lock_timeout)
             dropped = f"{plural(revisions, 'revision')} and {plural(files, 'file')}"
             output.write(f"Dropped {dropped} ({plural(size, 'byte')}).\n")
+            if held:
+                output.warn(
+                    f"{plural(held, 'more revision')} and their old values stay while a rollback "
+                    "holds. Once the branch has been deployed, run this again.",
+                    "kept-for-rollback",
+                )
         if expires:
             dropped = _runs_and_conversations(*drop_expired(database, expiry, spared))
             others = f" Those of {plural(len(spared), 'other project')} stay." if spared else ""

@@ -63,11 +63,11 @@ class Applier:
             # `sync` has just fetched its commit, so the branch itself has gone back to it.
             if is_older and not plan.changes and self.provenance.origin != "sync":
                 return Applied(plan, None)
-            revision = self._write(transaction, plan)
+            revision = self._write(transaction, plan, older=is_older)
             self.progress("Committing")
         return Applied(plan, revision)
 
-    def _write(self, transaction: Transaction, plan: Plan) -> int | None:
+    def _write(self, transaction: Transaction, plan: Plan, *, older: bool) -> int | None:
         schema.upgrade(transaction)
         known = plan.desired.deployment(plan.state.deployments)
         was = known or Deployment(uuid4().hex, plan.desired.project)
@@ -78,7 +78,7 @@ class Applier:
         if now != known:
             save_deployment(transaction, now, is_new=known is None)
         if entries:
-            history.add_revision(transaction, now, plan, entries, self.provenance)
+            history.add_revision(transaction, now, plan, entries, self.provenance, older=older)
         if checked := plan.desired.checkout.checked:
             partial = not plan.desired.whole
             history.save_members(transaction, tables.checked, now, checked, keep_others=partial)

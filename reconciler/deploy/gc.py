@@ -1,12 +1,14 @@
 """Dropping the old part of history, and the file contents that only it needed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reconciler.deploy.overwrites import holding_rollbacks
 from reconciler.deploy.revisions import ProjectHistory, read_history
+from reconciler.model.data import differing, to_data, value_at, with_value
 from reconciler.model.history import Entry
-from reconciler.model.kinds import Spec, files_of
+from reconciler.model.kinds import Function, Spec, files_of
+from reconciler.model.secrets.names import MASK
 from reconciler.model.secrets.settings import masked
 from reconciler.store import contents, forms, history, schema
 from reconciler.store.database import Database
@@ -21,6 +23,7 @@ class Collected(NamedTuple):
     revisions: int = 0
     files: int = 0
     bytes: int = 0
+    held: int = 0  # revisions that were kept only because a rollback holds
 
 
 def count_droppable(database: Database, projects: Projects, keep: int) -> int:
@@ -43,7 +46,9 @@ def collect_garbage(
             return Collected()
         schema.upgrade(transaction)
         dropped = sum(_shorten(transaction, past, keep) for past in chosen)
-        return Collected(dropped, *contents.drop_all_but(transaction, _needed_files(transaction)))
+        files, size = contents.drop_all_but(transaction, _needed_files(transaction))
+    kept = (past.deployment.revision - _first_kept(past, keep) + 1 for past in chosen)
+    return Collected(dropped, files, size, sum(max(0, count - keep) for count in kept))
 
 
 def spared_projects(database: Database, projects: Projects) -> list[str]:
@@ -60,8 +65,8 @@ def _histories(transaction: Transaction, projects: Projects) -> list[ProjectHist
 
 
 def _first_kept(past: ProjectHistory, keep: int) -> int:
-    """A rollback that holds stays, with the revision that it undid, since it says what is held."""
-    holding = (r.number - 1 for r in holding_rollbacks(past.deployment, past.revisions))
+    """A rollback that holds stays, with all that it undid, since they say what is held."""
+    holding = (r.restores or 0 for r in holding_rollbacks(past.deployment, past.revisions))
     oldest = past.revisions[0].number if past.revisions else 1
     return max(oldest, min((past.deployment.revision - keep + 1, *holding)))
 
@@ -76,11 +81,28 @@ def _shorten(transaction: Transaction, past: ProjectHistory, keep: int) -> int:
 def _without_past(entry: Entry) -> Entry:
     """No rollback can undo the oldest revision, so it keeps only what showing it takes."""
 
-    def shown(spec: Spec | None) -> Spec | None:
-        return spec and forms.open_spec(spec.kind, masked(spec), forms.VERSION)
-
     change = entry.change
+    after = to_data(change.after) if change.after else {}
+
+    def shown(spec: Spec | None) -> Spec | None:
+        """Any text that was replaced may be a secret, whether or not it looks like one."""
+        if spec is None or isinstance(spec, Function):  # its old files are dropped instead
+            return spec
+        data = masked(spec)
+        for path in differing(to_data(spec), after):
+            if (old := value_at(data, path)) is not None:
+                data = with_value(data, path, _without_text(old))
+        return forms.open_spec(spec.kind, data, forms.VERSION)
+
     return Entry(change._replace(before=shown(change.before), applied=shown(change.applied)), None)
+
+
+def _without_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_text, value))
+    return MASK if isinstance(value, str) and value else value
 
 
 def _needed_files(transaction: Transaction) -> set[str]:

@@ -48,7 +48,7 @@ def _outside_applies(
             break
         if revision.restores is not None:
             continue
-        commit = None if revision.dirty else revision.commit
+        commit = None if revision.dirty or revision.older else revision.commit
         if revision.origin == "command" and not (commit and on_branch(commit)):
             outside.add(revision.number)
         elif revision.whole:

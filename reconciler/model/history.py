@@ -73,6 +73,7 @@ class Revision:
     summary: Mapping[str, int]
     origin: Origin
     subject: str | None
+    older: bool  # whether it went back from the deployed commit to an earlier one
 
     @property
     def deploys_files(self) -> bool:

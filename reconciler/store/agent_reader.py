@@ -8,13 +8,11 @@ import sqlalchemy as sa
 
 from reconciler.model.kinds import Agent, of_type
 from reconciler.model.release import Release
-from reconciler.model.state import State
 from reconciler.store.database import Database
 from reconciler.store.excerpts import read_excerpt
 from reconciler.store.fingerprints import Fingerprint
 from reconciler.store.reader import read_state
-from reconciler.store.releases import _label, _read_contents
-from reconciler.store.resolutions import StoredResolutions
+from reconciler.store.releases import release_of
 from reconciler.store.runs import storable
 from reconciler.store.tables import resources
 from reconciler.store.transaction import DatabaseError, Transaction
@@ -95,21 +93,3 @@ class AgentReader:
         columns = {agents: ("id", "name", "description", "status")}
         fingerprint = Fingerprint.of(transaction, {agents: sa.true()}, columns)
         return replace(release_of(self._database, state), specs=specs), fingerprint
-
-
-def release_of(database: Database, state: State) -> Release:
-    return Release(
-        label=_label(state.deployments.values()),
-        origin=str(database.location),
-        specs=state.specs,
-        ids={address: row.id for address, row in state.rows.items()},
-        read_contents=partial(_read_contents, database),
-        is_deployed=True,
-        resolutions=StoredResolutions(database),
-        revisions={
-            address: state.deployments[row.owner].revision
-            for address, row in state.rows.items()
-            if row.record and row.owner in state.deployments
-        },
-        never_applied=frozenset(address for address, row in state.rows.items() if not row.record),
-    )

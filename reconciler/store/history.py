@@ -21,6 +21,8 @@ def add_revision(
     plan: Plan,
     entries: Sequence[Entry],
     provenance: Provenance,
+    *,
+    older: bool,
 ) -> None:
     rollback = plan.desired.rollback
     row = {
@@ -37,6 +39,7 @@ def add_revision(
         "entries": forms.history_text(entries),
         "origin": provenance.origin,
         "subject": provenance.subject,
+        "older": older,
     }
     transaction.connection.execute(tables.revisions.insert(), row)
 
@@ -58,6 +61,7 @@ def read_revisions(transaction: Transaction, deployment: Deployment) -> list[Rev
             summary=json.loads(row.summary),
             origin=row.origin or forms.origin_in(row.actor),
             subject=row.subject,
+            older=bool(row.older),
         )
         for row in transaction.rows(tables.revisions, query.order_by(_revisions.number))
     ]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 
 from reconciler.model.release import Release
-from reconciler.model.state import Deployment
+from reconciler.model.state import Deployment, State
 from reconciler.store.contents import read_contents
 from reconciler.store.database import Database
 from reconciler.store.reader import current_state
@@ -13,7 +13,10 @@ from reconciler.store.resolutions import StoredResolutions
 
 def live_release(database: Database) -> Release:
     """The rows as they are now, whoever wrote them. File contents are read when they are needed."""
-    state = current_state(database)
+    return release_of(database, current_state(database))
+
+
+def release_of(database: Database, state: State) -> Release:
     return Release(
         label=_label(state.deployments.values()),
         origin=str(database.location),

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 # Every schema version, oldest first. Each is a file in migrations/versions.
-VERSIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
+VERSIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
 
 metadata = sa.MetaData()
 
@@ -74,6 +74,7 @@ revisions = sa.Table(
     sa.Column("entries", sa.Text, nullable=False),
     _added("0003", "origin"),
     _added("0003", "subject"),
+    _added("0007", "older", sa.Boolean),
 )
 
 

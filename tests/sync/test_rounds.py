@@ -95,6 +95,17 @@ def test_an_outside_write_is_overwritten_only_with_self_heal(repo, write):
     assert (repo.specs(), status(repo)["ok"]) == (wanted, True)
 
 
+def test_going_back_to_an_older_commit_by_hand_is_an_outside_write(repo):
+    repo.ok(*repo.sync)
+    define(repo, greeter=BAD)
+    repo.commit()
+    repo.ok(*repo.sync)
+    repo.git("switch", "--detach", "HEAD~")
+    repo.apply("--allow-older-commit")
+    repo.git("switch", "main")
+    assert refused(repo) == "drift"
+
+
 def test_a_hotfix_that_reaches_the_branch_is_no_longer_an_outside_write(repo):
     repo.ok(*repo.sync)
     define(repo, greeter=BAD)

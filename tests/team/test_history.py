@@ -2,6 +2,7 @@
 
 from tests.support.documents import agent, code, mcp, project, skill
 from tests.support.terminal import Typing
+from tests.support.workspace import codes
 from tests.team.shop import define, edit_by_hand, revisions
 
 
@@ -98,7 +99,8 @@ def test_gc_drops_old_revisions_and_only_the_contents_that_nothing_needs(shop):
 def test_gc_leaves_no_trace_of_a_secret_that_has_left_the_files(shop):
     secret = "hunter2-hunter2"
     for key in (secret, "${env:KEY}"):
-        define(shop, key, crm=mcp("crm", config={"headers": {"X-Key": key}}))
+        server = mcp("crm", url=f"http://crm/{key}/sse", config={"headers": {"X-Key": key}})
+        define(shop, key, crm=server, old=skill("old", description=key) if key == secret else None)
         shop.apply()
     assert secret in str(shop.dump())
     shop.ok("gc", "--keep", 1)
@@ -107,14 +109,15 @@ def test_gc_leaves_no_trace_of_a_secret_that_has_left_the_files(shop):
 
 
 def test_gc_asks_at_a_terminal_and_keeps_a_rollback_that_holds(shop):
-    define(shop, "bad")
-    shop.apply()
-    roll_back(shop, 1)
+    for result in ("good", "bad"):
+        define(shop, result)
+        shop.apply()
+    roll_back(shop, 2)
     define(shop, "bad", greeter={"description": "New"})
     shop.apply("--target", "agent.greeter")
     assert shop.refusals("gc", "--keep", 1, stdin=Typing("no")) == ["not-approved"]
-    shop.ok("gc", "--keep", 1, stdin=Typing("yes"))
-    assert [revision["revision"] for revision in revisions(shop)] == [2, 3, 4]
+    assert codes(shop.ok("gc", "--keep", 1, stdin=Typing("yes")).err) == ["kept-for-rollback"]
+    assert [revision["revision"] for revision in revisions(shop)] == [2, 3, 4, 5]
     assert shop.refusals("apply", "--auto-approve") == ["undoes-rollback"]
 
 
