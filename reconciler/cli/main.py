@@ -11,6 +11,7 @@ import typer
 
 from reconciler.cli import (
     agents,
+    chat,
     compatibility,
     deploying,
     doctor,
@@ -88,7 +89,7 @@ app.command("list", cls=Command, rich_help_panel="Inspect")(inspecting.list_reso
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
 _panel("Inspect", runs.runs, runs.stats)
 _group("Run", "run", "Serve what is deployed.", agent=agents.run_agent)
-_panel("Run", agents.chat, functions.call, functions.test, functions.trigger)
+_panel("Run", chat.chat, functions.call, functions.test, functions.trigger)
 app.command("eval", cls=evals.EvalCommand, rich_help_panel="Run")(evals.evaluate)
 _group(
     "As in WowBits and Weni",

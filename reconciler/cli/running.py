@@ -11,6 +11,8 @@ from reconciler.model.errors import WowbitsError
 if TYPE_CHECKING:
     from reconciler.store.location import Location
 
+DATABASE_PATIENCE = 15  # seconds to wait on a connection that has gone silent
+
 
 def locate_and_load_dotenv(db: str | None) -> "Location":
     """Call this before importing the model libraries, which read variables as they load."""
