@@ -6,13 +6,13 @@ from typing import Protocol
 
 from google.genai import types
 
-from reconciler.chat.router import Router
 from reconciler.model.errors import WowbitsError
 from reconciler.model.release import ReadRelease
 from reconciler.runtime.agents.approvals import ApprovalRequest, answer_with
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.dialogue import Dialogue
 from reconciler.runtime.agents.host import Host
+from reconciler.runtime.router import Router
 
 HELP = "@help"
 _HOW = "Begin a message with @NAME to pick an agent. Otherwise its words decide."

@@ -16,13 +16,13 @@ from textual.widgets.option_list import Option
 
 from reconciler.chat.conversation import HELP, Chat, is_goodbye
 from reconciler.chat.message_input import Mentions, MessageInput
-from reconciler.chat.router import summary
 from reconciler.chat.text import escaped, using_line
 from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import Agent
 from reconciler.model.release import ReadRelease
 from reconciler.runtime.agents.approvals import ApprovalRequest
 from reconciler.runtime.agents.host import Host
+from reconciler.runtime.router import summary
 from reconciler.store.location import Location
 
 _STYLE = """

@@ -102,3 +102,34 @@ class Release:
 
 # Returns the release that a new message should get. It may block, so call it in a thread.
 ReadRelease = Callable[[], Release]
+
+
+class AgentSource(Protocol):
+    """Where a server finds its agents as they are now. Methods block, and suit any thread."""
+
+    def listing(self) -> Release:
+        """Every agent, with at least what it takes to list agents and to route a message."""
+
+    def named(self, name: str) -> Release:
+        """All that running the agent takes. Raises `WowbitsError` if there is no such agent."""
+
+    def with_id(self, agent_id: str) -> Release | None:
+        """As `named`, whatever the agent is called by now. None if it has been deleted."""
+
+
+@dataclass(frozen=True)
+class WholeReleases:
+    """An `AgentSource` that reads everything for each question, as suits a working tree."""
+
+    read: ReadRelease
+
+    def listing(self) -> Release:
+        return self.read()
+
+    def named(self, name: str) -> Release:
+        (release := self.read()).get(Agent, name)
+        return release
+
+    def with_id(self, agent_id: str) -> Release | None:
+        release = self.read()
+        return release if release.name_of(Agent, agent_id) else None

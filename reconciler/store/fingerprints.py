@@ -69,7 +69,7 @@ def _once_created(transaction: Transaction, table: sa.Table) -> sa.Select[Any]:
 
 def _digest(transaction: Transaction, lines: sa.Subquery) -> sa.Select[Any]:
     if transaction.is_postgres:
-        in_order = aggregate_order_by(sa.literal_column("''"), lines.c.line.collate("C"))
+        in_order: Any = aggregate_order_by(sa.literal_column("''"), lines.c.line.collate("C"))
         text = sa.func.coalesce(sa.func.string_agg(lines.c.line, in_order), "")
         return sa.select(sa.func.encode(sa.func.sha256(sa.func.textsend(text)), "hex"))
     # SQLite reads unchanged rows in the same order. If it did not, they would only be read again.

@@ -2,9 +2,9 @@
 
 import pytest
 
-from reconciler.chat.router import Router
 from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import Agent
+from reconciler.runtime.router import Router
 from tests.chat.team import DOCS, REVIEW, TEAM, specialist
 from tests.runtime.servers import deploy
 from tests.support.documents import project

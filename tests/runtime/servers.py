@@ -10,17 +10,18 @@ import httpx
 from anyio.from_thread import start_blocking_portal
 
 from reconciler.runtime.agents.steps import SPEAKER
-from reconciler.runtime.serving.app import open_app
+from reconciler.runtime.serving.app import Service, open_app
+from reconciler.runtime.serving.log import ServerLog
+from reconciler.store.agent_reader import AgentReader
 from reconciler.store.database import Database
 from reconciler.store.location import locate
-from reconciler.store.releases import live_release
 from tests.runtime.remote import PATIENCE
 from tests.support.documents import project
 
 
 class Client:
-    def __init__(self, request, app, warnings):
-        self.request, self.app, self.warnings = request, app, warnings
+    def __init__(self, request, app, warnings, log=()):
+        self.request, self.app, self.warnings, self.log = request, app, warnings, log
 
     def post(self, text, *, path="/run", user="u1", session="s1", headers=None, **fields):
         message = {"role": "user", "parts": [{"text": text}]}
@@ -57,14 +58,26 @@ def deploy(workspace, *documents, functions=(), flags=()):
     workspace.apply(*flags)
 
 
+def service_of(database, names, write=print, web=False):
+    source, log = AgentReader(database), ServerLog(write)
+    return Service(source, database, log, names, web, hidden_database=database.location)
+
+
 @contextmanager
 def in_this_process(workspace, name="desk", *, web=False, token=None, patience=None):
-    """The whole application but its socket, which saves importing ADK for each test."""
-    warnings = []
+    """The whole application but its socket, which saves importing ADK for each test.
+
+    Without a name, it serves every agent.
+    """
+    warnings, entries = [], []
+
+    def write(entry):
+        entries.append(entry)
+        if entry.text and entry.event != "tool":
+            warnings.append(entry.text)
+
     database = Database(locate(workspace.url, None), patience=patience)
-    opening = open_app(
-        partial(live_release, database), database, name, web=web, token=token, warn=warnings.append
-    )
+    opening = open_app(service_of(database, [name] if name else (), write, web), token)
     with (
         database,
         start_blocking_portal() as portal,
@@ -75,7 +88,7 @@ def in_this_process(workspace, name="desk", *, web=False, token=None, patience=N
         def request(*arguments, **options):
             return portal.call(partial(http.request, *arguments, **options))
 
-        yield Client(request, name, warnings)
+        yield Client(request, name, warnings, entries)
 
 
 @contextmanager
@@ -93,4 +106,4 @@ def as_a_process(workspace, *arguments, name="desk", env=None):
             process.send_signal(signal.SIGTERM)
             out, err = process.communicate(timeout=PATIENCE)
     assert (process.returncode, out) == (0, ""), err
-    client.warnings += err.splitlines()
+    client.warnings += [line for line in err.splitlines() if " info message " not in line]

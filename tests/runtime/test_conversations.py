@@ -96,7 +96,11 @@ def test_tables_of_an_older_adk_are_not_touched(workspace, model, serve):
 
     after = workspace.dump()
     changed = {table for table in after if after[table] != before.get(table)}
-    assert changed == {"reconciler_conversations", "reconciler_conversation_events"}
+    assert changed == {
+        "reconciler_conversations",
+        "reconciler_conversation_events",
+        "reconciler_runs",
+    }
 
 
 def test_any_text_is_stored_as_it_came(workspace, model, serve):

@@ -4,7 +4,6 @@ import asyncio
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import httpx
 import pytest
@@ -22,10 +21,9 @@ from reconciler.runtime.serving import server as serving
 from reconciler.runtime.serving.drawing import drawing_of
 from reconciler.store.database import Database
 from reconciler.store.location import locate
-from reconciler.store.releases import live_release
 from tests.runtime.refunds import Ledger
 from tests.runtime.remote import PATIENCE, call
-from tests.runtime.servers import Client, deploy
+from tests.runtime.servers import Client, deploy, service_of
 from tests.support.documents import agent, skill, tool
 from tests.support.relay import relay_to
 
@@ -112,8 +110,8 @@ def test_a_reply_that_outlasts_the_shutdown_ends_with_an_error(
     responses, started, main_loop = [], [], uvicorn.Server.main_loop
     monkeypatch.setattr(uvicorn.Server, "main_loop", lambda s: started.append(s) or main_loop(s))
 
-    def send_and_stop(greeting):
-        with httpx.Client(base_url=greeting.split()[-1], timeout=PATIENCE) as http:
+    def send_and_stop(url):
+        with httpx.Client(base_url=url, timeout=PATIENCE) as http:
             with ThreadPoolExecutor() as pool:
                 sent = pool.submit(Client(http.request, "desk", []).post, "Refund 7")
                 ledger.wait_for("7")
@@ -122,14 +120,12 @@ def test_a_reply_that_outlasts_the_shutdown_ends_with_an_error(
 
     clients = []
 
-    def announce(greeting):
-        clients.append(threading.Thread(target=send_and_stop, args=[greeting]))
+    def announce(url):
+        clients.append(threading.Thread(target=send_and_stop, args=[url]))
         clients[0].start()
 
     with Database(locate(shop.url, None)) as database:
-        where = {"web": False, "address": "127.0.0.1", "port": 0}
-        read = partial(live_release, database)
-        asyncio.run(serving.serve(read, database, "desk", **where, announce=announce, warn=print))
+        asyncio.run(serving.serve(service_of(database, ["desk"]), "127.0.0.1", 0, announce))
     clients[0].join()
 
     assert responses[0].status_code == 503 and "The server stopped" in responses[0].text

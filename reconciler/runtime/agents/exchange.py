@@ -18,6 +18,7 @@ from reconciler.runtime.agents.endings import Ending, Verdict
 from reconciler.runtime.agents.settings import ModelSettings, unsupported
 from reconciler.runtime.agents.tool_schemas import adapted
 from reconciler.runtime.agents.unicode import well_formed
+from reconciler.runtime.notices import Notice
 
 # What could make another request succeed.
 Remedy = Literal["wait", "shorten", "simplify", "correct"]
@@ -83,7 +84,8 @@ class Exchange(LiteLLMClient):
         self._was_sent = True
         # ADK removes some settings, as it does beside Claude's extended thinking.
         for key in sorted(self._settings.arguments.keys() - kwargs.keys()):
-            self._warn_once(f"{self._settings.node}: {unsupported(model, key)}")
+            text = f"{self._settings.node}: {unsupported(model, key)}"
+            self._warn_once(Notice("setting-not-sent", text))
         messages = well_formed(messages)
         calling = (message for message in messages if message.get("tool_calls"))
         for message, blocks in zip(calling, self._blocks_to_send, strict=True):

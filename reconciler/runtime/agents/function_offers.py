@@ -22,6 +22,7 @@ from reconciler.runtime.functions import (
     ToolError,
     function_tool,
 )
+from reconciler.runtime.notices import Notice
 
 LOADING_PATIENCE = 5.0  # seconds from a function's first use during which messages wait for it
 _CONTACT_FIELDS = "weni_contact_fields"  # in the session's state
@@ -83,7 +84,7 @@ class FunctionOffers:
             return await self._runner.declare(tool)
         except Exception as error:
             # The agent's other tools still work, and a call of this one tells the model why not.
-            self._warn_once(f"{tool.address} cannot be used: {error}")
+            self._warn_once(Notice("tool-unusable", f"{tool.address} cannot be used: {error}"))
             return None
 
     async def _call(

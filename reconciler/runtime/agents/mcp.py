@@ -19,6 +19,7 @@ from reconciler.runtime.agents.env_references import resolve
 from reconciler.runtime.agents.mcp_connection import Connection, endpoint_of
 from reconciler.runtime.agents.tools import CallStatus
 from reconciler.runtime.idle import IdleLimits
+from reconciler.runtime.notices import Notice
 
 OPTIONAL_PATIENCE = 10.0  # seconds that a message waits for an optional server to list its tools
 # With these a server rejects a call. Any other error may come from a proxy or a lost connection.
@@ -71,7 +72,8 @@ class McpServer:
             advice = "Check that the server runs, and its address and credentials."
             raise WowbitsError(f"{problem} {advice}", code="mcp-unreachable")
         if not self._is_down:
-            self._warn(f"{problem} It is optional, so agents answer without its tools for now.")
+            text = f"{problem} It is optional, so agents answer without its tools for now."
+            self._warn(Notice("mcp-unavailable", text))
         self._is_down = True
         return None
 

@@ -19,6 +19,7 @@ from reconciler.runtime.agents.report import TokenCount
 from reconciler.runtime.agents.settings import ModelSettings
 from reconciler.runtime.agents.steps import text_of
 from reconciler.runtime.apm import Trace
+from reconciler.runtime.notices import Notice
 
 FIRST_WAIT = 0.5  # seconds before the first retry; each further wait is twice as long
 _LONGEST_WAIT = 60.0
@@ -88,17 +89,20 @@ class Model:
                 yield LlmResponse(content=types.ModelContent("\n\n"), partial=True)
         if refusal:
             self._accepted = conversation.history
-            self._warn(f"A shorter or plainer conversation was sent after this: {refusal}")
+            text = f"A shorter or plainer conversation was sent after this: {refusal}"
+            self._warn(Notice("conversation-reduced", text))
         if not (reply.content and reply.content.parts):
-            self._warn(f"The model {self.model} of {self._settings.node} gave an empty reply.")
+            text = f"The model {self.model} of {self._settings.node} gave an empty reply."
+            self._warn(Notice("empty-reply", text))
         yield reply
 
     async def exchange(
         self, request: LlmRequest, stream: bool
     ) -> AsyncGenerator[LlmResponse, None]:
         """Every request to a provider is made here."""
-        exchange = Exchange(self._settings, self._warn_once)
-        with self._trace.model(self.model, str(self._settings.node)) as span:
+        settings = self._settings
+        exchange = Exchange(settings, self._warn_once)
+        with self._trace.model(self.model, settings.provider, str(settings.node)) as span:
             try:
                 async with aclosing(exchange.replies(request, stream)) as replies:
                     async for reply in replies:

@@ -16,7 +16,10 @@ def cost_of(tokens: Iterable[TokenCount]) -> float | None:
         if count.model not in litellm.model_cost and name not in litellm.model_cost:
             return None
         try:
-            total += sum(litellm.cost_per_token(count.model, count.input, count.output))
+            cost = sum(litellm.cost_per_token(count.model, count.input, count.output))
         except Exception:  # it is listed for another provider; LiteLLM raises a plain Exception
             return None
+        if not cost:  # the list has 0 for a price that it lacks, and a reply for uncounted tokens
+            return None
+        total += cost
     return total

@@ -1,6 +1,7 @@
 """What came of one message, as plain values."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -27,6 +28,8 @@ class RunReport:
     """It grows while the run lasts. After an approval, it covers only what was done since."""
 
     id: str = field(default_factory=lambda: str(uuid4()))
+    began: datetime = field(default_factory=lambda: datetime.now(UTC))
+    invocation: str | None = None  # ADK's id of the turn, once the message is stored
     answer: str | None = None  # the final answer alone; None if the run failed or is waiting
     waiting: list[ApprovalRequest] = field(default_factory=list)
     failure: BaseException | None = None

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 
 from google.adk.agents.invocation_context import InvocationContext
@@ -19,6 +19,7 @@ from reconciler.runtime.agents.report import RunReport
 from reconciler.runtime.agents.steps import ASKS
 from reconciler.runtime.agents.tasks import Paused
 from reconciler.runtime.agents.turn import Turn
+from reconciler.runtime.notices import current_run_id
 
 
 class Run:
@@ -30,8 +31,12 @@ class Run:
         message: Message,
         sessions: BaseSessionService,
         open_turn: Callable[[Journal], AbstractAsyncContextManager[Turn]],
+        report: RunReport,
+        ended: Callable[[], Awaitable[None]],  # awaited before the client hears of the end
     ) -> None:
-        self.report = RunReport()
+        self.report = report
+        self._ended = ended
+        self._has_ended = False
         self._app_name = app_name
         self._message = message
         self._sessions = sessions
@@ -58,7 +63,7 @@ class Run:
 
     def stop(self, reason: WowbitsError | None = None) -> None:
         """Begin nothing more. Tools that are running finish, and their results are stored."""
-        if not self.task.done() and not self.report.failure:
+        if not self._has_ended and not self.report.failure:
             self.report.failure = reason or WowbitsError(
                 "The client stopped this message.", code="stopped"
             )
@@ -68,6 +73,7 @@ class Run:
 
     async def _run(self) -> None:
         began, message = time.monotonic(), self._message
+        current_run_id.set(self.report.id)
         try:
             await self._check_that_it_is_awaited()
             runner = ConcurrentRunner(
@@ -88,8 +94,11 @@ class Run:
         except Exception as error:
             self.report.failure = self.report.failure or error
         finally:
-            self.report.seconds = time.monotonic() - began
-            self._for_client.put_nowait(None)
+            self.report.seconds, self._has_ended = time.monotonic() - began, True
+            try:
+                await self._ended()
+            finally:
+                self._for_client.put_nowait(None)
 
     async def _check_that_it_is_awaited(self) -> None:
         """Store no answer that cannot count. Of two that come at once, `_take_up` picks one."""
@@ -104,6 +113,7 @@ class Run:
 
     async def _take_up(self, context: InvocationContext) -> None:
         """ADK's runner has stored the message, which is now the last of the session's events."""
+        self.report.invocation = context.invocation_id
         decided: Mapping[str, bool] = {}
         if self._message.decisions:
             approvals = Approvals.of(context.session.events)
@@ -139,7 +149,7 @@ class Run:
         async with self._open_turn(journal) as turn:
             try:
                 return await turn.answer()
-            except Paused as pause:  # caught here, or the trace would show it as a failure
+            except Paused as pause:
                 return pause
 
     async def _ask(self, journal: Journal, pause: Paused) -> None:

@@ -65,6 +65,7 @@ class ModelSettings:
     dialect: Dialect
     retries: int  # after a failure that may pass
     most_tools: int | None
+    provider: str  # as LiteLLM names it
 
     def check_tool_count(self, count: int) -> None:
         """Raises `WowbitsError` if the provider would refuse every request with so many tools."""
@@ -122,7 +123,15 @@ def model_settings(node: Address, spec: Node) -> ModelSettings:
     said = tuple(f"{node}: {note}" for note in notes)
     most_tools = provider.most_tools(arguments)
     return ModelSettings(
-        node, config.model, arguments, said, resolved, provider.dialect, retries, most_tools
+        node,
+        config.model,
+        arguments,
+        said,
+        resolved,
+        provider.dialect,
+        retries,
+        most_tools,
+        provider.name,
     )
 
 
@@ -172,7 +181,7 @@ class _Provider:
 
     def __init__(self, node: Address, model: str, named: str | None) -> None:
         try:
-            self._model, self._name, *_ = litellm.get_llm_provider(model, named)
+            self._model, self.name, *_ = litellm.get_llm_provider(model, named)
         except BadRequestError:
             raise WowbitsError(
                 f'{node} has the model "{model}", whose provider is not known. '
@@ -181,27 +190,27 @@ class _Provider:
             ) from None
         facts = litellm.model_cost.get(model) or litellm.model_cost.get(self._model) or {}
         # A model that the user hosts has the limits that the user gave it.
-        hosted = self._name in ("ollama", "ollama_chat", "hosted_vllm", "lm_studio")
+        hosted = self.name in ("ollama", "ollama_chat", "hosted_vllm", "lm_studio")
         self.longest_reply: int | None = None if hosted else facts.get("max_output_tokens")
-        self._is_gemini = self._name in ("gemini", "vertex_ai") and "gemini" in self._model
-        self._is_claude = "claude" in self._model or self._name == "anthropic"
+        self._is_gemini = self.name in ("gemini", "vertex_ai") and "gemini" in self._model
+        self._is_claude = "claude" in self._model or self.name == "anthropic"
         self._window: int | None = facts.get("max_input_tokens")
-        self.stores_metadata = self._name in ("openai", "azure", "litellm_proxy")
+        self.stores_metadata = self.name in ("openai", "azure", "litellm_proxy")
 
     @property
     def dialect(self) -> Dialect:
-        if self._name == "bedrock":
+        if self.name == "bedrock":
             return "bedrock"
-        if self._name.startswith("ollama"):
+        if self.name.startswith("ollama"):
             return "ollama"
-        if self._is_claude and self._name in ("anthropic", "vertex_ai", "azure_ai"):
+        if self._is_claude and self.name in ("anthropic", "vertex_ai", "azure_ai"):
             return "anthropic"
-        return "gemini" if self._is_gemini or self._name == "gemini" else "openai"
+        return "gemini" if self._is_gemini or self.name == "gemini" else "openai"
 
     def most_tools(self, arguments: dict[str, Any]) -> int | None:
         """Another server that speaks OpenAI's protocol has its own limit, if any."""
         is_elsewhere = not self.longest_reply and arguments.keys() & {"api_base", "base_url"}
-        is_openai = self._name == "azure" or (self._name == "openai" and not is_elsewhere)
+        is_openai = self.name == "azure" or (self.name == "openai" and not is_elsewhere)
         return _MOST_OPENAI_TOOLS if is_openai else None
 
     def harm_of_default(self, key: str, beside: dict[str, Any]) -> str | None:
@@ -222,13 +231,13 @@ class _Provider:
 
     def takes(self, key: str, value: Any, beside: dict[str, Any]) -> bool:
         if key == "safety_settings":
-            return self._is_gemini or (self._name == "litellm_proxy" and "gemini" in self._model)
+            return self._is_gemini or (self.name == "litellm_proxy" and "gemini" in self._model)
         if key == "metadata":
             names_user = isinstance(value, dict) and value.keys() == {"user_id"}
-            return self.stores_metadata or (self._name == "anthropic" and names_user)
+            return self.stores_metadata or (self.name == "anthropic" and names_user)
         for keys, providers in _ACCESS.items():
             if key.startswith(keys):
-                return bool(self._name.startswith(providers))
+                return bool(self.name.startswith(providers))
         if key in _TRANSPORT or key in all_litellm_params:
             return key in _TRANSPORT
         if key not in DEFAULT_CHAT_COMPLETION_PARAM_VALUES:
@@ -243,7 +252,7 @@ class _Provider:
         standard = DEFAULT_CHAT_COMPLETION_PARAM_VALUES.keys() - {*_TRANSPORT, *all_litellm_params}
         return get_optional_params(
             self._model,
-            custom_llm_provider=self._name,
+            custom_llm_provider=self.name,
             allowed_openai_params=arguments.get("allowed_openai_params"),
             **{key: value for key, value in arguments.items() if key in standard},
         )

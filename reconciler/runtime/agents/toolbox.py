@@ -15,6 +15,7 @@ from reconciler.runtime.agents.tools import OfferedTool
 from reconciler.runtime.apm import Trace
 from reconciler.runtime.functions import FunctionRunner
 from reconciler.runtime.idle import IdleLimits
+from reconciler.runtime.notices import Notice
 
 if TYPE_CHECKING:
     from reconciler.runtime.agents.mcp import McpServers
@@ -67,9 +68,10 @@ class Toolbox:
             elif tool.type == MCP_SERVER:
                 remote[name] = tool
             else:
-                self._warn_once(
+                text = (
                     f"tool.{name} has type {tool.type}, which nothing can run, so it is left out."
                 )
+                self._warn_once(Notice("tool-unusable", text))
         async with self._remote(release, remote, trace) as remote_offers:
             offers = await asyncio.gather(
                 *(self._functions.offer(release, name, trace, patient) for name in functions)

@@ -26,6 +26,7 @@ from reconciler.runtime.agents.tasks import together
 from reconciler.runtime.agents.tools import CallResult, OfferedTool, named
 from reconciler.runtime.agents.transcript import Transcript, results_of, unfinished_skill
 from reconciler.runtime.functions import ToolError
+from reconciler.runtime.notices import Notice
 
 
 class Answer(NamedTuple):
@@ -139,7 +140,7 @@ class Turn:
             except ToolError as error:
                 result = CallResult.error("not_run", str(error))
             except ModelError as error:
-                self.warn(str(error))
+                self.warn(Notice(error.code, str(error)))
                 result = self._unfinished(call, str(error))
             else:
                 result = CallResult.of(answer.text)

@@ -4,8 +4,8 @@
         with trace.tool("find_order", traced=True, digest=digest):
             ...
 
-A trace is collected as it happens and exported when it ends, but only if a traced tool was
-called. It holds names, numbers and the kinds of errors: never a prompt, an argument, a result or
+A trace is collected as it happens and exported when it ends, but only if it is `wanted`. It
+holds names, numbers and the kinds of errors: never a prompt, an argument, a result or
 an error's message, which may quote any of those.
 """
 

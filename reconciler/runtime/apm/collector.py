@@ -17,7 +17,8 @@ def tracer_provider() -> TracerProvider | None:
             return None
         names = {
             SERVICE_NAME: os.environ.get("ELASTIC_APM_SERVICE_NAME") or "wowbits",
-            "deployment.environment": os.environ.get("ELASTIC_APM_ENVIRONMENT"),
+            "deployment.environment.name": os.environ.get("ELASTIC_APM_ENVIRONMENT"),
+            "deployment.environment": os.environ.get("ELASTIC_APM_ENVIRONMENT"),  # Elastic 8's name
         }
         resource = Resource.create({key: name for key, name in names.items() if name})
         provider = TracerProvider(

@@ -11,15 +11,19 @@ from opentelemetry.context import Context
 from opentelemetry.trace import StatusCode, Tracer, set_span_in_context
 
 from reconciler.runtime.apm.collector import tracer_provider
-from reconciler.runtime.apm.trace import Span, Trace
+from reconciler.runtime.apm.trace import Attributes, Span, Trace
+from reconciler.runtime.notices import Notice
 
 LAST_EXPORT_SECONDS = 2.0
 
-_NO_COLLECTOR = (
+_NO_COLLECTOR = Notice(
+    "no-collector",
     "APM is on for a tool, but no collector is named, so nothing is exported. "
-    "Set OTEL_EXPORTER_OTLP_ENDPOINT or ELASTIC_APM_SERVER_URL."
+    "Set OTEL_EXPORTER_OTLP_ENDPOINT or ELASTIC_APM_SERVER_URL.",
 )
-_NOT_DELIVERED = "The APM collector did not take some traces. Check its address and token."
+_NOT_DELIVERED = Notice(
+    "traces-dropped", "The APM collector did not take some traces. Check its address and token."
+)
 
 
 class Apm:
@@ -61,13 +65,18 @@ class Apm:
             with trace.root.timed():
                 yield trace
         finally:
-            if trace.wanted and self._provider:
-                tracer = self._provider.get_tracer("wowbits")
-                parent = _export(tracer, trace.root, Context(), revision) if agent else Context()
-                for span in trace.spans:
-                    _export(tracer, span, parent, revision)
-            elif trace.wanted:
-                self._warn_once(_NO_COLLECTOR)
+            self.export(trace, revision)
+
+    def export(self, trace: Trace, revision: int | None) -> None:
+        """Queue a trace that has ended, if it is wanted."""
+        if trace.wanted and self._provider:
+            tracer = self._provider.get_tracer("wowbits")
+            shared = trace.shared | {"wowbits.revision": revision}
+            parent = _export(tracer, trace.root, Context(), shared) if trace.agent else Context()
+            for span in trace.spans:
+                _export(tracer, span, parent, shared)
+        elif trace.wanted:
+            self._warn_once(_NO_COLLECTOR)
 
 
 class _Failures(logging.Handler):
@@ -79,8 +88,8 @@ class _Failures(logging.Handler):
         self._report()
 
 
-def _export(tracer: Tracer, span: Span, parent: Context, revision: int | None) -> Context:
-    attributes = span.attributes | {"wowbits.revision": revision, "error.type": span.error}
+def _export(tracer: Tracer, span: Span, parent: Context, shared: Attributes) -> Context:
+    attributes = span.attributes | shared | {"error.type": span.error}
     known = {key: value for key, value in attributes.items() if value is not None}
     exported = tracer.start_span(span.name, parent, span.kind, known, start_time=span.start)
     if span.error:

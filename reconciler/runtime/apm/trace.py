@@ -8,7 +8,23 @@ from typing import Self
 
 from opentelemetry.trace import SpanKind
 
+from reconciler.model.errors import WowbitsError
+from reconciler.model.runs import Run
+
 Attributes = dict[str, str | int | None]
+
+# From LiteLLM's names to those of OpenTelemetry's conventions, where they differ.
+_PROVIDERS = {
+    "azure": "azure.ai.openai",
+    "azure_ai": "azure.ai.inference",
+    "bedrock": "aws.bedrock",
+    "cohere_chat": "cohere",
+    "gemini": "gcp.gemini",
+    "mistral": "mistral_ai",
+    "vertex_ai": "gcp.vertex_ai",
+    "watsonx": "ibm.watsonx.ai",
+    "xai": "x_ai",
+}
 
 
 @dataclass
@@ -23,7 +39,8 @@ class Span:
     end: int | None = None
 
     def fail(self, error: BaseException) -> None:
-        self.error = self.error or getattr(error, "kind", type(error).__name__)
+        kind = error.code if isinstance(error, WowbitsError) else type(error).__name__
+        self.error = self.error or getattr(error, "kind", kind)
 
     @contextmanager
     def timed(self) -> Iterator[Self]:
@@ -41,9 +58,22 @@ class Trace:
 
     def __init__(self, agent: str | None) -> None:
         attributes = _operation("invoke_agent") | {"gen_ai.agent.name": agent}
-        self.root = Span(f"invoke_agent {agent}", attributes, SpanKind.SERVER)
+        self.agent = agent
+        self.root = Span(f"invoke_agent {agent}", attributes)
         self.spans: list[Span] = []
-        self.wanted = False  # it is exported only if a tool with APM on was called
+        self.shared: Attributes = {}  # of every span
+        self.wanted = False  # whether to export it, as after a call of a tool with APM on
+
+    def end_message(self, run: Run, failure: BaseException | None) -> None:
+        self.shared = {"gen_ai.conversation.id": run.conversation, "wowbits.run.id": run.id}
+        self.root.attributes |= {
+            "gen_ai.agent.id": run.agent_id,
+            "gen_ai.usage.input_tokens": run.input_tokens,
+            "gen_ai.usage.output_tokens": run.output_tokens,
+        }
+        self.root.end = time.time_ns()
+        if failure:
+            self.root.fail(failure)
 
     def tool(
         self, name: str, *, traced: bool, digest: str | None = None, server: str | None = None
@@ -51,6 +81,7 @@ class Trace:
         """Time a call of a function with that digest, or of a tool on that MCP server."""
         attributes = _operation("execute_tool") | {
             "gen_ai.tool.name": name,
+            "gen_ai.tool.type": "extension" if server else "function",
             "wowbits.function.digest": digest,
             "wowbits.mcp.server": server,
         }
@@ -60,8 +91,13 @@ class Trace:
             self.spans.append(span)
         return span.timed()
 
-    def model(self, model: str, caller: str) -> AbstractContextManager[Span]:
-        attributes = _operation("chat") | {"gen_ai.request.model": model, "wowbits.caller": caller}
+    def model(self, model: str, provider: str, caller: str) -> AbstractContextManager[Span]:
+        """`provider` is LiteLLM's name for it."""
+        attributes = _operation("chat") | {
+            "gen_ai.provider.name": _PROVIDERS.get(provider, provider),
+            "gen_ai.request.model": model,
+            "wowbits.caller": caller,
+        }
         span = Span(f"chat {model}", attributes, SpanKind.CLIENT)
         self.spans.append(span)
         return span.timed()

@@ -1,114 +1,90 @@
-"""ADK's web application, with its agent from a release and its conversations in a database."""
+"""The web application of `serve`, `run agent` and `dev`."""
 
 import asyncio
-import os
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
-from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse
-from google.adk.artifacts import InMemoryArtifactService
-from google.adk.auth.credential_service.in_memory_credential_service import (
-    InMemoryCredentialService,
-)
-from google.adk.cli.api_server import ApiServer
-from google.adk.cli.dev_server import DevServer
-from google.adk.evaluation.local_eval_set_results_manager import LocalEvalSetResultsManager
-from google.adk.evaluation.local_eval_sets_manager import LocalEvalSetsManager
-from google.adk.memory import InMemoryMemoryService
+from fastapi import FastAPI
 
 from reconciler.model.errors import WowbitsError
-from reconciler.model.release import ReadRelease
-from reconciler.runtime.agents.approvals import NotWaiting
-from reconciler.runtime.agents.blueprint import Blueprint
+from reconciler.model.kinds import Agent
+from reconciler.model.release import AgentSource
 from reconciler.runtime.agents.host import Host
-from reconciler.runtime.agents.message import BadRequest, TooLarge
+from reconciler.runtime.notices import Notice
 from reconciler.runtime.serving import web_ui
 from reconciler.runtime.serving.access import RequireToken
+from reconciler.runtime.serving.adk_api import adk_app
+from reconciler.runtime.serving.errors import adk_response
+from reconciler.runtime.serving.intake import Intake
 from reconciler.runtime.serving.left_out import leave_out
 from reconciler.runtime.serving.limits import LimitRequestSize
-from reconciler.runtime.serving.runner import RequestRunner
-from reconciler.runtime.serving.served import ServedAgent
+from reconciler.runtime.serving.log import ServerLog
+from reconciler.runtime.serving.served import ServedAgents
 from reconciler.runtime.serving.sessions import SessionService
 from reconciler.store.conversations import ConversationStore
 from reconciler.store.database import Database
+from reconciler.store.location import Location
+from reconciler.store.run_log import RunLog
 
-_STATUSES = ((TooLarge, 413), (BadRequest, 400), (NotWaiting, 409))
+
+@dataclass(frozen=True)
+class Service:
+    """What a server offers, and where it keeps things."""
+
+    source: AgentSource
+    conversations: Database
+    log: ServerLog
+    names: Sequence[str] = ()  # the agents to serve; all of them if there are none
+    web: bool = False  # whether to serve ADK's web UI
+    logs_runs: bool = True  # in the database of the conversations
+    hidden_database: Location | None = None  # no function gets a variable that opens it
 
 
 @asynccontextmanager
-async def open_app(
-    read_release: ReadRelease,
-    database: Database,
-    name: str,
-    *,
-    web: bool,
-    token: str | None,
-    warn: Callable[[str], None],
-) -> AsyncIterator[FastAPI]:
-    """The application for an agent, whose conversations are kept in `database`.
+async def open_app(service: Service, token: str | None) -> AsyncIterator[FastAPI]:
+    """Raises `WowbitsError` if an agent that is named is missing, or none of those can answer."""
+    log, database = service.log, service.conversations
 
-    What would fail every message is raised here instead.
-    """
-    with TemporaryDirectory() as scratch:
-        async with Host(warn, hidden_database=database.location) as host:
-            blueprint = Blueprint.of(await asyncio.to_thread(read_release), name)
-            await host.prepare(blueprint)
-            store = ConversationStore(database)
-            store.prepare()
-            served = ServedAgent(read_release, blueprint)
-            server = _server(host, served, SessionService(store, served.id_of), web, scratch)
-            with _otel_variables_hidden():
-                app = server.get_fast_api_app(
-                    web_assets_dir=str(web_ui.ASSETS) if web else None,
-                    # On loopback ADK refuses other Host headers, which a proxy may send.
-                    bind_host="0.0.0.0" if token else "127.0.0.1",
-                )
-            app.add_exception_handler(WowbitsError, _error_response)
-            app.add_middleware(LimitRequestSize)
-            app.state.host = host
-            leave_out(app)
-            if web:
-                web_ui.keep_local(app)
-            if token:
-                app.add_middleware(RequireToken, token=token)
-            yield app
+    def unlogged(text: str) -> None:
+        log.warn(Notice("runs-not-logged", text))
+
+    async with AsyncExitStack() as stack:
+        scratch = stack.enter_context(TemporaryDirectory())
+        run_log = stack.enter_context(RunLog(database, unlogged)) if service.logs_runs else None
+        host = Host(log.warn, hidden_database=service.hidden_database, run_log=run_log)
+        host.observers.append(log.ended)
+        await stack.enter_async_context(host)
+        agents = ServedAgents(service.source, service.names)
+        await _prepare(host, agents, service.names)
+        store = ConversationStore(database)
+        await asyncio.to_thread(store.prepare)
+        intake = Intake(host, agents, SessionService(store, agents.id_of), log)
+
+        app = adk_app(intake, scratch, web=service.web, any_host=token is not None)
+        app.add_exception_handler(WowbitsError, lambda _, error: adk_response(error))
+        app.add_middleware(LimitRequestSize)
+        app.state.host = host
+        leave_out(app)
+        if service.web:
+            web_ui.keep_local(app)
+        if token:
+            app.add_middleware(RequireToken, token=token)
+        yield app
 
 
-def _server(
-    host: Host, served: ServedAgent, sessions: SessionService, web: bool, scratch: str
-) -> ApiServer:
-    """`scratch` is an empty folder, for whatever ADK's developer tools want to write."""
-
-    class AdkServer(DevServer if web else ApiServer):  # type: ignore[misc]
-        async def get_runner_async(self, app_name: str) -> RequestRunner:
-            """A runner for one request. ADK's own would be cached, and miss every apply."""
-            blueprint = await served.current(app_name)
-            return RequestRunner(host, blueprint, sessions, self.artifact_service, web)
-
-    return AdkServer(
-        agent_loader=served,
-        session_service=sessions,
-        memory_service=InMemoryMemoryService(),
-        artifact_service=InMemoryArtifactService(),
-        credential_service=InMemoryCredentialService(),
-        eval_sets_manager=LocalEvalSetsManager(scratch),
-        eval_set_results_manager=LocalEvalSetResultsManager(scratch),
-        agents_dir=scratch,
-    )
-
-
-def _error_response(_request: Request, error: Exception) -> JSONResponse:
-    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
-    return JSONResponse({"detail": str(error)}, status)
-
-
-@contextmanager
-def _otel_variables_hidden() -> Iterator[None]:
-    """ADK would export spans of every tool, APM or not, if it saw where the collector is."""
-    hidden = {name: os.environ.pop(name) for name in list(os.environ) if "OTEL_" in name}
-    try:
-        yield
-    finally:
-        os.environ.update(hidden)
+async def _prepare(host: Host, agents: ServedAgents, names: Sequence[str]) -> None:
+    """Start what the named agents need. Any other agent starts nothing before its first message."""
+    for name in names:
+        (await agents.listing()).release.get(Agent, name)
+    failures = []
+    for name in names:
+        try:
+            await host.prepare((await agents.find(name)).blueprint)
+        except WowbitsError as error:
+            failures.append(error)
+    if names and len(failures) == len(names):
+        raise failures[0]
+    for failure in failures:
+        host.warn(Notice(failure.code, str(failure)))

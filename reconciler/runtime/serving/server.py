@@ -1,4 +1,4 @@
-"""The HTTP server of `wowbits run agent`."""
+"""The HTTP server of `serve`, `run agent` and `dev`."""
 
 import asyncio
 import math
@@ -9,12 +9,9 @@ import uvicorn
 from fastapi import FastAPI
 
 from reconciler.model.errors import WowbitsError
-from reconciler.model.release import ReadRelease
-from reconciler.runtime.agents.blueprint import identifier
 from reconciler.runtime.agents.host import Host
 from reconciler.runtime.serving.access import take_token
-from reconciler.runtime.serving.app import open_app
-from reconciler.store.database import Database
+from reconciler.runtime.serving.app import Service, open_app
 
 LAST_REPLY_SECONDS = 30.0
 _LAST_BYTES_SECONDS = 3  # for the errors to reach their clients
@@ -42,24 +39,16 @@ class _HttpServer(uvicorn.Server):
         self.force_exit, self.should_exit = self.should_exit, True
 
 
-async def serve(
-    read_release: ReadRelease,
-    database: Database,
-    name: str,
-    *,
-    web: bool,
-    address: str,
-    port: int,
-    announce: Callable[[str], None],
-    warn: Callable[[str], None],
-) -> None:
-    """Serve until interrupted. Replies under way get some time to finish."""
+async def serve(service: Service, address: str, port: int, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. Replies under way get some time to finish.
+
+    `announce` gets the server's URL, once requests can be sent to it.
+    """
     token = take_token(address)
     with _listening(address, port) as listener:
-        async with open_app(read_release, database, name, web=web, token=token, warn=warn) as app:
+        async with open_app(service, token) as app:
             shown = f"[{address}]" if ":" in address else address
-            url = f"http://{shown}:{listener.getsockname()[1]}"
-            announce(f'Serving agent.{name} as the app "{identifier(name)}" at {url}')
+            announce(f"http://{shown}:{listener.getsockname()[1]}")
             await _HttpServer(app).serve([listener])
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from copy import copy
+from typing import Any, Self
 from uuid import uuid4
 
 from google.adk.errors.already_exists_error import AlreadyExistsError
@@ -25,6 +26,16 @@ class SessionService(BaseSessionService):
         self._store = store
         self._recent = RecentEvents(store)
         self._agent_id_of_app = agent_id_of_app
+
+    def of_agent(self, agent_id: str) -> Self:
+        """The conversations of one agent, whatever an apply does to its name meanwhile."""
+
+        async def always(_app_name: str) -> str:
+            return agent_id
+
+        bound = copy(self)
+        bound._agent_id_of_app = always
+        return bound
 
     async def create_session(
         self,
