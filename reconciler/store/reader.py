@@ -1,7 +1,8 @@
 """Reading the state, in a number of statements that does not depend on its size."""
 
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -57,18 +58,30 @@ def read_state(transaction: Transaction, only: Conditions | None = None) -> Stat
     def id_of(used: Address) -> str:
         return rows[used].id if used in rows else ""
 
-    # One table at a time, to hold less in memory. A kind refers to no kind that comes after it.
+    def add(kind: str, columns: dict[str, Any]) -> None:
+        address, id_ = Address(kind, columns["name"]), columns["id"]
+        record, links = records.pop((kind, id_), None), _links_of(kind, id_, children, names)
+        if record and record.address == address:
+            address, id_ = record.address, record.id  # one copy is enough to keep
+        if record and _is_as_written(record.spec, columns, links, id_of):
+            rows[address] = Row(id_, record.spec, record)
+        else:
+            spec, damage = _live_spec(address, columns, record, names, links)
+            rows[address] = Row(id_, spec, record, damage)
+
+    # One row at a time, to hold less in memory. A kind refers to no kind that comes after it, so
+    # only a row with links to its own kind has to wait for the rest of its table.
     for kind, table in TABLES.items():
-        found = _read_table(transaction, table, only)
-        names[kind] = {columns["id"]: columns["name"] for columns in found}
-        for columns in found:
-            address, id_ = Address(kind, columns["name"]), columns["id"]
-            record, links = records.pop((kind, id_), None), _links_of(kind, id_, children, names)
-            if record and _is_as_written(record.spec, columns, links, id_of):
-                rows[address] = Row(id_, record.spec, record)
+        names[kind], waiting = {}, []
+        to_own_kind = [number for number, link in _NUMBERED[kind] if link.child_kind == kind]
+        for columns in _read_table(transaction, table, only):
+            names[kind][columns["id"]] = columns["name"]
+            if to_own_kind and any((number, columns["id"]) in children for number in to_own_kind):
+                waiting.append(columns)
             else:
-                spec, damage = _live_spec(address, columns, record, names, links)
-                rows[address] = Row(id_, spec, record, damage)
+                add(kind, columns)
+        for columns in waiting:
+            add(kind, columns)
     # Where WowBits has no table for a kind, the record is all that there is.
     rows |= {
         r.address: Row(r.id, r.spec, r) for r in records.values() if r.address.kind not in TABLES
@@ -90,17 +103,17 @@ def _read_records(
     transaction: Transaction, owners: dict[str, str | None], only: Conditions | None
 ) -> dict[tuple[str, str], Record]:
     query = _narrowed(transaction.select(tables.resources), tables.resources, only)
-    return {
-        (kind, id_): Record(
-            id_, Address(kind, name), forms.open_record(kind, text), owners.get(owner), source
-        )
-        for kind, id_, name, owner, source, text in transaction.rows(tables.resources, query)
-    }
+    records = {}
+    for kind, id_, name, owner, source, text in transaction.stream(tables.resources, query):
+        address, spec = Address(sys.intern(kind), name), forms.open_record(kind, text)
+        record = Record(id_, address, spec, owners.get(owner), source and sys.intern(source))
+        records[address.kind, id_] = record
+    return records
 
 
 def _read_table(
     transaction: Transaction, table: sa.Table, only: Conditions | None
-) -> list[dict[str, Any]]:
+) -> Iterator[dict[str, Any]]:
     """All rows, numbers as they are and the rest as text. Code stays behind; its digest comes."""
     columns: dict[str, Any] = {
         column.name: sa.type_coerce(column, sa.types.NullType())
@@ -112,7 +125,7 @@ def _read_table(
         columns["code"] = code_digest(transaction)
     query = sa.select(*(column.label(name) for name, column in columns.items()))
     query = _narrowed(query, table, only)
-    return [dict(zip(columns, row, strict=True)) for row in transaction.rows(table, query)]
+    return (dict(zip(columns, row, strict=True)) for row in transaction.stream(table, query))
 
 
 def _read_links(transaction: Transaction, only: Conditions | None) -> Children:

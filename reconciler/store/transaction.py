@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -55,6 +55,12 @@ class Transaction:
         if not self.has(table):
             return []
         return list(self.connection.execute(self.select(table) if query is None else query).all())
+
+    def stream(self, table: sa.Table, query: sa.Executable) -> Iterator[Any]:
+        """As `rows`, but only a few of them are Python objects at any one time."""
+        if self.has(table):
+            for batch in self.connection.execute(query).partitions(500):
+                yield from batch
 
     def select(self, columns: sa.Table | Iterable[sa.Column[Any]]) -> sa.Select[Any]:
         """Select our columns, with NULL for those that a migration is yet to add."""
