@@ -1,6 +1,7 @@
 """What can be told of a function without running it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +12,10 @@ from reconciler.loading.secret_checks import secrets_in_file
 from reconciler.loading.shared import Shared
 from reconciler.loading.text import not_text
 from reconciler.model.address import Address
-from reconciler.model.code import outline
 from reconciler.model.digests import canonical, digest
 from reconciler.model.errors import Diagnostic, Place
 from reconciler.model.kinds.function import CONSTRAINTS, REQUIREMENTS
+from reconciler.model.outlines import PythonFile, outlining, remembered_outline
 
 
 class Fault(NamedTuple):
@@ -38,26 +39,33 @@ class FunctionChecks:
         if self.shared.files and not found:
             self.checked.passed.add(key)
 
-    def check(self, address: Address, function: FunctionSource) -> list[Fault]:
-        wants_class = bool(function.declared and function.declared.is_class)
-        facts = [function.entry_file, function.entry_name, wants_class, function.files]
-        facts += [function.single, function.private, self._shared_digest]
-        key = self.checked.digest(canonical([facts, self._imports.nearby(function)]).encode())
-        faults, secrets = [], []
-        if not self.checked.is_known(key):
-            faults = list(self._faults(address, function, wants_class))
-            if not faults and not self.shared.has_errors:
-                faults = [Fault(fault) for fault in self._imports.faults(function)]
-            secrets = list(self._secrets(function))
-            self.reader.problems += secrets
-        if not faults and not secrets:
-            self.checked.passed.add(key)
+    def check(self, functions: Mapping[Address, FunctionSource]) -> dict[Address, list[Fault]]:
+        """The faults of those functions that have any."""
+        keys = {address: self._key(function) for address, function in functions.items()}
+        unchecked = {a: functions[a] for a, key in keys.items() if not self.checked.is_known(key)}
+        with outlining([file for f in unchecked.values() for file in self._python_files(f)]):
+            secrets = {a: seen for a, f in unchecked.items() if (seen := [*self._secrets(f)])}
+        self.reader.problems += chain.from_iterable(secrets.values())
+        faults = {a: found for a, f in unchecked.items() if (found := self._faults(a, f))}
+        self.checked.passed.update(keys[a] for a in keys if a not in faults and a not in secrets)
         return faults
+
+    def _key(self, function: FunctionSource) -> str:
+        """The digest of all that the verdict on a function depends on."""
+        facts = [function.entry_file, function.entry_name, function.wants_class, function.files]
+        facts += [function.single, function.private, self._shared_digest]
+        return self.checked.digest(canonical([facts, self._imports.nearby(function)]).encode())
+
+    def _python_files(self, function: FunctionSource) -> Iterator[PythonFile]:
+        for path, content in function.files.items():
+            if path.endswith(".py"):
+                entry = function.entry_name if path == function.entry_file else None
+                yield self.contents[content], entry
 
     def _shared_problems(self) -> Iterator[Diagnostic]:
         for path, content in ((path, self.contents[d]) for path, d in self.shared.files.items()):
             yield from secrets_in_file(self.shared.file(path), content)
-            if path.endswith(".py") and (found := outline(content)).problem:
+            if path.endswith(".py") and (found := remembered_outline(content)).problem:
                 place = Place(self.shared.file(path), found.line, found.column)
                 yield Diagnostic("bad-code", f"This shared file {found.problem}.", place)
 
@@ -66,9 +74,12 @@ class FunctionChecks:
             if path not in function.private and path != CONSTRAINTS:
                 yield from secrets_in_file(Path(function.file(path)), self.contents[content])
 
-    def _faults(
-        self, address: Address, function: FunctionSource, wants_class: bool
-    ) -> Iterator[Fault]:
+    def _faults(self, address: Address, function: FunctionSource) -> list[Fault]:
+        if (faults := list(self._faults_in_files(address, function))) or self.shared.has_errors:
+            return faults
+        return [Fault(fault) for fault in self._imports.faults(function)]
+
+    def _faults_in_files(self, address: Address, function: FunctionSource) -> Iterator[Fault]:
         if function.entry_file not in function.files:
             place = function.declared.spot.at("entrypoint") if function.declared else function.at()
             message = f"{address} has no file {function.entry_file}, or that file is ignored."
@@ -80,9 +91,9 @@ class FunctionChecks:
             if must_be_text and (unreadable := not_text(content, function.file(path))):
                 yield Fault(unreadable, storable=False)
             elif path.endswith(".py"):
-                found = outline(content, function.entry_name if is_entry else None)
+                found = remembered_outline(content, function.entry_name if is_entry else None)
                 problem = found.problem
-                if is_entry and wants_class and not found.is_class and not problem:
+                if is_entry and function.wants_class and not found.is_class and not problem:
                     problem = f'has no class "{function.entry_name}" of its own'
                 if problem:
                     place = Place(Path(function.file(path)), found.line, found.column)

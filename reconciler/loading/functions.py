@@ -46,6 +46,10 @@ class FunctionSource:
         return Path(self.directory)
 
     @property
+    def wants_class(self) -> bool:
+        return bool(self.declared and self.declared.is_class)
+
+    @property
     def tests(self) -> Path | None:
         """The file of test cases: the one that is named, or else the usual one if it is there."""
         if self.declared and self.declared.tests:

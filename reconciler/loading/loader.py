@@ -51,11 +51,9 @@ def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
     definitions = merge_copies([*functions.definitions(), *others], problems)
     checks = FunctionChecks(reader, shared, checked)
     checks.check_shared()
-    faults = {
-        address: found
-        for address, function in functions.sources.items()
-        if (found := [*functions.uninstallable.get(address, ()), *checks.check(address, function)])
-    }
+    faults = checks.check(functions.sources)
+    for address, uninstallable in functions.uninstallable.items():
+        faults[address] = [*uninstallable, *faults.get(address, ())]
     for reading in readings:
         tree.note_read(str(reading.file.path))
     needed = [reader.folder] if scope.whole or scope.functions else []

@@ -1,13 +1,15 @@
-"""What the syntax tree says of a Python file. The code is compiled but never run."""
+"""What the syntax tree says of a Python file. The code is compiled but never run.
+
+`outlines.py` also starts this file as a program, so it imports only the standard library.
+"""
 
 import ast
+import marshal
 import sys
 import warnings
 from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
-
-from reconciler.model.digests import content_digest
 
 _WENI_METHODS = {"Tool": "execute", "Rule": "execute", "PreProcessor": "process"}
 
@@ -20,22 +22,8 @@ class Outline(NamedTuple):
     column: int = 1
 
 
-# A plan outlines each new file twice: to check it, and to show its signature.
-_MOST_REMEMBERED = 50_000
-_remembered: dict[tuple[str, str | None], Outline] = {}
-
-
 def outline(source: bytes, entry: str | None = None) -> Outline:
     """Check that the source is Python, and describe its entry point if it should have one."""
-    key = (content_digest(source), entry)
-    if (found := _remembered.get(key)) is None:
-        if len(_remembered) >= _MOST_REMEMBERED:
-            _remembered.clear()
-        found = _remembered[key] = _outline(source, entry)
-    return found
-
-
-def _outline(source: bytes, entry: str | None) -> Outline:
     try:
         with warnings.catch_warnings(action="ignore"):
             compiled = compile(source, "function", "exec", dont_inherit=True)
@@ -135,3 +123,8 @@ def _class_problem(entry: ast.ClassDef, names: dict[str, ast.AST]) -> str | None
     if isinstance(methods[needed], ast.AsyncFunctionDef):
         return f"has an async {entry.name}.{needed}, which Weni's toolkit cannot call"
     return None
+
+
+if __name__ == "__main__":
+    files = marshal.loads(sys.stdin.buffer.read())
+    sys.stdout.buffer.write(marshal.dumps([tuple(outline(*file)) for file in files]))

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from reconciler.model.code import outline
 from reconciler.model.kinds import Function, Spec
+from reconciler.model.outlines import remembered_outline
 from reconciler.model.secrets import is_secret_name, mask_text, secrets_differ
 
 Contents = Mapping[str, bytes]
@@ -41,7 +41,7 @@ class Files:
         if not isinstance(spec, Function) or spec.entry_file in spec.private_files:
             return None
         source = self._contents.get(spec.entry_digest)
-        found = None if source is None else outline(source, spec.entry_name).signature
+        found = None if source is None else remembered_outline(source, spec.entry_name).signature
         return found and mask_text(found, python=True)
 
     def _read(self, path: str, *digests: str | None) -> Code:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reconciler.model import code, outlines
 from reconciler.model.code import outline
 
 
@@ -40,3 +41,29 @@ def test_a_fault_is_found_at_its_line(source, line):
 @pytest.mark.parametrize("default", ["+".join("1" * 400), "0x" + "f" * 6000], ids=["deep", "long"])
 def test_a_default_that_cannot_be_printed_is_no_fault(default):
     assert outline(f"def f(a={default}): pass".encode(), "f").signature == "f(...)"
+
+
+@pytest.fixture
+def many_files(monkeypatch):
+    """Enough files for two helpers, with what each one's outline is."""
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr(outlines, "_remembered", {})
+    files = [(f"def f(a={n}): pass".encode(), "f") for n in range(300)]
+    files += [(b"x = 1\nreturn", None), (b"\xff", "f"), (b"class f(Tool): pass", "f")]
+    return {file: outline(*file) for file in files}
+
+
+def test_helpers_give_the_same_outlines(many_files, monkeypatch, tmp_path):
+    (tmp_path / "ast.py").write_text("raise SystemExit(1)")  # a project's file is never imported
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delattr(code, "outline")
+    with outlines.outlining(list(many_files)):
+        pass
+    assert {file: outlines.remembered_outline(*file) for file in many_files} == many_files
+
+
+def test_a_helper_that_fails_leaves_no_file_unchecked(many_files, monkeypatch):
+    monkeypatch.setattr("sys.executable", "false")
+    with outlines.outlining(list(many_files)):
+        pass
+    assert {file: outlines.remembered_outline(*file) for file in many_files} == many_files
