@@ -34,7 +34,7 @@ def show_plan(
     **more: object,
 ) -> None:
     """There is no database if the plan is against a Git ref. `more` is added to the JSON."""
-    report = report_plan(plan, public=output.in_actions())
+    report = report_plan(plan, public=output.in_actions(), every_file=format is PlanFormat.json)
     output.report(report.warnings)
     if format is PlanFormat.json:
         output.write(to_json(plan_data(report) | more))
@@ -49,8 +49,10 @@ def show_plan(
             ("Database", str(database)) if database else ("Against", plan.against or ""),
             *(("Skipped", f"{file} (not a definition)") for file in report.skipped),
         ]
-        colour = output.wants_colour(sys.stdout)
-        output.write(text.heading(facts) + text.plan_text(report, colour=colour))
+        pieces = text.plan_text(report, colour=output.wants_colour(sys.stdout))
+        output.write(text.heading(facts) + next(pieces))
+        for piece in pieces:
+            output.write(piece)
 
 
 @dataclass(frozen=True)

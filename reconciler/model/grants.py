@@ -97,16 +97,18 @@ class _Found(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _search(source: bytes) -> _Found:
-    text = _COMMENT_LINE.sub("", "\n" + source.decode("utf-8-sig", errors="replace"))
+    text = "\n" + source.decode(errors="replace").removeprefix("\ufeff")
+    text = _COMMENT_LINE.sub("", text) if "#" in text else text
     strings = frozenset(_QUOTED.findall(text))
     reads = _READ.findall(text) if "env" in text else []
     names = {word for word in strings if word.isupper() and "." not in word}
-    names.update(_EXPANDED.findall(text), (name for name, _ in reads))
+    names.update(_EXPANDED.findall(text) if "$" in text else (), (name for name, _ in reads))
     if "BaseSettings" in text:
         names.update(map(str.upper, _SETTINGS_FIELD.findall(text)))
+    imports = _IMPORT.findall(text) if "import" in text else []
     modules = {
         f"{parent}.{name}" if parent.strip(".") else parent + name
-        for parent, listed in _IMPORT.findall(text)
+        for parent, listed in imports
         for name in _IMPORTED_NAME.findall(re.sub("#.*", "", listed).strip())
         or ["*"] * bool(parent)
     }

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from reconciler.model.address import Address
 from reconciler.model.data import Data, to_data
 from reconciler.model.desired import Desired
-from reconciler.model.digests import digest
+from reconciler.model.digests import digest, list_digest
 from reconciler.model.errors import Diagnostic
 from reconciler.model.kinds import Spec, Tool
 from reconciler.model.kinds.spec import FieldPath
@@ -106,7 +106,7 @@ class Plan:
     @cached_property
     def digest(self) -> str:
         """Covers the changes alone: no time, commit, id, layout or machine."""
-        return digest([_substance(change) for change in self.changes])
+        return list_digest(map(_substance, self.changes))
 
     @property
     def summary(self) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Which agents a change reaches, and what they can reach that they could not before."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 
 from reconciler.model.address import Address
@@ -21,21 +21,24 @@ class _Graph:
 
     def __init__(self, specs: Mapping[Address, Spec]) -> None:
         self.specs = specs
-        self._uses = cache(uses(specs))
+        self._uses = uses(specs)
+        self._walked = cache(self.edges)  # many agents may reach the same resources
         self._connectors = [a for a, connector in of_type(Connector, specs) if connector.is_active]
 
-    def edges(self, address: Address) -> list[Address]:
-        return self._connectors if address.kind == "function" else list(self._uses(address))
+    def edges(self, address: Address) -> Iterable[Address]:
+        return self._connectors if address.kind == "function" else self._uses(address)
 
     def reach(self, agent: Address) -> set[Address]:
-        return reachable([agent], self.edges) & self.specs.keys()
+        if agent not in self.specs:
+            return set()
+        return {address for address in reachable([agent], self._walked) if address in self.specs}
 
     def agents_above(self, targets: set[Address]) -> set[Address]:
         users = defaultdict(list)
         for address in self.specs:
             for target in self.edges(address):
                 users[target].append(address)
-        return {a for a in reachable(targets, users.__getitem__) if a.kind == "agent"}
+        return {a for a in reachable(targets, lambda a: users.get(a, ())) if a.kind == "agent"}
 
 
 class _Secrets:
@@ -50,10 +53,10 @@ class _Secrets:
     def within(self, addresses: set[Address]) -> set[str]:
         return {name for address in addresses for name in self._of(address)}
 
-    def _find(self, address: Address) -> set[str]:
+    def _find(self, address: Address) -> tuple[str, ...]:
         spec = self._specs[address]
         if isinstance(spec, Connector):  # its settings count for the functions that get them
-            return set()
+            return ()
         found = secret_names(address.name, spec)
         if isinstance(spec, Function):
             grants = grants_of(spec, self._code)
@@ -62,7 +65,7 @@ class _Secrets:
                 connector = self._connectors[name]
                 only = connector.with_value(("config",), {key: value_at(connector.config, (key,))})
                 found |= secret_names(name, only)
-        return found
+        return tuple(found)
 
 
 def with_impact(

@@ -1,5 +1,6 @@
 """The risks that concern whole resources, in words that the terminal and Markdown share."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from reconciler.model.kinds import agents_first
 from reconciler.model.plan import Gain
 from reconciler.model.wording import plural
 from reconciler.reporting.report import Item
+
+_PATTERN = re.compile(r"\w*[*?[]\S*")  # of variables' names, such as AWS_*
 
 
 class Alert(NamedTuple):
@@ -21,6 +24,16 @@ class SharedGain(NamedTuple):
     agents: Sequence[Address]
     resources: Sequence[Address]
     secrets: Sequence[str]
+    patterns: Sequence[str]  # from a function's `env`, and one for each package that it imports
+
+    def phrases(self, quoted: Callable[[str], str]) -> list[str]:
+        """What is gained, with the secrets that are known by name first."""
+        phrases = [f"the secret {quoted(name)}" for name in self.secrets]
+        if self.patterns:
+            *others, last = map(quoted, self.patterns)
+            choice = f"{', '.join(others)} or {last}" if others else last
+            phrases.append(f"any secret variable whose name matches {choice}")
+        return phrases + [quoted(str(resource)) for resource in self.resources]
 
 
 def rollback_alerts(items: Sequence[Item]) -> Iterator[Alert]:
@@ -45,11 +58,13 @@ def alerts(items: Sequence[Item]) -> Iterator[Alert]:
 
 
 def gains(found: Sequence[Gain]) -> list[SharedGain]:
-    """Agents that gain the same are named together. Secrets come first."""
+    """Agents that gain the same are named together. Those that gain a named secret come first."""
     agents = defaultdict(list)
-    for agent, resources, secrets in sorted(found, key=lambda gain: not gain.secrets):
-        agents[resources, secrets].append(agent)
-    return [SharedGain(them, *news) for news, them in agents.items()]
+    for agent, resources, secrets in found:
+        patterns = tuple(filter(_PATTERN.fullmatch, secrets))
+        agents[resources, tuple(s for s in secrets if s not in patterns), patterns].append(agent)
+    shared = (SharedGain(them, *news) for news, them in agents.items())
+    return sorted(shared, key=lambda gain: (not gain.secrets, not gain.patterns))
 
 
 def _by_revision(

@@ -18,7 +18,7 @@ from reconciler.reporting.report import Item
 from reconciler.reporting.risks import Risk
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Edit:
     """One edit of one field, and the resources that have it."""
 
@@ -43,8 +43,33 @@ class Edit:
 
 
 class Section(NamedTuple):
+    """What is said under one resource. Its lines are made when needed, as there may be millions."""
+
     item: Item
-    lines: Sequence[Line]
+    parts: Sequence[Edit | Field | Line]
+
+    @property
+    def is_needed(self) -> bool:
+        """False if all that changes is shown elsewhere, together with other resources."""
+        item = self.item
+        if item.action != "update" or item.drifted or item.blocked or item.note or item.signature:
+            return True
+        return not (self.parts and all(isinstance(p, Edit) and p.items[1:2] for p in self.parts))
+
+    def lines(self) -> list[Line]:
+        lines, apart = list(item_lines(self.item)), []
+        for part in self.parts:
+            if isinstance(part, Field):
+                lines += field_lines(part)
+            elif isinstance(part, Line):
+                lines.append(part)
+            elif part.stands_apart:
+                apart.append(part.label)
+            else:
+                lines += part.lines
+        if apart:
+            lines.append(Line("#", 1, (f"shown above: {first_few(apart, 5)}",)))
+        return lines
 
 
 class Layout(NamedTuple):
@@ -55,7 +80,7 @@ class Layout(NamedTuple):
 
 def lay_out(items: Sequence[Item]) -> Layout:
     edits = _Edits()
-    by_item = [list(edits.of(item)) for item in items]
+    sections = [Section(item, tuple(edits.of(item))) for item in items]
     risks: dict[Risk, list[Edit]] = defaultdict(list)
     for edit in edits.all:
         if edit.risk:
@@ -63,7 +88,7 @@ def lay_out(items: Sequence[Item]) -> Layout:
     return Layout(
         {risk: risks[risk] for risk in Risk if risk in risks},
         [edit for edit in edits.all if edit.stands_apart and not edit.risk],
-        [section for pair in zip(items, by_item, strict=True) if (section := _section(*pair))],
+        [section for section in sections if section.is_needed],
     )
 
 
@@ -76,14 +101,14 @@ class _Edits:
     def all(self) -> list[Edit]:
         return list(self._by_lines.values())
 
-    def of(self, item: Item) -> Iterator[Edit | Line]:
-        """The item's edits, and as plain lines whatever is never shown apart from it."""
+    def of(self, item: Item) -> Iterator[Edit | Field | Line]:
+        """The item's edits, and as fields or lines whatever is never shown apart from it."""
         deployed = 0
         for one in item.fields:
             if item.action == "delete":
                 yield from field_lines(one, deleting=True) if one.drifted else ()
             elif item.action == "create" and not one.is_file:
-                yield from field_lines(one)
+                yield one
             elif item.action == "create" and one.code is None:
                 deployed += 1
             else:
@@ -107,21 +132,3 @@ class _Edits:
 
 def _is_context(line: Line) -> bool:
     return line.sign == " " or (line.sign == "#" and line.parts[0].startswith("line "))
-
-
-def _section(item: Item, parts: Sequence[Edit | Line]) -> Section | None:
-    own: list[Line] = []
-    apart: list[Edit] = []
-    for part in parts:
-        if isinstance(part, Line):
-            own.append(part)
-        elif part.stands_apart:
-            apart.append(part)
-        else:
-            own += part.lines
-    is_plain = item.action == "update" and not (item.drifted or item.blocked or item.note)
-    if is_plain and apart and not (own or item.signature) and all(e.items[1:2] for e in apart):
-        return None
-    if apart:
-        own.append(Line("#", 1, (f"shown above: {first_few([e.label for e in apart], 5)}",)))
-    return Section(item, [*item_lines(item), *own])

@@ -138,7 +138,7 @@ def _repeated(edit: Edit, budget: float) -> str:
 
 
 def _section(section: Section, budget: float) -> str:
-    item, lines = section
+    item, lines = section.item, section.lines()
     words = html_code(headline(item)) if item.previous else headline(item)
     block = diff_block(lines, budget) if lines else fenced(["# no field changes"], "diff", inf)
     return folded(f"{html_code(str(item.address))} {words}", block)

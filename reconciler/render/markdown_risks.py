@@ -54,10 +54,10 @@ def _gains(gained: Sequence[Gain], budget: float) -> str:
     shared = gains(gained)
     each = max(budget / len(shared), budget / 8)
     sentences = []
-    for agents, resources, secrets in shared:
-        news = [*(f"the secret {code(s)}" for s in secrets), *(code(str(r)) for r in resources)]
-        verb = "gains" if len(agents) == 1 else "gain"
-        sentences.append(f"{_names(agents, each / 3)} **{verb}** {listed(news, each / 2)}")
+    for gain in shared:
+        verb = "gains" if len(gain.agents) == 1 else "gain"
+        news = listed(gain.phrases(code), each / 2)
+        sentences.append(f"{_names(gain.agents, each / 3)} **{verb}** {news}")
     if len(sentences) == 1:
         return sentences[0]
     return f"**{len(gained):,} agents gain a tool or secret:**\n{bullets(sentences, budget - 60)}"

@@ -1,6 +1,7 @@
 """A plan for the terminal."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
@@ -13,6 +14,7 @@ from reconciler.render.lines import SIGNS, counts, headline, plain, upload_size,
 from reconciler.reporting.report import Report
 
 _SCREEN = 40  # lines
+_LINES_IN_A_PIECE = 5000
 _COLOURS = {"+": "32", "-": "31", "~": "33", "!": "1;31", "#": "2"}
 _BOLD, _REVERSE, _WARNING = "1", "7", "1;33"
 
@@ -34,21 +36,28 @@ def changes_text(report: Report, *, colour: bool) -> str:
     return "".join(f"{line}\n" for line in _changes(lay_out(report.items), colour))
 
 
-def plan_text(report: Report, *, colour: bool) -> str:
-    """The plan below its heading, down to the closing count."""
+def plan_text(report: Report, *, colour: bool) -> Iterator[str]:
+    """The plan below its heading, down to the closing count, in pieces that end with a line."""
+    lines = _plan_lines(report, colour)
+    while piece := list(islice(lines, _LINES_IN_A_PIECE)):
+        yield "\n".join(piece) + "\n"
+
+
+def _plan_lines(report: Report, colour: bool) -> Iterator[str]:
     if not report.items:
         other = f"The project at {visible(report.against)}" if report.against else "The database"
-        closing = f"No changes. {other} matches."
-        return f"\n{paint(closing, _BOLD, _COLOURS['+'], colour=colour)}\n"
+        yield "\n" + paint(f"No changes. {other} matches.", _BOLD, _COLOURS["+"], colour=colour)
+        return
     layout = lay_out(report.items)
     risks = list(_risks(report, layout, colour))
-    lines = [*([""] if risks else []), *risks, *_changes(layout, colour), ""]
-    if risks and sum(line.count("\n") + 1 for line in lines) > _SCREEN:
-        lines.append(paint("! This plan has risks. They are at its top.", _WARNING, colour=colour))
+    lines = chain([""] if risks else [], risks, _changes(layout, colour), [""])
+    first = list(islice(lines, _SCREEN + 1))
+    yield from chain(first, lines)
+    if risks and sum(line.count("\n") + 1 for line in first) > _SCREEN:
+        yield paint("! This plan has risks. They are at its top.", _WARNING, colour=colour)
     if report.uploads.files and not report.against:
-        lines.append(f"Upload: {upload_size(report.uploads)}.")
-    lines.append(paint(f"Plan: {counts(report.summary)}.", _BOLD, colour=colour))
-    return "\n".join(lines) + "\n"
+        yield f"Upload: {upload_size(report.uploads)}."
+    yield paint(f"Plan: {counts(report.summary)}.", _BOLD, colour=colour)
 
 
 def diagnostic_text(diagnostic: Diagnostic, *, colour: bool) -> str:
@@ -64,9 +73,9 @@ def _risks(report: Report, layout: Layout, colour: bool) -> Iterator[str]:
 
     for alert in (*rollback_alerts(report.items), *alerts(report.items)):
         yield called_out(f"{alert.words}: {_names(alert.addresses)}")
-    for agents, resources, secrets in gains(report.gains):
-        news = [*map(str, resources), *(f"the secret {name}" for name in secrets)]
-        yield called_out(f"{_names(agents)} gain{'s' * (len(agents) == 1)} {', '.join(news)}")
+    for gain in gains(report.gains):
+        verb = "gains" if len(gain.agents) == 1 else "gain"
+        yield called_out(f"{_names(gain.agents)} {verb} {', '.join(gain.phrases(str))}")
     for risk, edits in layout.risks.items():
         for edit in edits:
             yield called_out(f"{risk.value}: {_names(edit.addresses)}")
@@ -77,10 +86,11 @@ def _changes(layout: Layout, colour: bool) -> Iterator[str]:
     for edit in layout.repeated:
         yield _title("~", f"The same change in {plural(len(edit.addresses), 'resource')}", colour)
         yield from _indented([_members(edit), *edit.lines_with_agents()], colour)
-    for item, lines in layout.sections:
+    for section in layout.sections:
+        item = section.item
         title = _title(SIGNS.get(item.action, "~"), str(item.address), colour)
         yield f"{title} ({visible(headline(item))})"
-        yield from _indented(lines, colour)
+        yield from _indented(section.lines(), colour)
 
 
 def _title(sign: str, text: str, colour: bool) -> str:

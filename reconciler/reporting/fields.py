@@ -27,6 +27,8 @@ from reconciler.reporting.risks import Risk, risk_in, risk_in_requirements
 
 _FILE_FIELDS = ("files", "shared")
 _NOT_FROM_GIT = "the database's copy is not from Git, and is not printed"
+MOST_NEW_FILES = 500
+_PAST_THE_LIMIT = Code(withheld=f"past the first {MOST_NEW_FILES} new files; --format json has it")
 
 
 class Field(NamedTuple):
@@ -50,10 +52,17 @@ class Field(NamedTuple):
 
 
 class FieldFinder:
-    """`deployed` holds the digests of the files that functions have already."""
+    """`deployed` holds the digests of the files that functions have already.
 
-    def __init__(self, files: Files, deployed: Collection[str], *, public: bool) -> None:
+    Unless it is to give `every_file`, it reads only the first files of the functions that are new.
+    """
+
+    def __init__(
+        self, files: Files, deployed: Collection[str], *, public: bool, every_file: bool
+    ) -> None:
         self._files, self._deployed, self._public = files, deployed, public
+        self._every_file = every_file
+        self._new_files: set[tuple[FieldPath, str]] = set()  # those that are shown
         self._shared: dict[object, tuple[Field, ...]] = {}
 
     def fields(self, change: Change) -> tuple[Field, ...]:
@@ -109,12 +118,22 @@ class FieldFinder:
         elif field.drifted and change.after is None:  # the edit by hand that a deletion loses
             code = read(None if self._public else field.applied, old)
         elif field.drifted or (new and not (is_deployed and path[0] == "shared")):
+            if change.before is None and not self._has_room_for(path, new):
+                return field._replace(code=_PAST_THE_LIMIT)
             code = read(old or self._moved_entry(change, path), new)
         else:  # a file that leaves is only named: it may be a secret that is now git-ignored
             return field
         has_requirements = path == ("files", REQUIREMENTS) and new and not is_deployed
         risk = risk_in_requirements(code.before, code.after) if has_requirements else None
         return field._replace(code=code, hidden_change=code.hidden_change, risk=risk)
+
+    def _has_room_for(self, path: FieldPath, digest: str) -> bool:
+        """Requirements are always shown, because a new one is a risk."""
+        if self._every_file or path == ("files", REQUIREMENTS):
+            return True
+        if len(self._new_files) < MOST_NEW_FILES:
+            self._new_files.add((path, digest))
+        return (path, digest) in self._new_files
 
     def _moved_entry(self, change: Change, path: FieldPath) -> str | None:
         """The digest of the old entry file, if this new file takes its place."""

@@ -194,7 +194,8 @@ def planned(ws):
 
 def in_every_format(plan, *, public):
     report = report_plan(plan, public=public)
-    return [plan_text(report, colour=False), plan_markdown(report), to_json(plan_data(report))]
+    text = "".join(plan_text(report, colour=False))
+    return [text, plan_markdown(report), to_json(plan_data(report))]
 
 
 @pytest.mark.parametrize("origin", ["hand", "hand, then deleted", "laptop", "nobody's"])

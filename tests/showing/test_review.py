@@ -203,3 +203,32 @@ def test_a_plan_against_a_ref_speaks_of_no_database(ws):
     for page in pages + shown(ws, "--against", "main"):
         assert re.search(r"(at|with|Against:) +`?main", page)
         assert not re.search("database|upload", page.replace(str(ws.root), ""), re.I)
+
+
+def test_people_are_shown_the_first_new_files_and_programs_all_of_them(workspace):
+    workspace.define(project(), functions=["old"])
+    workspace.apply()
+    workspace.write("functions/old.py", "def old():\n    return 'edited'\n")
+    workspace.write("functions/big/main.py", "def big(): ...\n")
+    workspace.write("functions/big/requirements.txt", "left-pad\n")
+    for number in range(500):
+        workspace.write(f"functions/big/part_{number:03}.txt", f"text {number:03}\n")
+    for out in shown(workspace):
+        assert all(text in out for text in ("text 498", "left-pad", "edited"))
+        assert "text 499" not in out
+        assert "part_499.txt (past the first 500 new files; --format json has it)" in out
+    assert "+text 499" in workspace.ok("plan", "--format", "json").out
+
+
+def test_gains_give_named_secrets_first_and_then_explain_patterns(workspace):
+    agents = agent("a", tools=["get"]), agent("b", tools=["pay"])
+    workspace.define(project(), tool("get"), tool("pay"), *agents)
+    workspace.write("functions/get.py", "import httpx\ndef get(): ...\n")
+    workspace.write("functions/pay.py", "import os, httpx, stripe\npay = os.getenv('PAY_KEY')\n")
+    text, markdown = shown(workspace)
+    assert (
+        "! agent.b gains the secret PAY_KEY, any secret variable whose name matches HTTPX_* or "
+        "STRIPE_*, tool.pay\n"
+        "! agent.a gains any secret variable whose name matches HTTPX_*, tool.get\n"
+    ) in text
+    assert "any secret variable whose name matches `HTTPX_*` or `STRIPE_*`" in unfolded(markdown)

@@ -12,7 +12,10 @@ from reconciler.model.secrets.names import holds_secret, is_plainly_secret, is_s
 from reconciler.model.secrets.shapes import Found, Span
 
 # Every name of a secret has one of these. Finding them first spares most of a text the patterns.
-_HINTS = b"secret pass pwd token key auth credential cookie bearer signature dsn pin jwt".split()
+_HINTS = (
+    *("secret", "pass", "pwd", "token", "key", "auth", "credential", "cookie", "bearer"),
+    *("signature", "dsn", "pin", "jwt"),
+)
 _LONGEST_NAME = 80
 _WORD = re.compile(r"[\w-]*")
 
@@ -71,7 +74,7 @@ _holds_secret = lru_cache(maxsize=4096)(holds_secret)
 
 def hinting_names(text: str) -> set[Span]:
     """Where each word that has one of the hints starts and ends."""
-    lower = text.encode("ascii", "replace").lower()  # one byte for each character
+    lower = text.encode("ascii", "replace").decode().lower()  # every position stays as it is
     spans = set()
     for hint in filter(lower.__contains__, _HINTS):
         at = lower.find(hint)
