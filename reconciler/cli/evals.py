@@ -1,7 +1,10 @@
 """`eval` and `eval record`."""
 
+import gc
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -95,10 +98,22 @@ def run_cases(
         from reconciler.runtime.environment import load_dotenv
 
         load_dotenv(root)
-        suite = load_suite(root, within, against=against, environment=env, names=names)
+        with _keeping_all():
+            suite = load_suite(root, within, against=against, environment=env, names=names)
         output.report(suite.warnings)
         with output.progress() as progress:
             return evaluation.evaluate(suite, evaluation.Choices(**choices), output.warn, progress)
+
+
+@contextmanager
+def _keeping_all() -> Iterator[None]:
+    """A large project is millions of objects that last to the end. Collecting them is wasted."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _rendered(report: "EvalReport", format: EvalFormat) -> str:

@@ -27,6 +27,7 @@ class Base(NamedTuple):
     commit: str
     desired: Desired
     cases: Mapping[str, Case]
+    checked: Collection[str]  # digests of what needs no check again in the working tree
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def load_suite(
     environment: str | None = None,
     names: Collection[str] = (),
 ) -> Suite:
-    project = load_project(Scope(root))
+    base, notes = (None, ()) if against is None else _base(root, against, environment)
+    project = load_project(Scope(root), known_valid=base.checked if base else ())
     head = project.desired(environment)
     located, skipped = _cases_of(project, head)
     cases = [case for case, file in located if not within or file.is_relative_to(within)]
@@ -84,7 +86,6 @@ def load_suite(
     warnings = (*head.checkout.warnings, *skipped)
     if against is None or not cases:
         return Suite(head, cases, warnings)
-    base, notes = _base(project, against, environment)
     affected = affected_agents(base.desired if base else Desired(None, {}), head)
     answering = {a.name for a, agent in of_type(Agent, head.resources) if agent.takes_messages}
     uncovered = (affected & answering) - {case.agent for case, _ in located}
@@ -99,18 +100,24 @@ def _cases_of(
     return [*((case, spot.file.path) for case, spot in project.cases), *theirs], skipped
 
 
-def _base(head: Project, ref: str, environment: str | None) -> tuple[Base | None, tuple[str, ...]]:
-    with checked_out(head.root, ref) as at:
+def _base(root: Path, ref: str, environment: str | None) -> tuple[Base | None, tuple[str, ...]]:
+    """The project at a ref, or a note on why there is none to compare with.
+
+    Checking code is most of the time that loading takes. What the change leaves alone is not its
+    to answer for, so only the functions that differ from the ref's get checked.
+    """
+    with checked_out(root, ref) as at:
         if not at.root.is_dir():
             return None, (f"There is no project at {ref}, so nothing is compared.",)
         try:
-            project = load_project(Scope(at.root), known_valid=head.checked.passed)
+            project = load_project(Scope(at.root), trusts_code=True)
             known = environment in project.header.environments
             desired = project.desired(environment if known else None)
             located, _ = _cases_of(project, desired)
         except WowbitsError as error:
             # Refusing would leave no way to test the change that mends it.
             cause = next(d.message for d in error.diagnostics if d.severity == "error")
-            cause = cause.replace(f"{at.root}/", "").replace(str(at.root), "It")
+            cause = cause.replace(f"{at.root}/", "").replace(str(at.root), ".")
             return None, (f"The project at {ref} cannot be read, so nothing is compared. {cause}",)
-    return Base(at.commit, desired, {case.name: case for case, _ in located}), ()
+    cases = {case.name: case for case, _ in located}
+    return Base(at.commit, desired, cases, project.checked.passed), ()

@@ -27,8 +27,9 @@ def _rules() -> bytes:
 
 
 class Checked:
-    def __init__(self, recorded: Collection[str] = ()) -> None:
+    def __init__(self, recorded: Collection[str] = (), *, trusts_code: bool = False) -> None:
         self._recorded = recorded
+        self.trusts_code = trusts_code  # whether every function passes without a check
         self.passed: set[str] = set()
 
     def digest(self, content: bytes) -> str:

@@ -42,7 +42,8 @@ class FunctionChecks:
     def check(self, functions: Mapping[Address, FunctionSource]) -> dict[Address, list[Fault]]:
         """The faults of those functions that have any."""
         keys = {address: self._key(function) for address, function in functions.items()}
-        unchecked = {a: functions[a] for a, key in keys.items() if not self.checked.is_known(key)}
+        doubted = {} if self.checked.trusts_code else keys
+        unchecked = {a: functions[a] for a, k in doubted.items() if not self.checked.is_known(k)}
         with outlining([file for f in unchecked.values() for file in self._python_files(f)]):
             secrets = {a: seen for a, f in unchecked.items() if (seen := [*self._secrets(f)])}
         self.reader.problems += chain.from_iterable(secrets.values())

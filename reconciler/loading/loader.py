@@ -27,9 +27,11 @@ from reconciler.loading.yaml_source import Spot, YamlFile
 from reconciler.model.errors import Diagnostic, WowbitsError, raise_errors, warning
 
 
-def load_project(scope: Scope, known_valid: Collection[str] = ()) -> Project:
+def load_project(
+    scope: Scope, known_valid: Collection[str] = (), *, trusts_code: bool = False
+) -> Project:
     """`known_valid` holds digests that an earlier apply recorded; see `Checked`."""
-    tree, checked = Tree(scope.root, scope.database), Checked(known_valid)
+    tree, checked = Tree(scope.root, scope.database), Checked(known_valid, trusts_code=trusts_code)
     readings, skipped = _read_yaml(scope, tree, checked)
     problems = [problem for reading in readings for problem in reading.problems]
     prompts = Prompts(tree, problems, checked)

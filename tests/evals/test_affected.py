@@ -69,6 +69,11 @@ def test_all_run_if_the_ref_has_no_valid_project(shop):
     assert "agnet" in suite.notes[0]
 
 
+def test_code_that_the_change_breaks_is_an_error(shop):
+    shop.write("functions/pay.py", "def pay(:")
+    assert shop.refusals("eval", "--against=HEAD") == shop.refusals("validate") == ["bad-code"]
+
+
 def test_a_path_or_a_name_narrows_the_cases(shop):
     file = shop.write("evals/more/one.yaml", "{kind: eval, name: m, agent: desk, turns: [say: Hi]}")
     for path, names in ((file, "m"), (file.parent, "m"), (file.parents[1], "dsm")):
