@@ -6,10 +6,10 @@ branding:
 
 inputs:
   command:
-    description: plan, apply, drift, or test to run the functions' test cases.
+    description: plan, apply, drift, test (the functions' test cases), eval or eval-comment.
     required: true
   database:
-    description: The database's URL, from a secret. Read-only for plan and drift; none for test.
+    description: The database's URL, from a secret. Read-only for plan and drift; none for test and eval.
   against:
     description: For plan, base to compare with the base branch, which needs no database.
   path:
@@ -22,11 +22,15 @@ inputs:
     description: For a manual apply, keep, use-apm or remove-apm.
   allow-mass-delete:
     description: For a manual apply, true to let it delete most of the project.
+  max-calls:
+    description: For eval, how often models may be called. By default 500.
+  results:
+    description: For eval-comment, the output of that name from eval.
   token:
     description: The token that comments. Plan and apply must use the same account.
     default: ${{ github.token }}
   python-version:
-    description: The Python that runs wowbits, and the functions' test cases.
+    description: The Python that runs wowbits, and the project's functions.
     default: "3.11"
 
 outputs:
@@ -63,6 +67,9 @@ outputs:
   has-drift:
     description: After drift, whether the database holds writes from outside the branch, as true or false.
     value: ${{ steps.wowbits.outputs.has-drift }}
+  results:
+    description: After eval, its report in packed form, for eval-comment.
+    value: ${{ steps.wowbits.outputs.results }}
 
 runs:
   using: composite
@@ -77,7 +84,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
-        PACKAGE: ${{ inputs.command == 'test' && '.[run]' || '.' }}
+        PACKAGE: ${{ (inputs.command == 'test' || inputs.command == 'eval') && '.[run]' || '.' }}
       run: |
         # Away from the checkout, whose files could stand in for a module or a setting.
         cd "$GITHUB_ACTION_PATH"
@@ -89,6 +96,15 @@ runs:
           "$bin/pip" install --quiet --disable-pip-version-check --constraint constraints.txt uv
         fi
         "$bin/uv" pip install --quiet --python "$bin/python" --constraint constraints.txt "$PACKAGE"
+
+    - name: Restore the models' recorded replies
+      id: recordings
+      if: ${{ inputs.command == 'eval' }}
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/wowbits-recordings
+        key: wowbits-eval-${{ inputs.path }}-${{ inputs.env }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: wowbits-eval-${{ inputs.path }}-${{ inputs.env }}-
 
     - name: Run wowbits
       id: wowbits
@@ -103,17 +119,22 @@ runs:
         INPUT_DIGEST: ${{ inputs.digest }}
         INPUT_APM: ${{ inputs.apm }}
         INPUT_ALLOW_MASS_DELETE: ${{ inputs.allow-mass-delete }}
-        # Only test runs the project's code, so it gets neither.
-        GITHUB_TOKEN: ${{ inputs.command != 'test' && inputs.token || '' }}
-        WOWBITS_DB_CONNECTION_STRING: ${{ inputs.command != 'test' && inputs.database || '' }}
+        INPUT_MAX_CALLS: ${{ inputs.max-calls }}
+        INPUT_RESULTS: ${{ inputs.results }}
+        # Only test and eval run the project's code, so they get neither.
+        GITHUB_TOKEN: ${{ inputs.command != 'test' && inputs.command != 'eval' && inputs.token || '' }}
+        WOWBITS_DB_CONNECTION_STRING: ${{ inputs.command != 'test' && inputs.command != 'eval' && inputs.database || '' }}
       run: |
         export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         fail() { echo "::error title=wowbits::$1"; exit 1; }
         case "$INPUT_COMMAND" in
           plan | apply | drift) arguments=(github "$INPUT_COMMAND") ;;
           test) arguments=(test) ;;
-          *) fail "The input command must be plan, apply, drift or test." ;;
+          eval) arguments=(github eval "--recordings=$RUNNER_TEMP/wowbits-recordings") ;;
+          eval-comment) arguments=(github eval-comment "--results=$INPUT_RESULTS") ;;
+          *) fail "The input command must be plan, apply, drift, test, eval or eval-comment." ;;
         esac
+        [ -z "$INPUT_MAX_CALLS" ] || arguments+=("--max-calls=$INPUT_MAX_CALLS")
         [ "$INPUT_COMMAND" != plan ] || arguments+=("--against=$INPUT_AGAINST")
         if [ "$INPUT_COMMAND" = apply ]; then
           arguments+=("--digest=$INPUT_DIGEST")
@@ -132,6 +153,13 @@ runs:
         [ -z "$INPUT_PATH" ] || arguments+=(-- "$INPUT_PATH")
         # One stream, so that the runner reads each stop-commands before the text that it guards.
         "$RUNNER_TEMP/wowbits/bin/wowbits" "${arguments[@]}" 2>&1
+
+    - name: Keep the models' new replies
+      if: ${{ !cancelled() && steps.wowbits.outputs.recorded == 'true' }}
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/wowbits-recordings
+        key: ${{ steps.recordings.outputs.cache-primary-key }}
 
     - name: Keep a plan that is too long for the summary
       if: ${{ !cancelled() && steps.wowbits.outputs.overflow-file }}

@@ -15,11 +15,10 @@ from typer.main import get_command
 from reconciler.cli import options, output
 from reconciler.cli.help_text import Command
 from reconciler.cli.running import needing_extra
+from reconciler.evals.choices import DEFAULT_MAX_CALLS, Choices
 
 if TYPE_CHECKING:
     from reconciler.reporting.evals import EvalReport
-
-DEFAULT_MAX_CALLS = 500
 
 
 class EvalFormat(StrEnum):
@@ -29,6 +28,9 @@ class EvalFormat(StrEnum):
     junit = "junit"
 
 
+Env = Annotated[
+    str | None, Option("--env", metavar="NAME", help="Use this environment's overrides.")
+]
 MaxCalls = Annotated[
     int, Option("--max-calls", metavar="N", min=0, help="Call models at most this often.")
 ]
@@ -47,9 +49,7 @@ def evaluate(
         str | None,
         Option("--against", metavar="REF", help="Compare with a Git ref, and run what it affects."),
     ] = None,
-    env: Annotated[
-        str | None, Option("--env", metavar="NAME", help="Use this environment's overrides.")
-    ] = None,
+    env: Env = None,
     case: Annotated[
         list[str] | None, Option("--case", metavar="NAME", help="Only this case. May be repeated.")
     ] = None,
@@ -76,22 +76,17 @@ def evaluate(
     """
     from reconciler.evals.suite import project_around
 
-    root, within = project_around(path)
-    choices = {"offline": offline, "recordings": recordings, "judge": judge, "live": live or ()}
-    report = run_cases(root, within, against, env, case or [], max_calls=max_calls, **choices)
+    choices = Choices(against, env, case or (), max_calls, offline, recordings, judge, live or ())
+    finish(run_cases(*project_around(path), choices), format)
+
+
+def finish(report: "EvalReport", format: EvalFormat) -> None:
     output.write(_rendered(report, format))
     if report.blocks:
         raise Exit(1)
 
 
-def run_cases(
-    root: Path,
-    within: Path | None,
-    against: str | None,
-    env: str | None,
-    names: list[str],
-    **choices: Any,
-) -> "EvalReport":
+def run_cases(root: Path, within: Path | None, choices: Choices) -> "EvalReport":
     with needing_extra("eval"):  # around the run too, since it imports only what it needs
         from reconciler.evals import evaluation
         from reconciler.evals.suite import load_suite
@@ -99,10 +94,16 @@ def run_cases(
 
         load_dotenv(root)
         with _keeping_all():
-            suite = load_suite(root, within, against=against, environment=env, names=names)
+            suite = load_suite(
+                root,
+                within,
+                against=choices.against,
+                environment=choices.environment,
+                names=choices.names,
+            )
         output.report(suite.warnings)
         with output.progress() as progress:
-            return evaluation.evaluate(suite, evaluation.Choices(**choices), output.warn, progress)
+            return evaluation.evaluate(suite, choices, output.warn, progress)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""`github plan`, `github apply` and `github drift`: the steps of a GitHub Actions workflow."""
+"""The `github` commands, which are the steps of a GitHub Actions workflow."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from reconciler.cli import options, output
+from reconciler.cli import evals, options, output
+from reconciler.evals.choices import DEFAULT_MAX_CALLS, Choices
 from reconciler.model.errors import WowbitsError
 
 if TYPE_CHECKING:
     from reconciler.github.job import Job
+    from reconciler.reporting.evals import EvalReport
 
 _Folder = Annotated[
     Path | None,
@@ -77,6 +79,47 @@ def drift(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None
 
     with _job(path, db, env) as job:
         watch_drift(job)
+
+
+def evaluate(
+    path: _Folder = None,
+    env: evals.Env = None,
+    max_calls: evals.MaxCalls = DEFAULT_MAX_CALLS,
+    recordings: evals.Recordings = None,
+) -> None:
+    """Run the eval cases that a pull request affects, and hand on the results. It needs no token.
+
+    Example: wowbits github eval --max-calls 200
+    """
+    from reconciler.github.evals import evaluate_pull_request
+
+    with _job(path, None, env) as job:
+
+        def run_against(base: str) -> "EvalReport":
+            choices = Choices(base, job.env, max_calls=max_calls, recordings=recordings)
+            return evals.run_cases(job.scope().root, None, choices)
+
+        report = evaluate_pull_request(job, run_against)
+    evals.finish(report, evals.EvalFormat.text)
+
+
+def eval_comment(
+    path: Annotated[
+        str, Argument(metavar="[PATH]", help="As given to `github eval`. It need not exist here.")
+    ] = ".",
+    env: evals.Env = None,
+    results: Annotated[
+        str, Option("--results", metavar="TEXT", help="The output `results` of `github eval`.")
+    ] = "",
+) -> None:
+    """Keep the results of `github eval` as one comment. It reads no file of the project.
+
+    Example: wowbits github eval-comment --results "$RESULTS"
+    """
+    from reconciler.github.evals import comment_on_pull_request
+
+    with _job(None, None, env) as job:
+        comment_on_pull_request(job.runner, path, job.env, results)
 
 
 @contextmanager

@@ -69,7 +69,7 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
 def _group(title: str, name: str, summary: str, **commands: Callable[..., None]) -> None:
     group = typer.Typer(cls=CommandGroup, no_args_is_help=True, help=summary)
     for word, command in commands.items():
-        group.command(word, cls=Command)(command)
+        group.command(word.replace("_", "-"), cls=Command)(command)
     app.add_typer(group, name=name, rich_help_panel=title)
 
 
@@ -78,10 +78,12 @@ _panel("Deploy", deploying.validate, deploying.plan, deploying.apply)
 _group(
     "Deploy",
     "github",
-    "Plan, apply and watch for drift in GitHub Actions.",
+    "Plan, apply, evaluate and watch for drift in GitHub Actions.",
     plan=github.plan,
     apply=github.apply,
     drift=github.drift,
+    eval=github.evaluate,
+    eval_comment=github.eval_comment,
 )
 _panel("Follow Git", syncing.sync, syncing.status, syncing.suspend, syncing.resume)
 _panel("History", history.history, history.rollback, history.gc)

@@ -4,28 +4,16 @@ import asyncio
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 from msgspec.structs import replace
 
+from reconciler.evals.choices import Choices
 from reconciler.evals.suite import Suite
 from reconciler.model.evals import Case
 from reconciler.reporting.evals import CaseReport, EvalReport, showable
 from reconciler.runtime.environment import cache_folder
 from reconciler.runtime.functions.masks import Mask
 from reconciler.runtime.functions.variables import worker_variables
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the command line adds to the cases."""
-
-    max_calls: int
-    offline: bool = False
-    recordings: Path | None = None
-    judge: str | None = None  # for the cases that name none
-    live: Sequence[str] = ()  # for the cases from ADK's files, which cannot say so themselves
 
 
 def evaluate(

@@ -44,6 +44,12 @@ class CaseTools:
         tool = self.tools[name]
         return bool(tool and tool.python_function_name in self._release.all(Function))
 
+    def ends_turn(self, called: str, result: Any) -> bool:
+        """Whether the agent adds nothing after this result, as after Weni's `FinalResponse`."""
+        names = (name for name in self.tools if self.as_called(name) == called)
+        functions = (function_tool(self._release, n) for n in filter(self.is_function, names))
+        return any(function.is_final(result) for function in functions)
+
     def _behind(self, live: str) -> str | None:
         """The tool that has to be started for a name in `live`, if the agent has it."""
         if live in self.tools:

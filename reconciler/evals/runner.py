@@ -114,7 +114,14 @@ class CaseRunner:
         await asyncio.gather(*(grow(side, side.setup) for side in sides if side.setup))
 
     def _judged(self, case: Case, head: _Side, base: _Side) -> CaseReport:
-        if head.tally is None or isinstance(base.obstacle, NotRun):
+        # A change may remove a tool together with its mock, so a base that cannot run is no bar
+        # to a case that now always passes or always fails. Any other result needs the comparison.
+        needs_base = bool(head.tally and verdict.is_in_doubt(head.tally, None))
+        if (
+            head.tally is None
+            or isinstance(base.obstacle, NotRun)
+            or (base.obstacle and needs_base)
+        ):
             note = str(head.obstacle or f"On {self._suite.against}: {base.obstacle}")
             trial = head.example(failing=True) if isinstance(head.obstacle, Unrunnable) else None
             return CaseReport(
@@ -122,7 +129,6 @@ class CaseRunner:
             )
         found = verdict.verdict_of(head.tally, base.tally)
         is_better = found == "improved"
-        # A change may remove a tool together with its mock, so this must not stop it.
         alone = f"Not compared, as it cannot run on {self._suite.against}: {base.obstacle}"
         return CaseReport(
             case.name,

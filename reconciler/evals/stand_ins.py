@@ -86,7 +86,7 @@ class StandIns:
         return OfferedTool(declared.name, "tool", declared.description, declared.parameters, call)
 
     async def _mocked(
-        self, name: str, declared: Declaration | None, arguments: dict[str, Any], _: Context
+        self, name: str, declared: Declaration | None, arguments: dict[str, Any], context: Context
     ) -> CallResult:
         if name not in self._mocks:
             remedy = f"Store its response, or pass --live {name}." if self._case.adk else ""
@@ -97,6 +97,8 @@ class StandIns:
             return CallResult.error("not_run", str(error))
         if (mock := self._choose(name, arguments)) is None:
             return self._refused(f"No mock fits the call {spelled_call(name, arguments)}.")
+        if self._tools.ends_turn(name, mock.result):
+            context.actions.skip_summarization = True
         return CallResult.error("failed", mock.error) if mock.error else CallResult.of(mock.result)
 
     def _choose(self, name: str, arguments: dict[str, Any]) -> Mock | None:

@@ -13,7 +13,7 @@ import msgspec
 from reconciler.github.lines import Review
 from reconciler.model.digests import canonical
 
-Purpose = Literal["plan", "apply", "drift"]
+Purpose = Literal["plan", "apply", "drift", "eval"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Mark:
 
 def read_mark(body: str) -> Mark | None:
     """A mark of version 1 still says whose post it is, but it holds no review."""
-    found = re.match(r"<!-- wowbits:(plan|apply|drift):([12]) (.*?) -->", body)
+    found = re.match(r"<!-- wowbits:(plan|apply|drift|eval):([12]) (.*?) -->", body)
     if not found:
         return None
     try:

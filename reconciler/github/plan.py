@@ -18,24 +18,18 @@ from reconciler.model.plan import Plan
 from reconciler.store.location import VARIABLE
 
 _DEPENDABOT = "dependabot[bot]"
-_CLOSED = "The pull request is closed, so its comment stays as it was reviewed."
 
 
 def plan_pull_request(job: Job, *, against_base: bool) -> None:
     runner = job.runner
-    event = runner.variable("GITHUB_EVENT_NAME")
-    if event == "merge_group":
+    if runner.variable("GITHUB_EVENT_NAME") == "merge_group":
         runner.log("A merge queue needs no plan: the apply checks those of its pull requests.")
         return
-    number, head = runner.event("pull_request.number"), runner.event("pull_request.head.sha")
-    if event != "pull_request" or not (number and head):
-        raise WowbitsError(
-            f"`wowbits github plan` needs the event pull_request and its payload. This is {event}."
-        )
+    number, head = runner.pull_request("plan")
     with runner.repository() as repository:
         pull = repository.pull(number)._replace(head=head)
-        if not pull.is_open:
-            runner.log(_CLOSED)
+        if reason := pull.why_not_comment(head):
+            runner.log(reason)
             return
         try:
             plan = _plan(job, repository, pull, against_base or _has_no_secrets(runner))
@@ -43,7 +37,7 @@ def plan_pull_request(job: Job, *, against_base: bool) -> None:
             failure = pages.failure("No plan", job.folder, job.env, error.diagnostics)
             _publish(job, repository, pull, failure, None, is_news=True)
             raise
-        page = pages.proposal(plan, pull, from_fork=_is_fork(runner))
+        page = pages.proposal(plan, pull, from_fork=runner.is_fork)
         is_news = bool(plan.changes) or plan.desired.apm is not None
         _publish(job, repository, pull, page, review_of(plan), is_news=is_news)
     if plan.blocked:
@@ -80,25 +74,17 @@ def _publish(
     job: Job, repository: Repository, pull: Pull, page: Page, review: Review | None, is_news: bool
 ) -> None:
     job.runner.summarise(page)
-    if _is_fork(job.runner):  # its token cannot write
+    if job.runner.is_fork:  # its token cannot write
         return
     # Asked last, as planning takes a while. What is posted after the merge was not reviewed.
-    now = repository.pull(pull.number)
-    if not now.is_open:
-        job.runner.log(_CLOSED)
-    elif now.head != pull.head:
-        job.runner.log("The pull request has a newer commit, whose run will write the comment.")
+    if reason := repository.pull(pull.number).why_not_comment(pull.head):
+        job.runner.log(reason)
     else:
         mark = job.mark("plan", review)
         repository.keep_comment(pull.number, mark, job.body(mark, page), create=is_news)
 
 
-def _is_fork(runner: Runner) -> bool:
-    source = runner.event("pull_request.head.repo.full_name") or ""  # a fork may be deleted
-    return source.lower() != runner.variable("GITHUB_REPOSITORY").lower()
-
-
 def _has_no_secrets(runner: Runner) -> bool:
     """GitHub keeps the repository's secrets from the runs of forks and of Dependabot."""
     people = runner.event("pull_request.user.login"), os.environ.get("GITHUB_ACTOR")
-    return _is_fork(runner) or (_DEPENDABOT in people and not os.environ.get(VARIABLE))
+    return runner.is_fork or (_DEPENDABOT in people and not os.environ.get(VARIABLE))

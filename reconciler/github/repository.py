@@ -29,6 +29,14 @@ class Pull(NamedTuple):
     is_open: bool
     labels: frozenset[str]
 
+    def why_not_comment(self, head: str) -> str | None:
+        """Why the run for the commit `head` has to leave the comments alone, if it has."""
+        if not self.is_open:
+            return "The pull request is closed, so its comment stays as it was reviewed."
+        if self.head != head:
+            return "The pull request has a newer commit, whose run will write the comment."
+        return None
+
 
 class Post(NamedTuple):
     """A comment or an issue of ours."""

@@ -59,6 +59,22 @@ class Runner:
         except ValueError:
             raise WowbitsError(f"The event in GITHUB_EVENT_PATH, {file}, is not JSON.") from None
 
+    def pull_request(self, command: str) -> tuple[int, str]:
+        """The number and the head commit of the pull request that started this run."""
+        event = self.variable("GITHUB_EVENT_NAME")
+        number, head = self.event("pull_request.number"), self.event("pull_request.head.sha")
+        if event != "pull_request" or not (number and head):
+            raise WowbitsError(
+                f"`wowbits github {command}` needs the event pull_request and its payload. "
+                f"This is {event}."
+            )
+        return number, head
+
+    @property
+    def is_fork(self) -> bool:
+        source = self.event("pull_request.head.repo.full_name") or ""  # a fork may be deleted
+        return source.lower() != self.variable("GITHUB_REPOSITORY").lower()
+
     @property
     def commit(self) -> str:
         return self.variable("GITHUB_SHA")
@@ -88,7 +104,7 @@ class Runner:
             raise WowbitsError(f"This runs only on the default branch, {branch}, and not on {ref}.")
 
     def set_outputs(self, outputs: Mapping[str, str | int | bool]) -> None:
-        """The values are counts, digests, paths and fixed words, and so need no delimiter."""
+        """The values are counts, digests, paths, Base64 and fixed words, so need no delimiter."""
         texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in outputs.items()}
         _append("GITHUB_OUTPUT", "".join(f"{name}={text}\n" for name, text in texts.items()))
 
@@ -100,6 +116,9 @@ class Runner:
             file.write_text(text, encoding="utf-8")
             self.set_outputs({"overflow-file": str(file), "overflow-name": file.parent.name})
             text = page(budget=SUMMARY_BYTES, full_plan="The full plan is this run's artifact.")
+        self.add_summary(text)
+
+    def add_summary(self, text: str) -> None:
         _append("GITHUB_STEP_SUMMARY", text)
 
     def annotate(self, diagnostics: Iterable[Diagnostic]) -> None:

@@ -39,7 +39,7 @@ def eval_text(report: EvalReport, *, colour: bool) -> str:
 
 
 def eval_markdown(
-    report: EvalReport, *, title: str = "Evals", budget: float = inf, rest: str = ""
+    report: EvalReport, *, title: str = "### Evals", budget: float = inf, rest: str = ""
 ) -> str:
     """In at most `budget` bytes, with the sentence `rest` if a case had to be left out.
 
@@ -48,7 +48,7 @@ def eval_markdown(
     small = min(budget / 16, 20_000)
     cases = _affected(report)
     opening = blocks(
-        f"### {title}: {_counts(report)}",
+        f"{title}: {_counts(report)}",
         *_alerts(cases, small),
         _without_cases(report, small),
         fenced(report.notes, "text", small) if report.notes else None,

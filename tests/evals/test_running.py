@@ -274,3 +274,13 @@ def test_what_a_change_is_not_blamed_for(ws, answer_with, evaluate):
 def test_a_project_without_cases(ws):
     ws.define(agent("desk"))
     assert ws.ok("eval").out == "No eval case was found.\n"
+
+
+def test_a_weni_tool_is_mocked_by_its_key_and_can_end_the_turn(ws, model, answer_with, evaluate):
+    weni = tool("desk.send", python_function_name="send", weni={"key": "send"})
+    final = {"send": {"result": {"is_final_output": True}}}
+    sends = case(mocks=final, calls=["desk.send"], asserts=[{"type": "not-regex", "value": "."}])
+    ws.define(weni, agent("desk", tools=["desk.send"]), sends, functions=["send"])
+    answer_with(calling("send"))
+    assert verdicts(evaluate()) == {"c": "passed"}
+    assert len(model.requests) == 3

@@ -107,7 +107,7 @@ class Hub:
         keeps_all = workflow["jobs"]["apply"]["concurrency"].get("queue") == "max"
         return [self.apply(commit=commit) for commit in (commits if keeps_all else commits[-1:])]
 
-    def on_pull_request(self, pull):
+    def on_pull_request(self, pull, depth=1):
         """The checkout and the variables of a run. It has the trial merge, and no history.
 
         That is made when a commit is pushed, and stays as it is however far the base moves on.
@@ -119,7 +119,7 @@ class Hub:
             self._trials[merged] = git("commit-tree", tree, *parents, "-m", "Trial merge")
         trial = self._trials[merged]
         ref = f"refs/pull/{pull.number}/merge"
-        return self._start("pull_request", {"pull_request": pull.data}, ref, trial, depth=1)
+        return self._start("pull_request", {"pull_request": pull.data}, ref, trial, depth)
 
     def on_push(self, commit="main", *, event="push", depth=None):
         return self._start(event, {}, "refs/heads/main", self.repo.git("rev-parse", commit), depth)

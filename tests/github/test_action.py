@@ -8,10 +8,11 @@ import sys
 import pytest
 import yaml
 
+from tests.evals.support import case
 from tests.github.fake import TOKEN
 from tests.github.hub import finished
 from tests.github.programs import ROOT, linter
-from tests.github.shop import edit, edit_by_hand, instructions, write
+from tests.github.shop import add, edit, edit_by_hand, instructions, write
 from tests.support.documents import code
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -20,14 +21,9 @@ BRIEF = edit("desk", instructions="Be brief.")
 
 
 def evaluated(text, context):
-    """The few forms of expression that the action uses."""
-    expression = re.fullmatch(r"\$\{\{ (.*) \}\}", text)[1]
-    choice = re.fullmatch(r"(\S+) ([=!])= '(\w+)' && (\S+) \|\| (\S+)", expression)
-    if not choice:
-        return context[expression]
-    name, sign, word, *values = choice.groups()
-    then, otherwise = (v.strip("'") if v.startswith("'") else context[v] for v in values)
-    return ((context[name] == word) == (sign == "=") and then) or otherwise
+    """The few forms of expression that the action uses, which Python reads alike."""
+    expression = re.fullmatch(r"\$\{\{ (.*) \}\}", text)[1].replace("&&", "and").replace("||", "or")
+    return eval(re.sub(r"\b(inputs|steps)\.[\w.-]+", lambda n: repr(context[n[0]]), expression))
 
 
 @pytest.fixture(scope="module")
@@ -78,15 +74,20 @@ def test_the_steps_plan_apply_and_watch_for_drift(hub, use_action):
     use_action(hub.on_push(event="workflow_dispatch"), command="apply", database=database, **manual)
     assert (instructions(hub, "desk"), hub.repo.specs()["tool.look"]["apm"]) == ("Be brief.", True)
 
-    assert (plan.outputs | apply.outputs | drift.outputs).keys() == ACTION["outputs"].keys()
+    assert {*plan.outputs, *apply.outputs, *drift.outputs, "results"} == ACTION["outputs"].keys()
     for name, output in ACTION["outputs"].items():
         assert output["value"] == f"${{{{ steps.wowbits.outputs.{name} }}}}"
 
 
-def test_the_steps_run_the_functions_cases_and_hand_them_no_secret(hub, use_action):
-    given = {"inputs.command": "test", "inputs.token": TOKEN, "inputs.database": hub.repo.url}
+@pytest.mark.parametrize("command", ["test", "eval"])
+def test_the_project_s_code_gets_the_run_extra_and_no_secret(command):
+    given = {"inputs.command": command, "inputs.token": TOKEN, "inputs.database": "sqlite://"}
+    assert evaluated(SCRIPTS[0]["env"]["PACKAGE"], given) == ".[run]"
     for name in ("GITHUB_TOKEN", "WOWBITS_DB_CONNECTION_STRING"):
         assert evaluated(SCRIPTS[-1]["env"][name], given) == ""
+
+
+def test_the_steps_run_the_functions_cases_and_the_evals(hub, use_action):
     cases = """
         tests:
           right: {parameters: {query: x}, expected_output: ok}
@@ -100,11 +101,17 @@ def test_the_steps_run_the_functions_cases_and_hand_them_no_secret(hub, use_acti
     assert (run.code, run.commands) == (1, [])
     assert "1 passed, 1 failed." in run.log
 
+    pull = hub.open(add(case(agent="greeter", mocks={"look": {"result": 1}})))
+    run = use_action(hub.on_pull_request(pull, depth=None), command="eval", max_calls="0")
+    assert run.code == 1
+    use_action(hub.on_pull_request(pull), command="eval-comment", results=run.outputs["results"])
+    assert "limit of 0 model calls" in hub.comment(pull, "eval")
+
 
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [
-        ({"command": "destroy"}, "must be plan, apply, drift or test"),
+        ({"command": "destroy"}, "must be plan, apply, drift, test, eval or eval-comment"),
         ({"command": "plan", "against": "main"}, "that `against` takes is base"),
         ({"apm": "on"}, "must be keep, use-apm or remove-apm"),
         ({"allow_mass_delete": "yes"}, "must be true or false"),

@@ -41,8 +41,9 @@ def test_actionlint_passes_the_workflow_of_the_guide(tmp_path):
 def test_setup_copies_the_same_workflows_with_a_placeholder_for_the_action(sqlite_workspace):
     sqlite_workspace.ok("setup", "--root-dir", ".")
     copies = sorted((sqlite_workspace.root / ".github/workflows").iterdir())
-    assert [file.name for file in OURS] == ["tests.yml", *(file.name for file in copies)]
-    for copy, ours in zip(copies, OURS[1:], strict=True):
+    shared = [file for file in copies if file.name != "wowbits-eval.yml"]  # we have no model's key
+    assert [file.name for file in OURS] == ["tests.yml", *(file.name for file in shared)]
+    for copy, ours in zip(shared, OURS[1:], strict=True):
         note, _, text = copy.read_text().partition("\n")
         assert note.startswith(f"# Replace {PLACEHOLDER} ")
         assert text.replace(PLACEHOLDER, "./") == ours.read_text()
