@@ -128,7 +128,7 @@ def _title(subject: str, plan: Plan) -> str:
 
 
 def _around(plan: Plan, *opening: str) -> Page:
-    report = replace(report_plan(plan, public=True), digest=manual_digest(plan))
+    report = replace(report_plan(plan, public=True), digest=partial(manual_digest, plan))
     return partial(plan_markdown, report, opening=blocks(*opening))
 
 

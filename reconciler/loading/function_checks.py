@@ -15,7 +15,7 @@ from reconciler.model.address import Address
 from reconciler.model.digests import canonical, digest
 from reconciler.model.errors import Diagnostic, Place
 from reconciler.model.kinds.function import CONSTRAINTS, REQUIREMENTS
-from reconciler.model.outlines import PythonFile, outlining, remembered_outline
+from reconciler.model.outlines import PythonFile, outlining
 
 
 class Fault(NamedTuple):
@@ -61,12 +61,13 @@ class FunctionChecks:
         for path, content in function.files.items():
             if path.endswith(".py"):
                 entry = function.entry_name if path == function.entry_file else None
-                yield self.contents[content], entry
+                yield PythonFile(content, self.contents[content], entry)
 
     def _shared_problems(self) -> Iterator[Diagnostic]:
-        for path, content in ((path, self.contents[d]) for path, d in self.shared.files.items()):
+        for path, stored_as in self.shared.files.items():
+            content = self.contents[stored_as]
             yield from secrets_in_file(self.shared.file(path), content)
-            if path.endswith(".py") and (found := remembered_outline(content)).problem:
+            if path.endswith(".py") and (found := PythonFile(stored_as, content).outline()).problem:
                 place = Place(self.shared.file(path), found.line, found.column)
                 yield Diagnostic("bad-code", f"This shared file {found.problem}.", place)
 
@@ -92,7 +93,8 @@ class FunctionChecks:
             if must_be_text and (unreadable := not_text(content, function.file(path))):
                 yield Fault(unreadable, storable=False)
             elif path.endswith(".py"):
-                found = remembered_outline(content, function.entry_name if is_entry else None)
+                entry = function.entry_name if is_entry else None
+                found = PythonFile(function.files[path], content, entry).outline()
                 problem = found.problem
                 if is_entry and function.wants_class and not found.is_class and not problem:
                     problem = f'has no class "{function.entry_name}" of its own'

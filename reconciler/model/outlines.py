@@ -9,12 +9,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
+from typing import NamedTuple
 
 from reconciler.model import code
 from reconciler.model.code import Outline
-from reconciler.model.digests import content_digest
-
-PythonFile = tuple[bytes, str | None]  # its source, and its entry point if it should have one
 
 _MOST_REMEMBERED = 50_000
 _FILES_FOR_A_HELPER = 150  # fewer are done in less time than it takes to start one
@@ -23,22 +21,27 @@ _MOST_HELPERS = 8
 _remembered: dict[tuple[str, str | None], Outline] = {}
 
 
-def remembered_outline(source: bytes, entry: str | None = None) -> Outline:
-    key = (content_digest(source), entry)
-    if key not in _remembered and len(_remembered) >= _MOST_REMEMBERED:
-        _remembered.clear()
-    if (found := _remembered.get(key)) is None:
-        found = _remembered[key] = code.outline(source, entry)
-    return found
+class PythonFile(NamedTuple):
+    digest: str
+    source: bytes
+    entry: str | None = None  # the name of its entry point, if it should have one
+
+    def outline(self) -> Outline:
+        key = self.digest, self.entry
+        if (found := _remembered.get(key)) is None:
+            if len(_remembered) >= _MOST_REMEMBERED:
+                _remembered.clear()
+            found = _remembered[key] = code.outline(self.source, self.entry)
+        return found
 
 
 @contextmanager
 def outlining(files: Sequence[PythonFile]) -> Iterator[None]:
-    """Helper processes outline the files while the block runs, for `remembered_outline` to find.
+    """Helper processes outline the files while the block runs, for `PythonFile.outline` to find.
 
     This only saves time: a file that no helper has answered for is outlined when it is asked for.
     """
-    files = [file for file in files if (content_digest(file[0]), file[1]) not in _remembered]
+    files = [file for file in files if (file.digest, file.entry) not in _remembered]
     count = min(len(files) // _FILES_FOR_A_HELPER, os.cpu_count() or 1, _MOST_HELPERS)
     shares = [files[first::count] for first in range(count)] if count > 1 else []
     # With -P and -S, a helper can import nothing from the project or from installed packages.
@@ -51,7 +54,7 @@ def outlining(files: Sequence[PythonFile]) -> Iterator[None]:
         for helper, share in zip(helpers, shares, strict=True):
             assert helper.stdin
             with suppress(BrokenPipeError), helper.stdin:
-                helper.stdin.write(marshal.dumps(share))
+                helper.stdin.write(marshal.dumps([(file.source, file.entry) for file in share]))
         yield
         if shares and len(_remembered) + len(files) > _MOST_REMEMBERED:
             _remembered.clear()
@@ -59,5 +62,5 @@ def outlining(files: Sequence[PythonFile]) -> Iterator[None]:
             assert helper.stdout
             answer = helper.stdout.read()
             if helper.wait() == 0:
-                for (source, entry), found in zip(share, marshal.loads(answer), strict=True):
-                    _remembered[content_digest(source), entry] = Outline(*found)
+                for file, found in zip(share, marshal.loads(answer), strict=True):
+                    _remembered[file.digest, file.entry] = Outline(*found)

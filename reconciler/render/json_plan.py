@@ -24,7 +24,7 @@ def plan_data(report: Report) -> dict[str, Any]:
         **({"undoes_rollbacks": undone} if undone else {}),
         "project": report.project,
         "environment": report.environment,
-        "digest": report.digest,
+        "digest": report.digest(),
         "summary": report.summary,
         "changes": [_change(item, diffs) for item in report.items],
         "gains": [

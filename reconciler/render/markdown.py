@@ -59,7 +59,7 @@ def plan_markdown(
     overview = blocks(*_overview(report, budget / 20))
     uploads = report.uploads.files and not report.against
     upload = f"Uploads {upload_size(report.uploads)}. " if uploads else ""
-    closing = blocks(remarks, f"<sub>{upload}Digest `{report.digest}`</sub>")
+    closing = blocks(remarks, f"<sub>{upload}Digest `{report.digest()}`</sub>")
     diffs = _diffs(layout)
     whole = blocks(
         top,

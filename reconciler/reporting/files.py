@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from reconciler.model.kinds import Function, Spec
-from reconciler.model.outlines import remembered_outline
+from reconciler.model.outlines import PythonFile
 from reconciler.model.secrets import is_secret_name, mask_text, secrets_differ
 
 Contents = Mapping[str, bytes]
@@ -40,8 +40,9 @@ class Files:
     def signature(self, spec: Spec | None) -> str | None:
         if not isinstance(spec, Function) or spec.entry_file in spec.private_files:
             return None
-        source = self._contents.get(spec.entry_digest)
-        found = None if source is None else remembered_outline(source, spec.entry_name).signature
+        if (source := self._contents.get(spec.entry_digest)) is None:
+            return None
+        found = PythonFile(spec.entry_digest, source, spec.entry_name).outline().signature
         return found and mask_text(found, python=True)
 
     def _read(self, path: str, *digests: str | None) -> Code:

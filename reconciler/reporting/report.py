@@ -1,6 +1,6 @@
 """A plan as it may be shown. Secrets are masked here, before any format sees them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from reconciler.model.address import Address
@@ -34,7 +34,7 @@ class Item:
 class Report:
     project: str | None
     environment: str | None
-    digest: str
+    digest: Callable[[], str]  # it takes time, and the terminal does not show it
     summary: Mapping[str, int]
     items: tuple[Item, ...]
     gains: tuple[Gain, ...] = ()
@@ -57,7 +57,7 @@ def report_plan(plan: Plan, *, public: bool = False, every_file: bool = False) -
     return Report(
         project=desired.project,
         environment=desired.environment,
-        digest=plan.digest,
+        digest=lambda: plan.digest,
         summary=plan.summary,
         items=tuple(_item(change, files, finder) for change in plan.changes),
         gains=tuple(g._replace(secrets=tuple(map(mask_text, g.secrets))) for g in plan.gains),
@@ -77,7 +77,7 @@ def report_changes(
     finder = FieldFinder(files, (), public=False, every_file=True)
     items = (_item(change, files, finder) for change in changes)
     past = (replace(item, fields=_as_history(item.fields)) for item in items)
-    return Report(project, None, digest, summarise(changes), tuple(past))
+    return Report(project, None, lambda: digest, summarise(changes), tuple(past))
 
 
 def _as_history(fields: Sequence[Field]) -> tuple[Field, ...]:

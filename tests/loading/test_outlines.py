@@ -50,7 +50,7 @@ def many_files(monkeypatch):
     monkeypatch.setattr(outlines, "_remembered", {})
     files = [(f"def f(a={n}): pass".encode(), "f") for n in range(300)]
     files += [(b"x = 1\nreturn", None), (b"\xff", "f"), (b"class f(Tool): pass", "f")]
-    return {file: outline(*file) for file in files}
+    return {outlines.PythonFile(str(n), *file): outline(*file) for n, file in enumerate(files)}
 
 
 def test_helpers_give_the_same_outlines(many_files, monkeypatch, tmp_path):
@@ -59,11 +59,11 @@ def test_helpers_give_the_same_outlines(many_files, monkeypatch, tmp_path):
     monkeypatch.delattr(code, "outline")
     with outlines.outlining(list(many_files)):
         pass
-    assert {file: outlines.remembered_outline(*file) for file in many_files} == many_files
+    assert {file: file.outline() for file in many_files} == many_files
 
 
 def test_a_helper_that_fails_leaves_no_file_unchecked(many_files, monkeypatch):
     monkeypatch.setattr("sys.executable", "false")
     with outlines.outlining(list(many_files)):
         pass
-    assert {file: outlines.remembered_outline(*file) for file in many_files} == many_files
+    assert {file: file.outline() for file in many_files} == many_files
