@@ -1,4 +1,4 @@
-"""`call`, `test` and `trigger`: the commands that run functions without a model."""
+"""`call`, `test`, `prepare` and `trigger`: the commands that run functions without a model."""
 
 import json
 import sys
@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.running import locate_and_load_dotenv, needing_extra
-from reconciler.model.errors import WowbitsError
+from reconciler.model.errors import Diagnostic, WowbitsError
 from reconciler.model.wording import plural
 
 if TYPE_CHECKING:
@@ -40,6 +40,28 @@ def call(
             db, lambda runner, release: call_tool(runner, release, name, arguments, output.warn)
         )
     _print_json(result)
+
+
+def prepare(db: options.Db = None) -> None:
+    """Install the packages of every deployed tool on this machine, so that no message waits.
+
+    Example: wowbits prepare && wowbits serve
+    """
+    with needing_extra("prepare"):
+        from reconciler.runtime.direct import prepare_functions
+
+    async def job(runner: "FunctionRunner", release: "Release") -> tuple[int, int]:
+        ready = failed = 0
+        async for name, error in prepare_functions(runner, release):
+            if error:
+                output.report([Diagnostic(error.code, f"tool.{name} cannot be used: {error}")])
+            ready, failed = ready + (not error), failed + bool(error)
+        return ready, failed
+
+    ready, failed = _run_deployed(db, job)
+    output.write(f"{plural(ready, 'tool')} ready, {failed} failed.\n")
+    if failed:
+        raise Exit(1)
 
 
 def trigger(

@@ -1,11 +1,12 @@
-"""Running a tool or one of Weni's active agents directly, with no model."""
+"""Running a tool or one of Weni's active agents directly, with no model, and preparing tools."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import Agent, Spec, Tool
+from reconciler.model.kinds.tool import PYTHON_FUNCTION
 from reconciler.model.release import Release
 from reconciler.runtime.functions import FunctionRunner, FunctionTool, function_tool
 from reconciler.runtime.functions.active import TriggerResult, active_agent, trigger
@@ -36,6 +37,22 @@ async def trigger_agent(
             code="agent-not-active",
         )
     return await trigger(runner, agent, event)
+
+
+async def prepare_functions(
+    runner: FunctionRunner, release: Release
+) -> AsyncIterator[tuple[str, WowbitsError | None]]:
+    """Install and import each tool's function, one at a time. Yields the tool, and any failure."""
+    for name, spec in sorted(release.all(Tool).items()):
+        if spec.type == PYTHON_FUNCTION:
+            try:
+                function = function_tool(release, name).function
+                await runner.describe(function)
+                runner.retire(function)
+            except WowbitsError as error:
+                yield name, error
+            else:
+                yield name, None
 
 
 @contextmanager

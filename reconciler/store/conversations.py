@@ -1,7 +1,7 @@
 """Stored conversations, as plain JSON data. No connection holds state, so any pooler will do."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -77,13 +77,32 @@ class ConversationStore:
         """Create the tables if the last apply was made by a version that did not."""
         ensure_tables(self.database, _TABLES)
 
-    def create(self, key: ConversationKey, state: Mapping[str, Any]) -> StoredConversation | None:
-        """The new conversation, or None if the key is taken."""
+    def check_writable(self) -> None:
+        """Raises `DatabaseError` if no message could be stored, as on a replica. Stores nothing."""
         with self.database.writing() as connection:
-            row = key._asdict() | {"length": 0, "updated_at": (now := _now())}
+            connection.execute(
+                _LENGTHEN, _parameters(ConversationKey("", "", "")) | {"now": _now()}
+            )
+            for table in _TABLES:
+                connection.execute(
+                    table.insert().from_select(table.c.keys(), table.select().where(sa.false()))
+                )
+
+    def create(
+        self, key: ConversationKey, state: Mapping[str, Any], events: Iterable[Any] = ()
+    ) -> StoredConversation | None:
+        """The new conversation without its events, or None if the key is taken."""
+        numbered = [
+            key._asdict() | {"number": number, "event": json.dumps(event)}
+            for number, event in enumerate(events, 1)
+        ]
+        with self.database.writing() as connection:
+            row = key._asdict() | {"length": len(numbered), "updated_at": (now := _now())}
             insert = _insert(connection, conversations).on_conflict_do_nothing()
             if not connection.execute(insert.values(row)).rowcount:
                 return None
+            if numbered:
+                connection.execute(_ADD_EVENT, numbered)
             _write_state(connection, key, state)
             return StoredConversation(key, now.replace(tzinfo=UTC), _state(connection, key))
 

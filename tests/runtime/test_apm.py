@@ -53,7 +53,12 @@ def test_a_trace_has_the_agent_its_model_calls_and_the_tool(traced, collector):
     callers = ["agent.desk", "skill.clerk", "skill.clerk", "agent.desk"]
     assert [chat["wowbits.caller"] for chat in chats] == callers
     assert (chats[0]["gen_ai.usage.input_tokens"], chats[0]["wowbits.revision"]) == (11, 1)
+    ((run_id,),) = traced.sql("SELECT id FROM reconciler_runs")
+    assert chats[0]["gen_ai.provider.name"] == "openai"
     assert attributes(find) == {
+        "gen_ai.conversation.id": "s1",
+        "wowbits.run.id": run_id,
+        "gen_ai.tool.type": "function",
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": "find",
         "wowbits.function.digest": traced.state().specs[Address("function", "find")].digest,
@@ -80,6 +85,22 @@ def test_failures_are_marked_by_their_kind_alone(traced, model, collector):
         "execute_tool find": "LookupError",
     }
     assert not any(b"private" in body for _, _, body in collector.posts)
+
+
+def test_a_message_that_fails_before_any_tool_is_traced_if_a_tool_has_apm_on(
+    traced, model, collector
+):
+    model.script("<desk>", refuse(401, "private complaint"))
+    with in_this_process(traced) as server:
+        server.refusal()
+        assert server.post(" ").status_code == 400
+        traced.apply("--remove-apm")
+        server.refusal()
+
+    roots = [attributes(span) for span in collector.spans if not span.parent_span_id]
+    assert [root["error.type"] for root in roots] == ["AuthenticationError", "bad-request"]
+    logged = traced.sql("SELECT id FROM reconciler_runs WHERE revision = 1")
+    assert {(root["wowbits.run.id"],) for root in roots} == set(logged)
 
 
 def test_toggling_needs_no_restart(traced, collector):

@@ -14,6 +14,7 @@ from starlette.websockets import WebSocketClose
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.environment import TOKEN_VARIABLE
 
+_OPEN = ("/health", "/ready")
 _SHORTEST_TOKEN = 16
 _MAKE_ONE = "`openssl rand -hex 32` makes one"
 
@@ -51,7 +52,7 @@ class RequireToken:
     token: str = field(repr=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] == "/health" or self._admits(scope):
+        if scope["type"] == "lifespan" or scope["path"] in _OPEN or is_admitted(scope, self.token):
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
             await WebSocketClose()(scope, receive, send)
@@ -60,14 +61,15 @@ class RequireToken:
             challenge = {"WWW-Authenticate": 'Basic realm="wowbits", charset="UTF-8"'}
             await JSONResponse({"detail": detail}, 401, challenge)(scope, receive, send)
 
-    def _admits(self, scope: Scope) -> bool:
-        scheme, _, value = Headers(scope=scope).get("authorization", "").partition(" ")
-        given = value.strip().encode("latin-1")
-        if scheme.lower() == "basic":
-            try:
-                given = base64.b64decode(given).partition(b":")[2]
-            except ValueError:
-                return False
-        elif scheme.lower() != "bearer":
+
+def is_admitted(scope: Scope, token: str) -> bool:
+    scheme, _, value = Headers(scope=scope).get("authorization", "").partition(" ")
+    given = value.strip().encode("latin-1")
+    if scheme.lower() == "basic":
+        try:
+            given = base64.b64decode(given).partition(b":")[2]
+        except ValueError:
             return False
-        return hmac.compare_digest(given, self.token.encode())
+    elif scheme.lower() != "bearer":
+        return False
+    return hmac.compare_digest(given, token.encode())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
 from fastapi import FastAPI
+from starlette.routing import Route
 
 from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import Agent
@@ -16,11 +17,14 @@ from reconciler.runtime.notices import Notice
 from reconciler.runtime.serving import web_ui
 from reconciler.runtime.serving.access import RequireToken
 from reconciler.runtime.serving.adk_api import adk_app
-from reconciler.runtime.serving.errors import adk_response
+from reconciler.runtime.serving.errors import ShapeForOpenAi, error_response
 from reconciler.runtime.serving.intake import Intake
 from reconciler.runtime.serving.left_out import leave_out
 from reconciler.runtime.serving.limits import LimitRequestSize
 from reconciler.runtime.serving.log import ServerLog
+from reconciler.runtime.serving.metrics import Metrics
+from reconciler.runtime.serving.openai_api import OpenAiApi
+from reconciler.runtime.serving.readiness import Readiness
 from reconciler.runtime.serving.served import ServedAgents
 from reconciler.runtime.serving.sessions import SessionService
 from reconciler.store.conversations import ConversationStore
@@ -54,16 +58,22 @@ async def open_app(service: Service, token: str | None) -> AsyncIterator[FastAPI
         scratch = stack.enter_context(TemporaryDirectory())
         run_log = stack.enter_context(RunLog(database, unlogged)) if service.logs_runs else None
         host = Host(log.warn, hidden_database=service.hidden_database, run_log=run_log)
-        host.observers.append(log.ended)
+        metrics = Metrics(lambda: host.running)
+        host.observers += [log.ended, metrics.count]
         await stack.enter_async_context(host)
         agents = ServedAgents(service.source, service.names)
         await _prepare(host, agents, service.names)
         store = ConversationStore(database)
         await asyncio.to_thread(store.prepare)
-        intake = Intake(host, agents, SessionService(store, agents.id_of), log)
+        intake = Intake(host, agents, SessionService(store, agents.id_of), log, metrics)
 
         app = adk_app(intake, scratch, web=service.web, any_host=token is not None)
-        app.add_exception_handler(WowbitsError, lambda _, error: adk_response(error))
+        app.router.routes[:0] = [
+            *OpenAiApi(intake).routes(),
+            Route("/ready", Readiness(intake, store, token).page),
+            Route("/metrics", metrics.page),
+        ]
+        app.add_exception_handler(WowbitsError, error_response)
         app.add_middleware(LimitRequestSize)
         app.state.host = host
         leave_out(app)
@@ -71,6 +81,7 @@ async def open_app(service: Service, token: str | None) -> AsyncIterator[FastAPI
             web_ui.keep_local(app)
         if token:
             app.add_middleware(RequireToken, token=token)
+        app.add_middleware(ShapeForOpenAi)
         yield app
 
 

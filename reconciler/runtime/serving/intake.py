@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.host import Host
 from reconciler.runtime.serving.log import ServerLog
+from reconciler.runtime.serving.metrics import Metrics
 from reconciler.runtime.serving.served import ServedAgents
 from reconciler.runtime.serving.sessions import SessionService
 
@@ -17,6 +18,7 @@ class Intake:
     agents: ServedAgents
     sessions: SessionService
     log: ServerLog
+    metrics: Metrics
 
     @asynccontextmanager
     async def admitting(self, name: str, user: str, conversation: str) -> AsyncIterator[None]:
@@ -33,3 +35,4 @@ class Intake:
             await self.host.refuse(found.release, found.agent.name, user, conversation, error)
         else:
             self.log.unplaced(name, error)
+            self.metrics.count_unplaced(error.code)

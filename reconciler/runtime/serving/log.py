@@ -37,7 +37,11 @@ class ServerLog:
 
     def unplaced(self, app_name: str, failure: WowbitsError) -> None:
         """A message failed before its agent was known, so it has no run."""
-        fields = {"agent": app_name[:_LONGEST_TEXT], "outcome": "error", "code": failure.code}
+        fields = {
+            "agent": app_name[:_LONGEST_TEXT] or None,
+            "outcome": "error",
+            "code": failure.code,
+        }
         self._write(Entry("error", "message", fields, str(failure)))
 
     def ended(self, run: Run, report: RunReport) -> None:

@@ -1,7 +1,7 @@
 """ADK's session service, on our own tables. What ADK calls a session is one conversation."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from copy import copy
 from typing import Any, Self
 from uuid import uuid4
@@ -11,6 +11,7 @@ from google.adk.errors.session_not_found_error import SessionNotFoundError
 from google.adk.events import Event
 from google.adk.sessions import BaseSessionService, Session
 from google.adk.sessions.base_session_service import GetSessionConfig, ListSessionsResponse
+from google.genai import types
 
 from reconciler.runtime.agents.message import BadRequest
 from reconciler.runtime.serving.recent import RecentEvents, parsed
@@ -36,6 +37,17 @@ class SessionService(BaseSessionService):
         bound = copy(self)
         bound._agent_id_of_app = always
         return bound
+
+    async def create_with_history(
+        self, user_id: str, session_id: str, history: Iterable[types.Content]
+    ) -> None:
+        """Begin a conversation of the agent of `of_agent` with what a client says came before."""
+        key = await self._key("", user_id, session_id)
+        events = (
+            _as_data(Event(author="user" if content.role == "user" else "agent", content=content))
+            for content in history
+        )
+        await asyncio.to_thread(self._store.create, key, {}, events)
 
     async def create_session(
         self,
@@ -89,7 +101,7 @@ class SessionService(BaseSessionService):
         if event.partial:
             return event
         key = await self._key(session.app_name, session.user_id, session.id)
-        data = event.model_dump(mode="json", exclude_none=True)
+        data = _as_data(event)
         data["actions"]["state_delta"] = changes = _to_store(data["actions"]["state_delta"])
         known = len(session.events)
         missed = await asyncio.to_thread(self._store.append, key, data, changes, known)
@@ -103,6 +115,10 @@ class SessionService(BaseSessionService):
     async def _key(self, app_name: str, user_id: str, session_id: str) -> ConversationKey:
         agent_id = await self._agent_id_of_app(app_name)
         return ConversationKey(agent_id, _checked(user_id), _checked(session_id))
+
+
+def _as_data(event: Event) -> dict[str, Any]:
+    return event.model_dump(mode="json", exclude_none=True)
 
 
 def _checked(name: str) -> str:
