@@ -24,6 +24,7 @@ bench: programs
 	$(BIN)/python -m bench.run $(ARGS)
 	$(BIN)/python -m bench.tool_call
 	$(BIN)/python -m bench.sync_loop
+	$(BIN)/python -m bench.serving
 	$(BIN)/python -m bench.runs
 	$(BIN)/python -m bench.evals
 

@@ -13,12 +13,14 @@ from google.genai import types
 from litellm.exceptions import ContextWindowExceededError
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents import thinking
+from reconciler.runtime.agents import openai_sdk, thinking
 from reconciler.runtime.agents.endings import Ending, Verdict
 from reconciler.runtime.agents.settings import ModelSettings, unsupported
 from reconciler.runtime.agents.tool_schemas import adapted
 from reconciler.runtime.agents.unicode import well_formed
 from reconciler.runtime.notices import Notice
+
+openai_sdk.skip_plain_messages()
 
 # What could make another request succeed.
 Remedy = Literal["wait", "shorten", "simplify", "correct"]

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from copy import copy
 from typing import Any, Self
 from uuid import uuid4
 
@@ -22,10 +21,13 @@ _LONGEST_NAME = 255
 
 class SessionService(BaseSessionService):
     def __init__(
-        self, store: ConversationStore, agent_id_of_app: Callable[[str], Awaitable[str]]
+        self,
+        store: ConversationStore,
+        agent_id_of_app: Callable[[str], Awaitable[str]],
+        recent: RecentEvents | None = None,
     ) -> None:
         self._store = store
-        self._recent = RecentEvents(store)
+        self._recent = recent or RecentEvents(store)
         self._agent_id_of_app = agent_id_of_app
 
     def of_agent(self, agent_id: str) -> Self:
@@ -34,9 +36,7 @@ class SessionService(BaseSessionService):
         async def always(_app_name: str) -> str:
             return agent_id
 
-        bound = copy(self)
-        bound._agent_id_of_app = always
-        return bound
+        return type(self)(self._store, always, self._recent)
 
     async def create_with_history(
         self, user_id: str, session_id: str, history: Iterable[types.Content]
