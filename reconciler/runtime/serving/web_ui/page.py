@@ -1,4 +1,4 @@
-"""ADK's web UI, without its requests to Google for fonts and analytics."""
+"""ADK's page, without its requests to Google for fonts and analytics."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,9 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 from google.adk import cli
-from starlette.routing import Route
+from starlette.routing import Mount, Route
+
+from reconciler.runtime.serving.web_ui.api import PREFIX, PageApi
 
 ASSETS = Path(cli.__file__).parent / "browser"
 
@@ -24,11 +26,12 @@ def keep_local(app: FastAPI) -> None:
         return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})
 
     async def settings(_request: Request) -> JSONResponse:
-        return JSONResponse({"backendUrl": "", "telemetry": False})
+        return JSONResponse({"backendUrl": PREFIX, "telemetry": False})
 
     app.router.routes[:0] = [
         Route("/dev-ui/", index),
         Route("/dev-ui/index.html", index),
         Route("/dev-ui/assets/config/runtime-config.json", settings),
         Route("/config/telemetry", settings),
+        Mount(PREFIX, PageApi(app.router)),
     ]
