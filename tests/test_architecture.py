@@ -28,6 +28,7 @@ LAYERS = [
     "testing",
     "evals",
     "doctor",
+    "dev",
     "chat",
     "cli",
 ]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -46,6 +46,19 @@ _STATE = sa.select(conversation_state.c.key, conversation_state.c.value).where(
     conversation_state.c.conversation_id.in_(
         [sa.bindparam("this_conversation_id"), sa.literal("")]
     ),
+)
+
+_NAME = "__session_metadata__"  # the key under which ADK's web UI keeps a conversation's name
+_WITH_NAMES = (
+    sa.select(conversations, conversation_state.c.value)
+    .outerjoin(
+        conversation_state,
+        sa.and_(
+            conversation_state.c.key == _NAME,
+            *(conversation_state.c[part] == conversations.c[part] for part in CONVERSATION_KEY),
+        ),
+    )
+    .order_by(conversations.c.updated_at)
 )
 
 
@@ -112,13 +125,15 @@ class ConversationStore:
             return _read(transaction.connection, key, skip)
 
     def listing(self, agent_id: str, user_id: str | None = None) -> list[StoredConversation]:
-        """An agent's conversations without their state and events, the latest one last."""
-        query = sa.select(conversations).where(conversations.c.agent_id == agent_id)
+        """An agent's conversations, the latest one last. Their state holds only their name."""
+        query = _WITH_NAMES.where(conversations.c.agent_id == agent_id)
         if user_id is not None:
             query = query.where(conversations.c.user_id == user_id)
         with self.database.snapshot() as transaction:
-            rows = transaction.connection.execute(query.order_by(conversations.c.updated_at))
-            return list(map(_from_row, rows))
+            return [
+                replace(_from_row(row), state={_NAME: json.loads(row.value)} if row.value else {})
+                for row in transaction.connection.execute(query)
+            ]
 
     def delete(self, key: ConversationKey) -> None:
         with self.database.writing() as connection:
