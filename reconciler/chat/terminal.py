@@ -4,15 +4,12 @@ import asyncio
 import io
 import sys
 import termios
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AsyncExitStack, suppress
 
-from reconciler.chat.conversation import HELP, Chat, is_goodbye
+from reconciler.chat.conversation import HELP, Report, Setup, is_goodbye, opened_chat
 from reconciler.chat.text import escaped, using_line
-from reconciler.model.errors import WowbitsError
-from reconciler.model.release import ReadRelease
-from reconciler.runtime.agents.host import Host
-from reconciler.store.location import Location
+from reconciler.model.errors import Diagnostic, WowbitsError
 
 Say = Callable[[str], None]
 
@@ -29,6 +26,9 @@ class _BufferedScreen:
 
     def begin_reply(self, agent: str) -> None:
         self._tell(using_line(agent))
+
+    def show_call(self, line: str) -> None:
+        self._tell(line)
 
     extend_reply = ask = notice
 
@@ -47,6 +47,10 @@ class _StreamingScreen:
         print(escaped(text), end="", flush=True)
         self._mid_line = not text.endswith("\n")
 
+    def show_call(self, line: str) -> None:
+        self.end_line()
+        self.notice(line)
+
     def ask(self, text: str) -> None:
         self.end_line()
         if sys.stdin.isatty():  # a "y" that was typed ahead must not approve what nobody has seen
@@ -59,54 +63,38 @@ class _StreamingScreen:
             self._mid_line = False
 
 
-async def answer_once(
-    read_release: ReadRelease,
-    message: str,
-    tell: Say,
-    warn: Say,
-    *,
-    hidden_database: Location | None = None,
-) -> str:
+async def answer_once(setup: Setup, message: str, tell: Say, report: Report) -> str:
     if not message.strip():
         raise WowbitsError("The message is empty.", code="empty-message")
     screen = _BufferedScreen(tell)
-    async with Host(warn, hidden_database=hidden_database) as host:
-        chat = Chat(host, read_release, can_ask=False)
-        await chat.open()
+    async with opened_chat(setup, report, can_ask=False) as chat:
         await chat.send(message, screen)
     return screen.text
 
 
-def converse(
-    read_release: ReadRelease,
-    warn: Say,
-    report: Callable[[WowbitsError], None],
-    *,
-    hidden_database: Location | None = None,
-) -> None:
+def converse(setup: Setup, report: Report) -> None:
     """Answer each line of standard input. The event loop is paused while a line is being typed."""
-    screen = _StreamingScreen()
+    screen, stack = _StreamingScreen(), AsyncExitStack()
 
-    def on_new_line(say: Say, text: str) -> None:
+    def report_on_new_line(diagnostics: Iterable[Diagnostic]) -> None:
         screen.end_line()
-        say(text)
+        report(diagnostics)
 
     with asyncio.Runner() as loop:
-        host = Host(lambda text: on_new_line(warn, text), hidden_database=hidden_database)
-        chat = Chat(host, read_release)
         try:
-            loop.run(chat.open())
+            chat = loop.run(stack.enter_async_context(opened_chat(setup, report_on_new_line)))
+            loop.run(chat.greet())
             for message in _messages():
                 try:
                     loop.run(chat.send(message, screen, chat.question))
                 except WowbitsError as error:
-                    screen.end_line()
-                    report(error)
+                    report_on_new_line(error.diagnostics)
                 except KeyboardInterrupt:
-                    on_new_line(screen.notice, "Stopped.")
+                    screen.end_line()
+                    screen.notice("Stopped.")
                 screen.end_line()
         finally:
-            loop.run(host.aclose())
+            loop.run(stack.aclose())
 
 
 def _messages() -> Iterator[str]:

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import tempfile
+from collections.abc import Callable, Iterable
 from typing import ClassVar
 
 from textual import on
@@ -14,16 +15,14 @@ from textual.message import Message
 from textual.widgets import Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from reconciler.chat.conversation import HELP, Chat, is_goodbye
+from reconciler.chat.conversation import HELP, Chat, Setup, is_goodbye, opened_chat
 from reconciler.chat.message_input import Mentions, MessageInput
 from reconciler.chat.text import escaped, using_line
-from reconciler.model.errors import WowbitsError
+from reconciler.model.errors import Diagnostic, WowbitsError
 from reconciler.model.kinds import Agent
-from reconciler.model.release import ReadRelease
+from reconciler.model.secrets import mask_text
 from reconciler.runtime.agents.approvals import ApprovalRequest
-from reconciler.runtime.agents.host import Host
 from reconciler.runtime.router import summary
-from reconciler.store.location import Location
 
 _STYLE = """
 #transcript { width: 1fr; padding: 0 1; }
@@ -37,10 +36,10 @@ _STYLE = """
 """
 
 
-class Warned(Message):
-    def __init__(self, text: str) -> None:
+class Reported(Message):
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         super().__init__()
-        self.text = text
+        self.diagnostics = tuple(diagnostics)
 
 
 class ChatApp(App[None]):
@@ -54,8 +53,9 @@ class ChatApp(App[None]):
         Binding("ctrl+q", "quit", "Quit"),
     ]
 
-    def __init__(self, chat: Chat) -> None:
+    def __init__(self, chat: Chat, early: Iterable[Reported] = ()) -> None:
         super().__init__()
+        self._early = early
         self._chat = chat
         self._transcript = VerticalScroll(id="transcript", can_focus=False)
         self._agents = OptionList(id="agents")
@@ -79,19 +79,32 @@ class ChatApp(App[None]):
         self._agents.border_title = "Agents"
         self._agents.can_focus = False
         self._list_agents()
+        for reported in self._early:
+            self._show_reported(reported)
 
     def notice(self, text: str) -> None:
         self._add(text, "notice")
 
     def begin_reply(self, agent: str) -> None:
         self._add(using_line(agent), "using")
-        self._reply, self._reply_text = self._add("\N{HORIZONTAL ELLIPSIS}", "reply"), ""
+        self._await_reply()
         self._list_agents(current=agent)
+
+    def _await_reply(self) -> None:
+        self._reply, self._reply_text = self._add("\N{HORIZONTAL ELLIPSIS}", "reply"), ""
 
     def extend_reply(self, text: str) -> None:
         assert self._reply
         self._reply_text += escaped(text)
         self._reply.update(self._reply_text)
+
+    def show_call(self, line: str) -> None:
+        """The reply goes on below the call."""
+        assert self._reply
+        if not self._reply_text:
+            self._reply.remove()
+        self.notice(line)
+        self._await_reply()
 
     def ask(self, text: str) -> None:
         self._add(text, "question")
@@ -106,9 +119,15 @@ class ChatApp(App[None]):
     def action_page(self, direction: int) -> None:
         (self._transcript.scroll_page_down if direction > 0 else self._transcript.scroll_page_up)()
 
-    @on(Warned)
-    def _show_warning(self, warned: Warned) -> None:
-        self._add(f"Warning: {warned.text}", "warning")
+    @on(Reported)
+    def _show_reported(self, reported: Reported) -> None:
+        self._show_problems(reported.diagnostics)
+
+    def _show_problems(self, diagnostics: Iterable[Diagnostic]) -> None:
+        for found in diagnostics:
+            place = f"{found.place}: " if found.place else ""
+            text = f"{found.severity.capitalize()}: {place}{mask_text(found.message)}"
+            self._add(text, found.severity)
 
     @on(OptionList.OptionSelected)
     def _pick_agent(self, picked: OptionList.OptionSelected) -> None:
@@ -139,7 +158,7 @@ class ChatApp(App[None]):
         try:
             await self._chat.send(message, self, seen)
         except WowbitsError as error:
-            self._add(f"Error: {error}", "error")
+            self._show_problems(error.diagnostics)
         finally:
             if self._reply and not self._reply_text:
                 self._reply.display = False
@@ -171,16 +190,18 @@ def _card(name: str, agent: Agent) -> Content:
     return Content.assemble((escaped(f"@{name}"), "bold"), default, (escaped(below), "dim"), "\n")
 
 
-async def run_tui(read_release: ReadRelease, *, hidden_database: Location | None = None) -> None:
-    def warn(text: str) -> None:
-        app.post_message(Warned(text))
+async def run_tui(setup: Setup) -> None:
+    def report(diagnostics: Iterable[Diagnostic]) -> None:
+        show(Reported(diagnostics))
 
+    early: list[Reported] = []  # what is reported before there is a screen
+    show: Callable[[Reported], object] = early.append
     # What functions print would garble the screen, so it is shown after the chat ends.
     with tempfile.TemporaryFile("a+", errors="replace") as output:
-        async with Host(warn, output, hidden_database=hidden_database) as host:
-            chat = Chat(host, read_release)
-            await chat.open()
-            app = ChatApp(chat)
+        async with opened_chat(setup, report, output) as chat:
+            await chat.greet()
+            app = ChatApp(chat, early)
+            show = app.post_message
             await app.run_async()
         output.seek(0)
         sys.stderr.writelines(map(escaped, output))

@@ -14,6 +14,7 @@ from reconciler.cli import (
     chat,
     compatibility,
     deploying,
+    dev,
     doctor,
     evals,
     functions,
@@ -90,7 +91,7 @@ _panel("History", history.history, history.rollback, history.gc)
 app.command("list", cls=Command, rich_help_panel="Inspect")(inspecting.list_resources)
 _panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
 _panel("Inspect", runs.runs, runs.stats)
-_panel("Run", agents.serve, functions.prepare)
+_panel("Run", dev.dev, agents.serve, functions.prepare)
 _group("Run", "run", "Serve what is deployed.", agent=agents.run_agent)
 _panel("Run", chat.chat, functions.call, functions.test, functions.trigger)
 app.command("eval", cls=evals.EvalCommand, rich_help_panel="Run")(evals.evaluate)

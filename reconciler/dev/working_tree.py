@@ -1,7 +1,7 @@
 """The agents as the files define them at this moment."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from uuid import uuid4
 
@@ -10,11 +10,12 @@ from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
-from reconciler.model.errors import Diagnostic, Invalid, WowbitsError
+from reconciler.model.errors import Diagnostic, Invalid, WowbitsError, warning
 from reconciler.model.kinds import Agent
 from reconciler.model.release import Release
 from reconciler.render.text import diagnostic_text
 from reconciler.store.database import Database
+from reconciler.store.location import read_dotenv
 
 
 class MistakeInFiles(Invalid):
@@ -45,6 +46,7 @@ class WorkingTree:
         self._environment = environment
         self._report = report
         self._database = database
+        self._dotenv = read_dotenv(scope.root)
         self._one_at_a_time = threading.Lock()
         self._known_valid: frozenset[str] = frozenset()
         self._warned: set[tuple[str, str]] = set()
@@ -69,10 +71,7 @@ class WorkingTree:
         with self._one_at_a_time:
             desired = self._load()
             self._known_valid = desired.checkout.checked
-            new = [w for w in desired.checkout.warnings if (w.code, w.message) not in self._warned]
-            self._warned.update((found.code, found.message) for found in new)
-            if new:
-                self._report(new)
+            self._warn_once([*desired.checkout.warnings, *self._dotenv_warnings()])
             if self._latest is None or self._latest.specs != desired.resources:
                 self._latest = replace(Release.from_files(desired), ids=self._ids_of(desired))
             return self._latest
@@ -87,6 +86,15 @@ class WorkingTree:
         except OSError as error:  # an editor may be replacing the file just now
             raise WowbitsError(f"{error.filename}: {error.strerror}.", code="file-system") from None
         return without_kept_variables(desired)
+
+    def _dotenv_warnings(self) -> Iterator[Diagnostic]:
+        if read_dotenv(self._scope.root) != self._dotenv:
+            yield warning("dotenv-changed", ".env is read only at the start. Restart to use it.")
+
+    def _warn_once(self, warnings: Iterable[Diagnostic]) -> None:
+        if new := [w for w in warnings if (w.code, w.message) not in self._warned]:
+            self._warned.update((w.code, w.message) for w in new)
+            self._report(new)
 
     def _ids_of(self, desired: Desired) -> Mapping[Address, str]:
         """An id lasts through a rename, so that conversations go on."""

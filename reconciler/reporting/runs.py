@@ -29,7 +29,7 @@ def run_data(run: Run) -> dict[str, Any]:
 
 
 def turn_data(turn: StoredTurn) -> dict[str, Any]:
-    return {key: _masked(value) for key, value in asdict(turn).items()}
+    return {key: masked(value) for key, value in asdict(turn).items()}
 
 
 def totals_data(totals: Totals) -> dict[str, Any]:
@@ -37,10 +37,10 @@ def totals_data(totals: Totals) -> dict[str, Any]:
     return {**data.pop("group"), **data, "error_rate": totals.errors / totals.count}
 
 
-def _masked(value: Any, is_secret: bool = False) -> Any:
+def masked(value: Any, is_secret: bool = False) -> Any:
     """Text under a secret-named key is masked whole, and other text where it holds a secret."""
     if isinstance(value, str):
         return MASK if is_secret and value else mask_text(value)
     if isinstance(value, dict):
-        return {mask_text(k): _masked(v, is_secret or holds_secret(k)) for k, v in value.items()}
-    return [_masked(item, is_secret) for item in value] if isinstance(value, list) else value
+        return {mask_text(k): masked(v, is_secret or holds_secret(k)) for k, v in value.items()}
+    return [masked(item, is_secret) for item in value] if isinstance(value, list) else value

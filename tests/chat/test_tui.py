@@ -6,12 +6,11 @@ import pytest
 from textual import events
 from textual.widgets import Input, OptionList, Static
 
-from reconciler.chat.conversation import Chat
+from reconciler.chat.conversation import Setup, opened_chat
 from reconciler.chat.tui import ChatApp
-from reconciler.runtime.agents.host import Host
+from reconciler.store.agent_reader import AgentReader
 from reconciler.store.database import Database
 from reconciler.store.location import locate
-from reconciler.store.releases import live_release
 from tests.chat.team import REVIEW
 from tests.functions.support import eventually
 from tests.runtime.refunds import Ledger
@@ -48,9 +47,8 @@ class User:
 @pytest.fixture
 async def user(team):
     with Database(locate(team.url, None)) as database:
-        async with Host(pytest.fail) as host:
-            chat = Chat(host, lambda: live_release(database))
-            await chat.open()
+        async with opened_chat(Setup(lambda _: AgentReader(database)), pytest.fail) as chat:
+            await chat.greet()
             async with ChatApp(chat).run_test() as pilot:
                 yield User(pilot)
 

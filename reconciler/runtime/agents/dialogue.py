@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import aclosing
 from typing import Any
+from uuid import uuid4
 
 from google.adk.events import Event
 from google.adk.sessions import BaseSessionService, InMemorySessionService, Session
@@ -12,7 +13,7 @@ from google.genai import types
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.host import Host
 from reconciler.runtime.agents.message import Message
-from reconciler.runtime.agents.report import RunReport
+from reconciler.runtime.agents.report import CallReport, RunReport
 from reconciler.runtime.agents.run import Run
 from reconciler.runtime.agents.steps import SPEAKER, mark, text_of
 
@@ -40,29 +41,40 @@ class OneSession(InMemorySessionService):
 class Dialogue:
     """Unless `can_ask` is set, a tool that needs approval does not run."""
 
-    def __init__(self, host: Host, *, can_ask: bool = False) -> None:
+    def __init__(self, host: Host, *, can_ask: bool = False, user: str = "user") -> None:
         self._host = host
         self._can_ask = can_ask
-        self._sessions = OneSession()
+        self._sessions = OneSession(user=user)
         self._latest: Run | None = None
+        self.user = user
+        self.id = self._sessions.session.id = str(uuid4())
 
     async def say(
-        self, blueprint: Blueprint, content: str | types.Content, show: Callable[[str], None]
+        self,
+        blueprint: Blueprint,
+        content: str | types.Content,
+        show: Callable[[str], None],
+        show_call: Callable[[CallReport], None] = lambda _: None,
     ) -> RunReport:
-        """Send a message, and pass each piece of the reply to `show` as it arrives."""
+        """Send a message, and pass on each piece of the reply and each call that has ended."""
         if self._latest:  # if it was stopped, the result of its tool may be about to be read
             await asyncio.wait([self._latest.task], timeout=_LAST_RESULT_SECONDS)
         content = types.UserContent(content) if isinstance(content, str) else content
-        message = Message(content, can_ask=self._can_ask, streamed=True)
+        message = Message(content, self.user, self.id, can_ask=self._can_ask, streamed=True)
         self._latest = self._host.send(blueprint, message, self._sessions)
-        await _show_reply(self._latest, show)
+        await _show_reply(self._latest, show, show_call)
         return self._latest.report
 
 
-async def _show_reply(run: Run, show: Callable[[str], None]) -> None:
-    streamed, gap = False, ""
+async def _show_reply(
+    run: Run, show: Callable[[str], None], show_call: Callable[[CallReport], None]
+) -> None:
+    streamed, gap, calls_shown = False, "", 0
     async with aclosing(run.events()) as events:
         async for event in events:
+            for call in run.report.calls[calls_shown:]:
+                show_call(call)
+            calls_shown = len(run.report.calls)
             if not mark(event, SPEAKER) or not (text := text_of(event.content)):
                 continue
             if event.partial or not streamed:  # a whole response repeats its pieces

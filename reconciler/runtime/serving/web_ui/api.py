@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reconciler.runtime.serving.web_ui.events import as_shown, failure_event, importable
@@ -19,36 +19,46 @@ _DATA = b"data: "
 
 @dataclass(frozen=True)
 class PageApi:
-    routes: ASGIApp  # ADK's own
+    app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope["path"].removeprefix(PREFIX)
-        if path == "/run_sse":
-            await self.routes(scope, receive, _EventStream(send))
-        elif _SESSIONS.fullmatch(path):
-            await self._sessions(scope, receive, send)
-        else:
-            await self.routes(scope, receive, send)
+        if scope["type"] == "http" and scope["path"].startswith(f"{PREFIX}/"):
+            scope = {**scope, "path": scope["path"].removeprefix(PREFIX)}
+            if scope["path"] == "/run_sse":
+                send = _EventStream(send)
+            elif _SESSIONS.fullmatch(scope["path"]):
+                receive, send = _importable(scope, receive), _SessionResponse(send)
+        await self.app(scope, receive, send)
 
-    async def _sessions(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body = await Request(scope, receive).body()
-        if scope["method"] == "POST":
-            body = importable(body)
-        status, pieces = 0, []
 
-        async def give() -> Message:
-            return {"type": "http.request", "body": body}
+def _importable(scope: Scope, receive: Receive) -> Receive:
+    async def whole_request() -> Message:
+        return {"type": "http.request", "body": importable(await Request(scope, receive).body())}
 
-        async def keep(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
-            pieces.append(message.get("body", b""))
+    return whole_request
 
-        await self.routes(scope, give, keep)
-        answer = json.loads(b"".join(pieces) or "null")
-        if isinstance(answer, dict) and "events" in answer:
-            answer["events"] = list(filter(None, map(as_shown, answer["events"])))
-        await JSONResponse(answer, status)(scope, receive, send)
+
+class _SessionResponse:
+    """A stored conversation looks as it did when its events came."""
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._is_answer = False
+        self._body = b""
+
+    async def __call__(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self._is_answer = message["status"] == 200
+            del MutableHeaders(scope=message)["content-length"]
+        elif self._is_answer:
+            self._body += message.get("body", b"")
+            if message.get("more_body"):
+                return
+            answer = json.loads(self._body)
+            if isinstance(answer, dict):
+                answer["events"] = list(filter(None, map(as_shown, answer["events"])))
+            message = {**message, "body": json.dumps(answer).encode()}
+        await self._send(message)
 
 
 class _EventStream:
@@ -74,7 +84,7 @@ class _EventStream:
         elif message.get("more_body"):
             return
         else:
-            events = [{"error": json.loads(self._unread)["detail"]}]
+            events = [{"error": _reason_in(self._unread)}]
         shown = filter(None, map(self._shown, events))
         body = b"".join(_DATA + json.dumps(event).encode() + b"\n\n" for event in shown)
         await self._send({**message, "body": body})
@@ -85,3 +95,7 @@ class _EventStream:
             return None if self._has_shown_failure else failure_event(event)
         self._has_shown_failure |= "errorCode" in event
         return as_shown(event)
+
+
+def _reason_in(refusal: bytes) -> Any:
+    return json.loads(refusal)["detail"] if refusal.startswith(b"{") else refusal.decode()

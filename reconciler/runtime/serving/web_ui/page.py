@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 from google.adk import cli
-from starlette.routing import Mount, Route
+from starlette.routing import Route
 
 from reconciler.runtime.serving.web_ui.api import PREFIX, PageApi
 
@@ -33,5 +33,5 @@ def keep_local(app: FastAPI) -> None:
         Route("/dev-ui/index.html", index),
         Route("/dev-ui/assets/config/runtime-config.json", settings),
         Route("/config/telemetry", settings),
-        Mount(PREFIX, PageApi(app.router)),
     ]
+    app.add_middleware(PageApi)
