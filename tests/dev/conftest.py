@@ -1,0 +1,3 @@
+from tests.runtime import conftest as runtime
+
+model = runtime.model
