@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import sys
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -19,9 +20,9 @@ from reconciler.runtime.agents.approvals import ApprovalRequest, answer_with
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.dialogue import Dialogue
 from reconciler.runtime.agents.host import Host
-from reconciler.runtime.router import Router
 from reconciler.runtime.agents.report import CallReport
 from reconciler.runtime.notices import code_of
+from reconciler.runtime.router import Router
 from reconciler.store.database import Database
 from reconciler.store.location import Location
 from reconciler.store.run_log import RunLog
@@ -150,9 +151,9 @@ class Chat:
 
 @asynccontextmanager
 async def opened_chat(
-    setup: Setup, report: Report, output: TextIO | None = None, *, can_ask: bool = True
+    setup: Setup, report: Report, output: TextIO | None = sys.__stderr__, *, can_ask: bool = True
 ) -> AsyncIterator[Chat]:
-    """What functions print goes to `output`, or else to standard error."""
+    """What functions print goes to `output`, which has to be a real file."""
 
     def warn(text: str) -> None:
         report([warning(code_of(text), text)])

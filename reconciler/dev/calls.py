@@ -5,7 +5,6 @@ from typing import Any
 
 from reconciler.render.lines import visible
 from reconciler.reporting.runs import masked
-
 from reconciler.runtime.agents.report import CallReport
 
 _LONGEST_VALUE = 500  # characters

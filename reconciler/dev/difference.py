@@ -63,7 +63,7 @@ class DifferenceWatch:
 
 def _stamp(root: Path) -> int:
     """It changes when a file is saved, added or removed."""
-    times = []
+    times: list[tuple[str, int]] = []
     for folder, folders, files in os.walk(root):
         folders[:] = (name for name in folders if name[0] != "." and name not in _NOT_WATCHED)
         if "pyvenv.cfg" in files:

@@ -31,7 +31,9 @@ def with_stored_parts(desired: Desired, database: Database) -> Desired:
         stored = {a: specs[a] for a in used - desired.resources.keys() if a in specs}
         contents = read_contents(transaction, files_of(stored.values()))
     return replace(
-        desired, resources={**stored, **desired.resources}, contents={**contents, **desired.contents}
+        desired,
+        resources={**stored, **desired.resources},
+        contents={**contents, **desired.contents},
     )
 
 

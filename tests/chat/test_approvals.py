@@ -1,13 +1,9 @@
 """`require_confirmation`, in `wowbits chat`."""
 
 import io
-import sys
-from functools import partial
 
 import pytest
 
-from reconciler.chat import terminal
-from reconciler.runtime.agents.host import Host
 from tests.runtime.refunds import Ledger
 from tests.runtime.remote import call
 from tests.runtime.servers import deploy
@@ -15,8 +11,7 @@ from tests.support.documents import agent, tool
 
 
 @pytest.fixture
-def ledger(sqlite_workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(terminal, "Host", partial(Host, output=sys.__stderr__))  # a real file
+def ledger(sqlite_workspace, tmp_path):
     ledger = Ledger(sqlite_workspace, tmp_path)
     desk = agent("desk", tools=["refund"], routing={"default": True})
     deploy(sqlite_workspace, tool("refund", require_confirmation=True), desk)

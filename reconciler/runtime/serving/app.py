@@ -74,11 +74,11 @@ async def open_app(service: Service, token: str | None) -> AsyncIterator[FastAPI
             Route("/metrics", metrics.page),
         ]
         app.add_exception_handler(WowbitsError, error_response)
-        app.add_middleware(LimitRequestSize)
         app.state.host = host
         leave_out(app)
         if service.web:
             web_ui.keep_local(app)
+        app.add_middleware(LimitRequestSize)
         if token:
             app.add_middleware(RequireToken, token=token)
         app.add_middleware(ShapeForOpenAi)
