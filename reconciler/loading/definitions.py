@@ -1,9 +1,12 @@
 """What every input format is read into."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reconciler.loading.yaml_source import Spot
 from reconciler.model.address import Address
@@ -23,8 +26,7 @@ class Source(NamedTuple):
     is_class: bool = False  # whether the entry point has to be a class
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
+class Definition(Struct, frozen=True):
     """One resource as written: our spellings, but no defaults yet, and lists in their order."""
 
     address: Address

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from reconciler.loading.definitions import Definition, merge_copies
 from reconciler.loading.discovery import Scope
@@ -74,7 +75,7 @@ class FunctionSet:
     def _discovered(self, configured: Collection[Address]) -> Iterator[Definition]:
         declared = {d.address for d in self._declared if d.source}
         claimed = {source.directory for source in self.sources.values()}
-        for name, source in self.reader.discover():
+        for name, source in self.reader.discovered:
             address = Address("function", name)
             is_claimed = not source.single and source.directory in claimed
             if is_claimed and (address in declared or address not in self._used):

@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from reconciler.loading.definitions import Source
@@ -12,6 +13,7 @@ from reconciler.loading.tree import Listed, Standing, Tree
 from reconciler.model.digests import content_digest
 from reconciler.model.errors import Diagnostic, Place
 from reconciler.model.kinds.function import REQUIREMENTS
+from reconciler.model.outlines import PythonFile
 from reconciler.model.secrets import SAVED_PLAN_START
 
 MAX_BYTES = 100 * 2**20
@@ -79,8 +81,20 @@ class FunctionReader:
             self._listing = {entry.name: entry for entry in tree.entries(str(folder))}
         self._digests: dict[str, str] = {}
 
-    def discover(self) -> Iterator[tuple[str, FunctionSource]]:
+    @cached_property
+    def discovered(self) -> list[tuple[str, FunctionSource]]:
         """`NAME.py` and `NAME/main.py` in the functions folder, by name."""
+        return list(self._discover())
+
+    def lone_files(self) -> Iterator[PythonFile]:
+        """Each `NAME.py`. A run of the whole project reads these, whatever its YAML says."""
+        for name, function in self.discovered:
+            file = function.file(function.entry_file)
+            if function.single and os.path.isfile(file) and os.path.getsize(file) <= MAX_BYTES:
+                if digest := self.digest(file):
+                    yield PythonFile(digest, self.contents[digest], name)
+
+    def _discover(self) -> Iterator[tuple[str, FunctionSource]]:
         for entry in self._listing.values():
             if not entry.standing.counts or entry.name.startswith("."):
                 continue

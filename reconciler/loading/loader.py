@@ -25,6 +25,7 @@ from reconciler.loading.shared import read_shared
 from reconciler.loading.tree import Tree
 from reconciler.loading.yaml_source import Spot, YamlFile
 from reconciler.model.errors import Diagnostic, WowbitsError, raise_errors, warning
+from reconciler.model.outlines import outlining
 
 
 def load_project(
@@ -32,8 +33,12 @@ def load_project(
 ) -> Project:
     """`known_valid` holds digests that an earlier apply recorded; see `Checked`."""
     tree, checked = Tree(scope.root, scope.database), Checked(known_valid, trusts_code=trusts_code)
-    readings, skipped = _read_yaml(scope, tree, checked)
-    problems = [problem for reading in readings for problem in reading.problems]
+    problems: list[Diagnostic] = []
+    reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
+    checks_all_code = scope.whole and not (known_valid or trusts_code)
+    with outlining(list(reader.lone_files()) if checks_all_code else []):
+        readings, skipped = _read_yaml(scope, tree, checked)
+    problems += (problem for reading in readings for problem in reading.problems)
     prompts = Prompts(tree, problems, checked)
     written = [prompts.in_definition(d) for reading in readings for d in reading.definitions]
     header = prompts.in_header(_one_header(readings, problems))
@@ -44,7 +49,6 @@ def load_project(
     elif not scope.whole and header.spot:
         written += _env_said_elsewhere(scope, tree, written)
 
-    reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
     unread = tuple(text for reading in readings for text in reading.unread)
     shared = read_shared(header, reader)
     shared.has_errors |= any(b"shared" in text for text in unread)

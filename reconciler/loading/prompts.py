@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from reconciler.loading.checked import Checked
 from reconciler.loading.definitions import Definition, Environment, Header
 from reconciler.loading.secret_checks import secrets_in_file
@@ -31,7 +33,7 @@ class Prompts:
             return definition
         fields = self._in_fields(definition.fields, definition.locator)
         has_errors = definition.has_errors or fields[_KEY] is None
-        return replace(definition, fields=fields, has_errors=has_errors)
+        return structs.replace(definition, fields=fields, has_errors=has_errors)
 
     def in_header(self, header: Header) -> Header:
         if (spot := header.spot) is None:

@@ -59,11 +59,9 @@ def read_defaults(holder: Fields) -> Fields:
 def read_fields(kind: str, document: Fields) -> dict[str, Any]:
     fields = {key: document[key] for key in field_keys(kind) if key in document}
     if kind in ("skill", "agent") and (config := fields.get("config")):
-        fields["config"] = config | {
-            ours: config[alias]
-            for alias, ours in _ALIASES.items()
-            if alias in config and (config[alias] or ours not in config)
-        }
+        for alias, ours in _ALIASES.items():
+            if alias in config and (config[alias] or ours not in config):
+                fields["config"] = fields["config"] | {ours: config[alias]}
     return fields
 
 
@@ -85,8 +83,9 @@ def read(
     )
     if kind != "tool":
         return
-    env = given(document, "env")
-    if (source or env) and (function := Tool.from_file(address.name, fields).python_function_name):
+    has_function = source or document.get("env") is not None
+    if has_function and (function := Tool.from_file(address.name, fields).python_function_name):
+        env = given(document, "env")
         yield Definition(Address("function", function), env, spot, file, source=source)
     has_server = document.get("url") or document.get("mcp_config")
     if has_server and (server := Tool.from_file(address.name, fields).mcp_config_name):

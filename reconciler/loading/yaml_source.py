@@ -1,12 +1,12 @@
 """A YAML file, and the way back from a value in it to its line."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
+from msgspec import Struct
 from yaml.cyaml import CBaseLoader
 
 from reconciler.loading.text import stand_in
@@ -25,7 +25,7 @@ class YamlFile:
         self.documents: list[Any] = []
         self.problems: list[Diagnostic] = []  # errors, but only if the file proves to be ours
         self.fault: Diagnostic | None = None
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             too_large = file.seek(0, 2) > MAX_BYTES
             file.seek(0)
             self.content = b"" if too_large else file.read()
@@ -82,8 +82,7 @@ class YamlFile:
             return []
 
 
-@dataclass(frozen=True, slots=True)
-class Spot:
+class Spot(Struct, frozen=True):
     """A value in a YAML file, by the number of its document and its path."""
 
     file: YamlFile

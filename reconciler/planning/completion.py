@@ -79,7 +79,7 @@ def complete(
             spec = spec if spec.apm == apm else spec.with_value(("apm",), apm)
         if isinstance(spec, Function) and isinstance(stored, Function) and stored.private_files:
             spec = _with_kept_files(address, spec, stored, missing)
-        if has_database:
+        if has_database and any(spec.settings()):
             spec = _with_kept_secrets(desired, address, spec, stored, problems)
         wanted[address] = stored if stored and same(stored, spec) else spec
     settled: frozenset[Address] = frozenset()

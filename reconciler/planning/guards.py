@@ -9,7 +9,7 @@ from reconciler.model import routing
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
 from reconciler.model.graph import MAX_DEPTH, cycles, reachable, too_deep, uses
-from reconciler.model.kinds import Node
+from reconciler.model.kinds import Node, Skill
 from reconciler.model.plan import Change, Plan
 from reconciler.model.wording import did_you_mean
 from reconciler.planning.diff import Diff
@@ -98,7 +98,8 @@ def problems_with_other_rows(diff: Diff, changes: list[Change]) -> Iterator[Diag
     """Faults that show only once the files' resources stand beside those of the database."""
     desired = diff.desired
     written = {c.address for c in changes if c.after and c.address not in diff.matching.disowned}
-    skills = sorted(address for address in written if address.kind == "skill")
+    parents = {c.address for c in changes if isinstance(c.after, Skill) and c.after.skills}
+    skills = sorted(parents & written)
     for cycle in islice(cycles(skills, uses(diff.after)), 1):
         path = " -> ".join(skill.name for skill in cycle)
         here = next((skill for skill in cycle if skill in written), cycle[0])

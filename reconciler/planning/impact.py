@@ -34,6 +34,8 @@ class _Graph:
         return {address for address in reachable([agent], self._walked) if address in self.specs}
 
     def agents_above(self, targets: set[Address]) -> set[Address]:
+        if all(address in targets for address in self.specs if address.kind == "agent"):
+            return {address for address in targets if address.kind == "agent"}  # a first plan
         users = defaultdict(list)
         for address in self.specs:
             for target in self.edges(address):

@@ -26,7 +26,8 @@ class Matching:
         self._by_name()
 
     def row(self, address: Address) -> Row | None:
-        return self.state.rows[self.current[address]] if address in self.current else None
+        current = self.current.get(address)
+        return self.state.rows[current] if current else None
 
     def record(self, row: Row) -> Record | None:
         """What this project last applied to the row."""
@@ -81,8 +82,8 @@ class Matching:
     def _renamed_by_hand(self) -> None:
         resources = self.desired.resources
         for current, row in self.state.rows.items():
-            record = self.record(row)
-            if record and record.address != current and self._is_free(current):
+            record = row.record
+            if record and record.address != current and self.record(row) and self._is_free(current):
                 missing = record.address in resources and record.address not in self.state.rows
                 if missing and current not in resources and record.address not in self.current:
                     self._take(record.address, current)
@@ -104,8 +105,9 @@ class Matching:
         return self._is_free(former) and not self._is_free(address)
 
     def _by_name(self) -> None:
-        for address in self.desired.resources:
-            if address not in self.current and self._is_free(address):
-                # A rollback wants its old id back, so a newer row of that name has to go.
-                if not (address in self.ids and self._owns(address)):
-                    self._take(address, address)
+        rows, current, taken = self.state.rows, self.current, self.taken
+        free = [a for a in self.desired.resources if a in rows and not (a in current or a in taken)]
+        # A rollback wants its old id back, so a newer row of that name has to go.
+        same = {a: a for a in free if not (a in self.ids and self._owns(a))}
+        current.update(same)
+        taken.update(same)

@@ -120,6 +120,7 @@ def _read_table(
         if isinstance(column.type, sa.Float | sa.Integer)
         else sa.cast(column, sa.Text)
         for column in table.columns
+        if not isinstance(column.type, sa.DateTime)  # no spec holds a time
     }
     if "code" in columns:
         columns["code"] = code_digest(transaction)
