@@ -162,7 +162,8 @@ def gc(
             if held:
                 output.warn(
                     f"{plural(held, 'more revision')} and their old values stay while a rollback "
-                    "holds. Once the branch has been deployed, run this again.",
+                    "or an apply from outside the branch holds. Once the branch has been deployed, "
+                    "run this again.",
                     "kept-for-rollback",
                 )
         if expires:

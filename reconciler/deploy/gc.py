@@ -23,7 +23,7 @@ class Collected(NamedTuple):
     revisions: int = 0
     files: int = 0
     bytes: int = 0
-    held: int = 0  # revisions that were kept only because a rollback holds
+    held: int = 0  # revisions that were kept only for a rollback or an apply from outside the branch
 
 
 def count_droppable(database: Database, projects: Projects, keep: int) -> int:
@@ -65,8 +65,13 @@ def _histories(transaction: Transaction, projects: Projects) -> list[ProjectHist
 
 
 def _first_kept(past: ProjectHistory, keep: int) -> int:
-    """A rollback that holds stays, with all that it undid, since they say what is held."""
-    holding = (r.restores or 0 for r in holding_rollbacks(past.deployment, past.revisions))
+    """A rollback that holds stays, with all that it undid, since they say what is held.
+
+    So does all since the branch's last deploy, which says what did not come from the branch.
+    """
+    holding = [r.restores or 0 for r in holding_rollbacks(past.deployment, past.revisions)]
+    if past.deployment.branch_revision is not None:
+        holding.append(past.deployment.branch_revision + 1)
     oldest = past.revisions[0].number if past.revisions else 1
     return max(oldest, min((past.deployment.revision - keep + 1, *holding)))
 

@@ -25,7 +25,11 @@ def mark_overwrites(transaction: Transaction, plan: Plan, on_branch: OnBranch | 
         return plan
     oldest = min(outside.union((rollback.restores or 0) + 1 for rollback in rollbacks))
     entries = history.read_entries(transaction, deployment, oldest, deployment.revision)
-    return with_overwrites(plan, zip(reversed(revisions), entries, strict=False), holding, outside)
+    # What is older than the history that `gc` kept may be from outside too, if that begins so.
+    first = revisions[0].number
+    is_cut = first in outside and first > (deployment.branch_revision or 0) + 1
+    past = zip(reversed(revisions), entries, strict=False)
+    return with_overwrites(plan, past, holding, {*outside, 0} if is_cut else outside)
 
 
 def holding_rollbacks(deployment: Deployment, revisions: Sequence[Revision]) -> list[Revision]:

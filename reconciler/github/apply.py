@@ -15,7 +15,7 @@ from reconciler.deploy.refusals import Consent, OlderCommit, Stale, refuse_suspe
 from reconciler.github.gate import Approval, Facts, decide
 from reconciler.github.job import Job
 from reconciler.github.lines import lines_in, lines_of, manual_digest
-from reconciler.github.merges import MOST_COMMITS, Merged, commits_since, find_merges
+from reconciler.github.merges import MOST_COMMITS, Merged, commits_since, dated, find_merges
 from reconciler.github.outcome import Outcome, Stopped
 from reconciler.github.repository import Repository
 from reconciler.loading.git import git
@@ -95,7 +95,11 @@ class _Deploy:
         merges = self.outcome.merges = self._merges(deployment, revisions)
         labelled_apm = next((merged.apm for merged in merges if merged.apm is not None), None)
         apm = labelled_apm if inputs.apm is None else inputs.apm
-        approvals = [Approval(seen, m.pull.labels) for m in merges for seen in m.reviews]
+        approvals = [
+            Approval(dated(seen, job.top, deployment, revisions), m.pull.labels, m.pull.number)
+            for m in merges
+            for seen in m.reviews
+        ]
         with self.database.snapshot() as transaction:
             # A digest may come from a plan that knew of neither choice of APM.
             plans = {
@@ -108,12 +112,12 @@ class _Deploy:
             older = why_older(transaction, plan, self.checkout)
             written = _written_since(transaction, deployment, revisions, approvals)
         digests = {digest for p in plans.values() for digest in (p.digest, manual_digest(p))}
-        kept_from = revisions[0].number - 1 if revisions else deployment and deployment.revision
         facts = Facts(
             lines_of(plan),
-            # Where `gc` has dropped revisions, there is no telling whether a review is spent.
-            [a for a in approvals if not kept_from or not a.review.predates(kept_from)],
+            approvals,
             written,
+            dropped=revisions[0].number - 1 if revisions else 0,
+            forks=[merged.pull.number for merged in merges if merged.pull.is_fork],
             outdated=older or self._why_outdated(),
             blocked=[f"{c.address} is blocked. {why}" for c in plan.changes for why in c.blocked],
             is_mass_delete=plan.is_mass_delete,
@@ -176,7 +180,7 @@ def _written_since(
     approvals: Sequence[Approval],
 ) -> dict[tuple[Address, FieldPath], int]:
     """The newest revision that wrote each field, of those that came after one of the reviews."""
-    later = [r.number for r in revisions if any(a.review.predates(r.number) for a in approvals)]
+    later = [r.number for r in revisions if any(a.review.revision < r.number for a in approvals)]
     written: dict[tuple[Address, FieldPath], int] = {}
     if deployment and later:
         history = read_entries(transaction, deployment, later[0], later[-1])

@@ -11,6 +11,7 @@ from reconciler.github import labels
 from reconciler.github.lines import Line, Review
 from reconciler.model.address import Address
 from reconciler.model.kinds.spec import FieldPath
+from reconciler.model.wording import first_few
 
 
 class Approval(NamedTuple):
@@ -18,6 +19,7 @@ class Approval(NamedTuple):
 
     review: Review
     labels: Collection[str] = ()
+    number: int = 0
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Facts:
     approvals: Sequence[Approval] = ()
     # The newest revision that wrote each field, as far back as the oldest of the reviews.
     written: Mapping[tuple[Address, FieldPath], int] = field(default_factory=dict)
+    dropped: int = 0  # the newest revision that `gc` has dropped
+    forks: Sequence[int] = ()  # the merged pull requests that came from a fork
     outdated: str | None = None  # why this run's commit is no longer one to deploy
     blocked: Sequence[str] = ()
     is_mass_delete: bool = False
@@ -55,8 +59,12 @@ def decide(facts: Facts) -> Verdict:
 
 def _unapproved(facts: Facts) -> Iterator[str]:
     if facts.has_digest is None:
-        for line in _unseen(facts):
-            yield _why_unseen(line)
+        if unseen := _unseen(facts):
+            for number in facts.forks:
+                yield f"#{number} is from a fork, and a fork's plan does not count as a review."
+            for number in (a.number for a in facts.approvals if a.review.revision < facts.dropped):
+                yield f"The plan of #{number} does not count: `gc` has dropped revisions after it."
+            yield from _why_unseen(unseen, facts)
     elif facts.lines and not facts.has_digest:
         yield "The plan is not the one whose digest this run has."
     elif facts.is_rerun and any(line.undoes_rollback for line in facts.lines):
@@ -65,9 +73,9 @@ def _unapproved(facts: Facts) -> Iterator[str]:
 
 def _unseen(facts: Facts) -> Sequence[Line]:
     def may_approve(approval: Approval, line: Line) -> bool:
-        written = facts.written.get((line.address, line.field), 0)
-        if line.action != "gain" and approval.review.predates(written):
-            return False  # the review is spent: what it showed has been deployed or overtaken
+        written = 0 if line.action == "gain" else facts.written.get((line.address, line.field), 0)
+        if approval.review.revision < max(written, facts.dropped):
+            return False  # the review is spent: what it showed was, or may have been, overtaken
         return labels.UNDO_ROLLBACK in approval.labels or not line.undoes_rollback
 
     rest = facts.lines
@@ -83,7 +91,17 @@ def _unseen(facts: Facts) -> Sequence[Line]:
     return rest
 
 
-def _why_unseen(line: Line) -> str:
+def _why_unseen(unseen: Sequence[Line], facts: Facts) -> Iterator[str]:
+    fields = {field for _, field in facts.written} | {line.field for line in facts.lines}
+    listings = [(approval, approval.review.listed) for approval in facts.approvals]
+    for line in unseen:
+        shown = [approval for approval, keys in listings if approval.review.key_of(line) in keys]
+        yield _reason(line, shown, facts.written.get((line.address, line.field)), fields)
+
+
+def _reason(
+    line: Line, shown: Sequence[Approval], written: int | None, changed: Collection[FieldPath]
+) -> str:
     if line.action == "gain":
         return f"{line.address} would gain {line.new}, which no merged pull request showed."
     what = f"this change to `{'.'.join(line.field)}`" if line.field else line.action
@@ -92,6 +110,9 @@ def _why_unseen(line: Line) -> str:
             f"{line.address}: {what} brings back what a rollback took out, and no merged pull "
             f"request with the label {labels.UNDO_ROLLBACK} showed that."
         )
+    if shown:
+        since = f"Revision {written} has changed it since." if written else "Its plan is too old."
+        return f"#{shown[0].number} showed this for {line.address}: {what}. {since}"
     reason = f"No merged pull request showed this for {line.address}: {what}."
     if line.by_hand:
         return f"{reason} {line.address} was changed by hand."
@@ -99,4 +120,9 @@ def _why_unseen(line: Line) -> str:
         return (
             f"{reason} It overwrites revision {line.revisions[-1]}, which is not from the branch."
         )
+    if line.action == "create" and line.address.kind == "function":
+        _, new = line.new
+        files = [(key, name) for key in ("files", "shared") for name in new.get(key) or ()]
+        if names := [file[1] for file in files if file in changed]:
+            return f"{reason} It includes {first_few(names, 3)}, which another change has edited."
     return reason

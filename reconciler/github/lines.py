@@ -39,17 +39,15 @@ class Review(Struct, frozen=True):
     """What a plan showed, small enough to hide in its comment."""
 
     environment: str | None
-    revision: int | None  # the project's newest at the time, or None if no database was read
+    revision: int  # the project's newest at the time. With a `base`, the apply works it out
     apm: bool | None
     deletes: bool
     keys: str  # one for each line or, if there are too many, one for all of them together
-
-    def predates(self, revision: int) -> bool:
-        return self.revision is not None and self.revision < revision
+    base: str | None = None  # the commit that it was compared with, if it read no database
 
     def key_of(self, line: Line) -> str:
         """A plan that read no database has no salt, and needs none, as all of it is from Git."""
-        return line.key(salted=self.revision is not None)
+        return line.key(salted=self.base is None)
 
     def key_of_all(self, lines: Iterable[Line]) -> str:
         return _key(sorted(map(self.key_of, lines)))
@@ -59,13 +57,13 @@ class Review(Struct, frozen=True):
         return {self.keys[at : at + _KEY_LENGTH] for at in range(0, len(self.keys), _KEY_LENGTH)}
 
 
-def review_of(plan: Plan) -> Review:
-    desired, salted = plan.desired, plan.against is None
+def review_of(plan: Plan, base: str | None) -> Review:
+    desired, deletes = plan.desired, plan.summary["delete"] > 0
     deployment = desired.deployment(plan.state.deployments)
-    revision = (deployment.revision if deployment else 0) if salted else None
-    keys = sorted(line.key(salted=salted) for line in lines_of(plan))
+    revision = deployment.revision if deployment else 0
+    keys = sorted(line.key(salted=base is None) for line in lines_of(plan))
     listed = "".join(keys) if len(keys) <= _MOST_LISTED else _key(keys)
-    return Review(desired.environment, revision, desired.apm, plan.summary["delete"] > 0, listed)
+    return Review(desired.environment, revision, desired.apm, deletes, listed, base)
 
 
 def lines_of(plan: Plan) -> list[Line]:

@@ -1,14 +1,19 @@
 """The pull requests that were merged since the last apply, and what their plans showed."""
 
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from reconciler.deploy.refs import run_git
 from reconciler.github import labels
 from reconciler.github.lines import Review
 from reconciler.github.marks import Mark
 from reconciler.github.repository import Pull, Repository
+from reconciler.model.history import Revision
+from reconciler.model.state import Deployment
 
 # At up to two requests each, of GitHub's 1,000 an hour. Only a first deploy looks back so far.
 MOST_COMMITS = 100
@@ -31,6 +36,21 @@ def commits_since(top: Path, deployed: Collection[str]) -> list[str]:
     """Newest first. A deployed commit that was never pushed rules nothing out."""
     span = ("--ignore-missing", "HEAD", *(f"^{commit}" for commit in deployed), "--")
     return run_git(top, "rev-list", "--first-parent", f"--max-count={MOST_COMMITS}", *span).split()
+
+
+def dated(
+    review: Review, top: Path, deployment: Deployment | None, revisions: Sequence[Revision]
+) -> Review:
+    """A plan against a commit counts as made just before the first apply of a later commit."""
+    if review.base is None or deployment is None:
+        return review
+    span = ("--ignore-missing", "HEAD", f"^{review.base}", "--")
+    later = set(run_git(top, "rev-list", *span).split())
+    earlier = list(takewhile(lambda revision: revision.commit not in later, revisions))
+    if earlier and earlier[0].number > 1 and all(r.origin == "command" for r in earlier):
+        if later & {deployment.branch_commit, deployment.whole_commit}:
+            earlier = []  # that first apply may be among those that `gc` has dropped
+    return replace(review, revision=earlier[-1].number if earlier else 0)
 
 
 def find_merges(

@@ -20,7 +20,7 @@ from reconciler.reporting.report import report_plan
 _REASON_BYTES = 8000
 
 
-def proposal(plan: Plan, pull: Pull, *, from_fork: bool) -> Page:
+def proposal(plan: Plan, pull: Pull) -> Page:
     notes = []
     if (apm := plan.desired.apm) is not None:
         effect = "on for every tool, which slows each call" if apm else "off for every tool"
@@ -30,10 +30,11 @@ def proposal(plan: Plan, pull: Pull, *, from_fork: bool) -> Page:
         notes.append(_with_label(f"This deletes {share}", labels.MASS_DELETE, pull))
     if plan.undone_rollbacks:
         notes.append(_with_label("This undoes a rollback", labels.UNDO_ROLLBACK, pull))
-    if from_fork:
+    if pull.is_fork:
         notes.append(
-            "A fork's run cannot comment, so the apply will not know of this plan. After the "
-            "merge it stops, and shows the digest with which to run it by hand."
+            "**This plan does not count as a review, because it is from a fork. Merging will not "
+            "deploy it.** The apply will stop, show the plan again, and give the digest with "
+            "which a maintainer runs it by hand."
         )
     return _around(plan, f"{_title('Plan', plan)} at {pull.head[:7]}", *notes)
 

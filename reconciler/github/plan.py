@@ -32,14 +32,14 @@ def plan_pull_request(job: Job, *, against_base: bool) -> None:
             runner.log(reason)
             return
         try:
-            plan = _plan(job, repository, pull, against_base or _has_no_secrets(runner))
+            plan, base = _plan(job, repository, pull, against_base or _has_no_secrets(runner, pull))
         except WowbitsError as error:  # an earlier plan must not stay up as if it still held
             failure = pages.failure("No plan", job.folder, job.env, error.diagnostics)
             _publish(job, repository, pull, failure, None, is_news=True)
             raise
-        page = pages.proposal(plan, pull, from_fork=runner.is_fork)
+        page = pages.proposal(plan, pull)
         is_news = bool(plan.changes) or plan.desired.apm is not None
-        _publish(job, repository, pull, page, review_of(plan), is_news=is_news)
+        _publish(job, repository, pull, page, review_of(plan, base), is_news=is_news)
     if plan.blocked:
         raise Blocked(plan)
     if plan.undone_rollbacks and labels.UNDO_ROLLBACK not in pull.labels:
@@ -47,7 +47,10 @@ def plan_pull_request(job: Job, *, against_base: bool) -> None:
         raise UndoesRollback(plan, f"{why_held(plan)} {advice}")
 
 
-def _plan(job: Job, repository: Repository, pull: Pull, against_base: bool) -> Plan:
+def _plan(
+    job: Job, repository: Repository, pull: Pull, against_base: bool
+) -> tuple[Plan, str | None]:
+    """The plan, and the commit that it compares with if it reads no database."""
     checkout = provenance_of(job.top)
     if pull.head not in (checkout.commit, *checkout.ancestors):
         raise WowbitsError(
@@ -61,20 +64,20 @@ def _plan(job: Job, repository: Repository, pull: Pull, against_base: bool) -> P
         if against_base:
             plan = replace(plan_against(job.scope(), tip, request), against=pull.base)
             job.announce(None, plan)
-            return plan
+            return plan, tip
     with job.database() as database:
         desired = load_desired(database, job.scope(), request)
         with database.snapshot() as transaction:
             plan = plan_in(transaction, desired, repository.on_branch)
         job.announce(database, plan)
-    return plan
+    return plan, None
 
 
 def _publish(
     job: Job, repository: Repository, pull: Pull, page: Page, review: Review | None, is_news: bool
 ) -> None:
     job.runner.summarise(page)
-    if job.runner.is_fork:  # its token cannot write
+    if pull.is_fork:  # its token cannot write
         return
     # Asked last, as planning takes a while. What is posted after the merge was not reviewed.
     if reason := repository.pull(pull.number).why_not_comment(pull.head):
@@ -84,7 +87,7 @@ def _publish(
         repository.keep_comment(pull.number, mark, job.body(mark, page), create=is_news)
 
 
-def _has_no_secrets(runner: Runner) -> bool:
+def _has_no_secrets(runner: Runner, pull: Pull) -> bool:
     """GitHub keeps the repository's secrets from the runs of forks and of Dependabot."""
     people = runner.event("pull_request.user.login"), os.environ.get("GITHUB_ACTOR")
-    return runner.is_fork or (_DEPENDABOT in people and not os.environ.get(VARIABLE))
+    return pull.is_fork or (_DEPENDABOT in people and not os.environ.get(VARIABLE))

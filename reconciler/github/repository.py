@@ -28,6 +28,7 @@ class Pull(NamedTuple):
     base: str
     is_open: bool
     labels: frozenset[str]
+    is_fork: bool
 
     def why_not_comment(self, head: str) -> str | None:
         """Why the run for the commit `head` has to leave the comments alone, if it has."""
@@ -48,7 +49,7 @@ class Post(NamedTuple):
 
 class Repository:
     def __init__(self, api: Api, name: str) -> None:
-        self._api, self._path = api, f"/repos/{name}"
+        self._api, self._name, self._path = api, name, f"/repos/{name}"
 
     @cached_property
     def default_branch(self) -> str:
@@ -67,7 +68,7 @@ class Repository:
             return False
 
     def pull(self, number: int) -> Pull:
-        return _pull(self._api.get(f"{self._path}/pulls/{number}", _PULL))
+        return self._pull(self._api.get(f"{self._path}/pulls/{number}", _PULL))
 
     def merged_pulls(self, commit: str, *, fresh: bool = False) -> list[Pull]:
         """The pull requests whose merge into the default branch brought the commit."""
@@ -76,7 +77,7 @@ class Repository:
                 return pulls
             self._api.wait(seconds, f"GitHub names no merged pull request for {commit[:10]}.")
         found = self._api.pages(f"{self._path}/commits/{commit}/pulls", _PULL)
-        merged = (_pull(data) for data in found if data.get("merged_at"))
+        merged = (self._pull(data) for data in found if data.get("merged_at"))
         return [pull for pull in merged if pull.base == self.default_branch]
 
     def comments(self, number: int) -> Iterator[Post]:
@@ -135,11 +136,12 @@ class Repository:
         data = self._api.query("query { viewer { login } }", {"viewer": {"login": str}})
         return str(data["viewer"]["login"])
 
-
-def _pull(data: Any) -> Pull:
-    labels = frozenset(label["name"].lower() for label in data["labels"])
-    is_open = data["state"] == "open"
-    return Pull(data["number"], data["head"]["sha"], data["base"]["ref"], is_open, labels)
+    def _pull(self, data: Any) -> Pull:
+        labels = frozenset(label["name"].lower() for label in data["labels"])
+        head, is_open = data["head"], data["state"] == "open"
+        source = (head.get("repo") or {}).get("full_name", "")  # a fork may be deleted
+        is_fork = source.lower() != self._name.lower()
+        return Pull(data["number"], head["sha"], data["base"]["ref"], is_open, labels, is_fork)
 
 
 def _gist(body: str) -> str:

@@ -39,6 +39,7 @@ def with_overwrites(
     """Mark what the plan overwrites of the rollbacks that hold, and of the outside applies.
 
     `history` is newest first. It reaches back to those, and to all that the rollbacks undid.
+    If `outside` holds 0, a value that none of it wrote is put down to the oldest outside apply.
     """
     keys = {_key(change) for change in plan.changes}
     names = _with_renames({}, plan.changes)
@@ -53,8 +54,8 @@ def with_overwrites(
         names = _with_renames(names, changes)
 
     def marked(change: Change) -> Change:
-        earlier = writes.get(_key(change))
-        found = _overwrites(change, earlier, holding, outside) if earlier else ()
+        earlier = writes.get(_key(change), [])
+        found = _overwrites(change, earlier, holding, outside) if earlier or 0 in outside else ()
         return change._replace(overwrites=tuple(found))
 
     return replace(plan, changes=tuple(map(marked, plan.changes)))
@@ -90,8 +91,8 @@ def _overwrites(
             yield Overwrite(path, undone.revision.number, by_rollback=True, brings_back=True)
         if writes and writes[0] is not undone and writes[0].revision.number in holding:
             yield Overwrite(path, writes[0].revision.number, by_rollback=True)
-        if (author := _author(writes)) in outside:
-            yield Overwrite(path, author, by_rollback=False)
+        if (author := _author(writes)) in outside and (author or before is not None):
+            yield Overwrite(path, author or min(filter(None, outside)), by_rollback=False)
 
 
 def _author(writes: list[_Write]) -> int:

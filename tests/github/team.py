@@ -4,24 +4,34 @@ The oracle shares no code with `reconciler.github` or the planner. It reads the 
 the rows from the database, as {(resource, field): value}, and compares those itself.
 """
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cache
+from hashlib import sha256
 from subprocess import CalledProcessError
 
 import yaml
 
 from tests.github.fake import Pull
+from tests.github.reading import assert_shown
 
 AGENTS, SKILLS, TOOLS = ("ann", "bob", "cy"), ("sort", "spare"), ("look", "pay")
+OTHERS = ("server", "extra", "wiring")  # what else a change can touch
 WORDS = ("alpha", "bravo", "delta")  # few, so that old values come back
+SECRET = "SHOP_TOKEN"
+TEXTS = {}  # each file that was seen, by the digest that the database has of it
 GAP = "\n#\n#\n"  # between the parts of a file, so that Git merges edits to two of them
+
+
+@cache
+def parsed(text):
+    return yaml.load(text, yaml.CSafeLoader) or {}
 
 
 def put(repo, name, /, **fields):
     file = repo.root / f"project/{name}.yaml"
-    fields = (yaml.safe_load(file.read_text()) if file.exists() else {}) | fields
+    fields = parsed(file.read_text() if file.exists() else "") | fields
     lines = (yaml.safe_dump({key: value}).strip() for key, value in fields.items())
     repo.write(file, GAP.join(lines) + "\n")
 
@@ -31,10 +41,14 @@ def start(repo):
     for name in (*AGENTS, *SKILLS):
         kind, skills = "agent" if name in AGENTS else "skill", ["sort"] * (name == "ann")
         put(repo, name, kind=kind, name=name, instructions="alpha", tools=[], skills=skills)
+    constants = f"FIRST = 'a'{GAP}LAST = 'a'{GAP}"
     for name in TOOLS:
         put(repo, name, kind="tool", name=name)
         body = f"def {name}(query: str) -> str:\n    return FIRST + LAST\n"
-        repo.write(f"project/functions/{name}.py", f"FIRST = 'a'{GAP}LAST = 'a'{GAP}{body}")
+        repo.write(f"project/functions/{name}.py", f"import os{GAP}{constants}{body}")
+    repo.write("project/functions/requirements.txt", "alpha\n")
+    put(repo, "server", kind="mcp", name="server", url="https://alpha.example.com")
+    put(repo, "crm", kind="tool", name="crm", type="MCP_SERVER", mcp_config_name="server")
 
 
 def overriding(is_on):
@@ -47,11 +61,13 @@ def in_files(repo, tree):
         path, _, text = line.partition("\0")
         texts[path.rpartition("/")[2]] += f"{text}\n"
     for name in TOOLS:
-        values[name, "code"] = hashlib.sha256(texts[f"{name}.py"].encode()).hexdigest()
-    overrides = yaml.safe_load(texts["shop.yaml"])["environments"]["prod"]
+        for file in (f"{name}.py", "requirements.txt"):
+            values[name, file] = TEXTS[sha256(texts[file].encode()).hexdigest()] = texts[file]
+    values["server", "url"] = parsed(texts["server.yaml"])["url"]
+    overrides = parsed(texts["shop.yaml"])["environments"]["prod"]
     for name in (*AGENTS, *SKILLS, "extra"):
         if text := texts[f"{name}.yaml"]:
-            values |= _node(name, yaml.safe_load(text) | overrides.get(f"agent.{name}", {}))
+            values |= _node(parsed(text) | overrides.get(f"agent.{name}", {}))
     return values
 
 
@@ -60,23 +76,28 @@ def in_database(repo):
     for address, row in repo.specs().items():
         kind, name = address.split(".")
         if kind == "function":
-            values[name, "code"] = row["files"][f"{name}.py"]
+            values |= {(name, file): TEXTS[digest] for file, digest in row["files"].items()}
+        elif kind == "mcp":
+            values[name, "url"] = row["url"]
         elif kind != "tool":
-            values |= _node(name, row)
+            values |= _node(row | {"name": name})
     return values
 
 
-def _node(name, fields):
+def _node(fields):
+    """The agent `extra` is the same resource when it is called `renamed`."""
+    name = fields["name"].replace("renamed", "extra")
     lists = {(name, k): tuple(sorted(fields[k])) for k in ("tools", "skills") if fields.get(k)}
-    return {(name, "instructions"): fields["instructions"]} | lists
+    return {(name, key): fields[key] for key in ("name", "instructions")} | lists
 
 
 def differences(old, new):
-    """Each changed value as (place, old, new), and each gain as (agent, "gains", tool)."""
+    """Each changed value as (place, old, new), and each gain as (agent, "gains", what)."""
 
     def reach(values, agent):
         holders = (agent, *values.get((agent, "skills"), ()))
-        return {tool for holder in holders for tool in values.get((holder, "tools"), ())}
+        tools = {tool for holder in holders for tool in values.get((holder, "tools"), ())}
+        return tools | {SECRET for tool in tools if SECRET in values.get((tool, f"{tool}.py"), "")}
 
     places = (place for place in old | new if old.get(place) != new.get(place))
     gains = {(a, "gains", tool) for a in AGENTS for tool in reach(new, a) - reach(old, a)}
@@ -89,16 +110,18 @@ class Proposal:
     touches: set
     shown: set = field(default_factory=set)
     is_alone: bool = False  # whether only unrelated merges have happened around its plan
+    base: list | None = None  # the commits that its base had, until a later one has been applied
 
 
 class Team:
-    def __init__(self, hub, random):
+    def __init__(self, hub, random, *, against_base):
         self.hub, self.repo, self.random, self.counts = hub, hub.repo, random, Counter()
-        self.against_base = random.random() < 0.3
+        self.against_base = against_base
         self.open, self.waiting, self.queued = [], [], []  # waiting: merged, and not yet deployed
         self.held = set()  # each (place, value) that a rollback took out
         self.is_disturbed = False
-        hub.push(start)
+        self.first = hub.push(start)
+        in_files(self.repo, self.first)
         digest = hub.apply("--env", "prod").outputs["digest"]
         assert hub.apply("--env", "prod", "--digest", digest).code == 0
         self.live, self.commits = in_database(self.repo), []
@@ -106,6 +129,7 @@ class Team:
     def play(self, steps):
         calm = {self.propose: 7, self.merge: 7, self.plan_again: 1, self.run_queued: 1}
         rough = {self.push: 1, self.edit_by_hand: 1, self.apply_from_a_laptop: 1, self.roll_back: 2}
+        rough |= {self.stack: 1, self.revert: 1, self.collect_garbage: 0.5}
         moves = calm | rough if self.random.random() < 0.7 else calm
         for _ in range(steps):
             self.random.choices(list(moves), list(moves.values()))[0]()
@@ -116,18 +140,25 @@ class Team:
         """A change to the files, and the names of what it touches."""
         pick, word = self.random.choice, self.random.choice(WORDS)
         node, agent, tool = pick((*AGENTS, *SKILLS)), pick(AGENTS), pick(TOOLS)
-        tools, skills = (self.random.sample(names, pick((0, 1, 2))) for names in (TOOLS, SKILLS))
+        tools = self.random.sample((*TOOLS, "crm"), pick((0, 1, 2)))
+        skills = self.random.sample(SKILLS, pick((0, 1, 2)))
         constant, is_on = pick(("FIRST", "LAST")), pick((True, False))
+        value = pick((repr(word), repr(word), f"os.getenv({SECRET!r})"))
 
         def edit_code(repo):
             file = repo.root / f"project/functions/{tool}.py"
-            file.write_text(re.sub(f"{constant} = .*", f"{constant} = '{word}'", file.read_text()))
+            file.write_text(re.sub(f"{constant} = .*", f"{constant} = {value}", file.read_text()))
 
-        def add_or_remove(repo):
-            if (file := repo.root / "project/extra.yaml").exists():
+        def add_rename_or_remove(repo):
+            if not (file := repo.root / "project/extra.yaml").exists():
+                put(repo, "extra", kind="agent", name="extra", instructions=word)
+            elif "renamed" in file.read_text() or is_on:
                 file.unlink()
             else:
-                put(repo, "extra", kind="agent", name="extra", instructions=word)
+                put(repo, "extra", name="renamed", renamed_from="extra")
+
+        def require(repo):
+            repo.write("project/functions/requirements.txt", f"{word}\n")
 
         return pick(
             [
@@ -137,16 +168,43 @@ class Team:
                 (lambda repo: put(repo, agent, skills=skills), {agent, "wiring"}),
                 (lambda repo: put(repo, "shop", environments=overriding(is_on)), {"ann"}),
                 (lambda repo: repo.write("README.md", word), set()),
-                (edit_code, {tool}),
-                (add_or_remove, {"extra"}),
+                (lambda repo: put(repo, "server", url=f"https://{word}.example.com"), {"server"}),
+                (edit_code, {tool, "wiring"}),
+                (require, {*TOOLS}),
+                (add_rename_or_remove, {"extra"}),
             ]
         )
 
     def propose(self):
-        change, touches = self._change()
         labels = ["undo-rollback"] * (self.random.random() < 0.3)
-        self.open.append(proposal := Proposal(self.hub.open(change, labels=labels), touches))
+        self.propose_this(*self._change(), labels=labels)
+
+    def propose_this(self, change, touches, *, labels=(), on=None):
+        def work(repo):
+            if on:
+                repo.git("reset", "--hard", on.pull.head)
+            change(repo)
+
+        proposal = Proposal(self.hub.open(work, labels=labels), touches)
+        proposal.touches |= on.touches if on else set()
+        self.open.append(proposal)
         self._plan(proposal)
+        return proposal
+
+    def stack(self):
+        """A pull request that is branched from another, and so holds its change too."""
+        if self.open:
+            self.propose_this(*self._change(), on=self.random.choice(self.open))
+
+    def revert(self):
+        """A pull request that takes back the newest merge or push."""
+
+        def restore(repo):
+            repo.git("restore", "--source", [self.first, *self.commits][-2], "--staged", "--worktree", ".")
+
+        if self.commits:
+            return self.propose_this(restore, {*AGENTS, *SKILLS, *TOOLS, *OTHERS})
+        return None
 
     def plan_again(self):
         if self.open:
@@ -161,11 +219,9 @@ class Team:
         old = in_files(self.repo, "main") if against else self.live
         proposal.shown = differences(old, in_files(self.repo, tree))
         proposal.is_alone = not self.is_disturbed and not self._related(proposal, self.waiting)
-        for place, _, new in proposal.shown:
-            if place[1] == "instructions":
-                assert re.search(
-                    rf"(?s)\.{place[0]}\b.*{new or ''}", self.hub.comment(proposal.pull)
-                )
+        proposal.base = list(self.commits) if against else None
+        if proposal.shown:
+            assert_shown(proposal.shown, self.hub.comment(proposal.pull))
         self.counts["plans"] += 1
 
     def _merged_tree(self, proposal):
@@ -182,21 +238,34 @@ class Team:
         if not self.open:
             self.propose()
         elif self._merged_tree(proposal := self.random.choice(self.open)):
-            how = self.random.choice(("merge", "squash", "rebase"))
-            self.open.remove(proposal)
-            for other in self._related(proposal, self.open + self.waiting):
-                other.is_alone = False
-            self.waiting.append(proposal)
-            self.counts[f"merges by {how}"] += 1
-            self._pushed(self.hub.merge(proposal.pull, how))
+            self.merge_this(proposal, self.random.choice(("merge", "squash", "rebase")))
+            self._run_or_wait()
+
+    def merge_this(self, proposal, how="squash"):
+        self.open.remove(proposal)
+        try:
+            commit = self.hub.merge(proposal.pull, how)
+        except CalledProcessError:  # GitHub refuses this rebase too
+            self.repo.git("cherry-pick", "--abort")
+            return
+        except IndexError:  # the branch already has its commits, through one stacked on it
+            return
+        for other in self._related(proposal, self.open + self.waiting):
+            other.is_alone = False
+        self.waiting.append(proposal)
+        self.counts[f"merges by {how}"] += 1
+        self._pushed(commit)
 
     def push(self):
         self._disturb("direct pushes")
         self._pushed(self.hub.push(self._change()[0]))
+        self._run_or_wait()
 
     def _pushed(self, commit):
         self.commits.append(commit)
         self.queued.append(commit)
+
+    def _run_or_wait(self):
         if self.random.random() < 0.7:
             self.run_queued()
 
@@ -210,7 +279,7 @@ class Team:
         self._disturb("applies from a laptop")
         self.repo.git("switch", "--detach")
         self._change()[0](self.repo)
-        self.repo.commit("In a hurry")
+        in_files(self.repo, self.repo.commit("In a hurry"))
         self.repo.run("apply", "--auto-approve")
         self.repo.git("switch", "main")
         assert not {(place, new) for place, _, new in self._written()} & self.held
@@ -221,19 +290,33 @@ class Team:
             self.repo.ok("rollback", "--auto-approve")
             self.held |= {(place, old) for place, old, _ in self._written() if old != "gains"}
 
+    def collect_garbage(self):
+        self.counts["runs of gc"] += 1
+        self.repo.ok("gc", "--keep", self.random.choice((1, 2)))
+        for proposal in self.open + self.waiting:
+            proposal.is_alone = False
+
     def _disturb(self, kind):
         self.counts[kind] += 1
         self.is_disturbed = True
         for proposal in self.open + self.waiting:
             proposal.is_alone = False
 
-    def _written(self):
-        """What an apply or a rollback has just changed. No older review of those fields holds."""
+    def _written(self, commit=None):
+        """What an apply or a rollback has just changed. No older review of those fields holds.
+
+        A plan against the base is older only once a commit that its base lacked has been applied.
+        """
         before, self.live = self.live, in_database(self.repo)
         written = differences(before, self.live)
         places = {place for place, old, _ in written if old != "gains"}
-        for proposal in () if self.against_base else self.open + self.waiting:
-            proposal.shown = {line for line in proposal.shown if line[0] not in places}
+        for proposal in self.open + self.waiting:
+            if written and commit and commit not in (proposal.base or ()):
+                proposal.base = None
+            if proposal.base is None:
+                proposal.shown = {
+                    line for line in proposal.shown if line[1] == "gains" or line[0] not in places
+                }
         return written
 
     def run_queued(self):
@@ -248,8 +331,9 @@ class Team:
         shown = {line for proposal in merged for line in proposal.shown}
         allowed = {line for p in merged if p.pull.labels for line in p.shown}
         is_calm = not self.is_disturbed and all(proposal.is_alone for proposal in merged)
+        files = in_files(self.repo, commit)
         run = self.hub.apply(commit=commit)
-        written = self._written()
+        written = self._written(commit)
         assert written <= shown, f"{written - shown} was in no plan\n{run.log}"
         returned = {line for line in written if (line[0], line[2]) in self.held}
         assert returned <= allowed, f"{returned} was rolled back\n{run.log}"
@@ -264,9 +348,9 @@ class Team:
             if self.random.random() < 0.5:
                 return
             assert self.hub.apply("--digest", run.outputs["digest"], commit=commit).code == 0
-            self._written()
+            self._written(commit)
             self.counts["manual runs"] += 1
-        assert self.live == in_files(self.repo, commit)
+        assert self.live == files
         self.waiting = [proposal for proposal in self.waiting if proposal not in merged]
-        self.held.clear()
+        self.held.clear()  # each value has now come back with consent, or has left the files
         self.is_disturbed &= commit != self.commits[-1]

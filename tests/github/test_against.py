@@ -3,7 +3,7 @@
 import pytest
 
 from tests.github.shop import add, edit, edit_by_hand, instructions, remove, start
-from tests.github.test_stops import BRIEF, UNSEEN, WARM, insert_agent, stops
+from tests.github.test_stops import BRIEF, RUDE, UNSEEN, WARM, from_a_laptop, insert_agent, stops
 from tests.support.documents import agent, connector, project, tool
 
 
@@ -50,10 +50,46 @@ def test_what_only_the_database_could_have_shown_stops_the_apply(hub):
     assert f"{UNSEEN} agent.new: adopt" in stops(hub, "agent.desk was changed by hand").summary
 
 
+@pytest.mark.parametrize(
+    ("keep", "reason"), [(100, "Revision 3 has changed it"), (1, "`gc` has dropped revisions")]
+)
+def test_a_stacked_pull_request_does_not_bring_back_what_was_rolled_back(hub, keep, reason):
+    first = hub.open(RUDE)
+    second = hub.open(lambda repo: repo.git("merge", "--ff-only", first.head), WARM)
+    for pull in (first, second):
+        hub.plan(pull, "--against", "base", database="")
+    hub.merge(first, "squash")
+    assert hub.apply().code == 0
+    hub.repo.ok("rollback", "--auto-approve")
+    merge_reviewed(hub, start)
+    assert hub.apply().code == 0
+    hub.repo.ok("gc", "--keep", keep)
+    hub.merge(second, "squash")
+    stops(hub, reason)
+
+
+def test_a_plan_made_after_a_rollback_and_its_revert_counts(hub):
+    hub.deploy(RUDE)
+    hub.repo.ok("rollback", "--auto-approve")
+    hub.deploy(start)
+    merge_reviewed(hub, BRIEF)
+    assert (hub.apply().code, instructions(hub, "desk")) == (0, "Be brief.")
+
+
+def test_a_plan_made_after_a_fix_from_a_laptop_reached_the_branch_counts(hub):
+    from_a_laptop(hub, RUDE)
+    hub.deploy(RUDE)
+    hub.deploy(WARM)
+    hub.repo.ok("gc", "--keep", 1)
+    merge_reviewed(hub, BRIEF)
+    assert (hub.apply().code, instructions(hub, "desk")) == (0, "Be brief.")
+
+
 def test_a_fork_gets_its_plan_in_the_summary(hub):
     run = hub.plan(hub.open(BRIEF, source="stranger/agents"), database="")
     assert (run.code, run.outputs["update"], hub.github.writes) == (0, "1", [])
     assert "Be brief" in run.summary
+    assert "Merging will not deploy it" in run.summary
 
 
 def test_a_forks_invalid_files_fail_with_a_summary_and_an_annotation(hub):

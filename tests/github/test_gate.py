@@ -14,10 +14,10 @@ HELD = BRIEF._replace(revisions=(3,), undoes_rollback=True)
 WRITTEN = {(DESK, ("instructions",)): 5}
 
 
-def shown(*lines, labels=(), revision=4, deletes=False, whole=False):
-    blank = Review(None, revision, None, deletes, "")
+def shown(*lines, labels=(), revision=4, deletes=False, whole=False, base=None):
+    blank = Review(None, revision, None, deletes, "", base)
     keys = blank.key_of_all(lines) if whole else "".join(map(blank.key_of, lines))
-    return Approval(Review(None, revision, None, deletes, keys), labels)
+    return Approval(Review(None, revision, None, deletes, keys, base), labels)
 
 
 def instead(**other):
@@ -31,7 +31,8 @@ TABLE = {
         "one review": Facts([BRIEF, GAIN], [shown(BRIEF, GAIN)]),
         "two reviews": Facts([BRIEF, WARM], [shown(BRIEF), shown(WARM)]),
         "a part of a review": Facts([BRIEF], [shown(BRIEF, WARM)]),
-        "a review with no database": Facts([BRIEF], [shown(BRIEF, revision=None)], WRITTEN),
+        "a review with no database": Facts([BRIEF._replace(row_id="9")], [shown(BRIEF, base="a1")]),
+        "a review as old as the history": Facts([BRIEF], [shown(BRIEF)], dropped=4),
         "a review after the last write": Facts([BRIEF], [shown(BRIEF, revision=5)], WRITTEN),
         "another field was written": Facts([WARM], [shown(BRIEF, WARM)], WRITTEN),
         "a long plan": Facts([BRIEF, WARM], [shown(BRIEF), shown(BRIEF, WARM, whole=True)]),
@@ -59,6 +60,8 @@ TABLE = {
         "another database": instead(row_id="9"),
         "another agent's gain": Facts([GAIN._replace(address=GREETER)], [shown(GAIN)]),
         "a spent review": Facts([BRIEF], [shown(BRIEF)], WRITTEN),
+        "a spent review with no database": Facts([BRIEF], [shown(BRIEF, base="a1")], WRITTEN),
+        "a review older than the history": Facts([GAIN], [shown(GAIN)], dropped=5),
         "a spent long plan": Facts([BRIEF], [shown(BRIEF, whole=True)], WRITTEN),
         "a part of a long plan": Facts([BRIEF], [shown(BRIEF, WARM, whole=True)]),
         "a rollback, unlabelled": Facts([HELD], [shown(HELD)]),

@@ -4,6 +4,7 @@ import pytest
 
 from tests.github.shop import edit, instructions, start, write
 from tests.github.test_stops import RUDE, WARM, from_a_laptop, stops
+from tests.support.documents import code
 
 README = write("README.md", "Hello")
 HELD = "brings back what a rollback took out"
@@ -63,3 +64,17 @@ def test_a_fix_from_a_laptop_is_drift_and_the_next_comment_says_that_it_is_overw
     assert "revision 2" in unfolded
     assert "agent.desk" in unfolded
     assert instructions(hub, "desk") == "Help the customer."
+
+
+@pytest.mark.parametrize("follows_the_branch", [True, False])
+def test_gc_does_not_make_code_from_a_laptop_pass_for_the_branchs(hub, follows_the_branch):
+    if follows_the_branch:
+        hub.deploy(WARM)
+    from_a_laptop(hub, write("project/functions/look.py", code("look") + "# Only here\n"))
+    laptop = hub.repo.beside("laptop")
+    RUDE(laptop)
+    laptop.apply()
+    hub.repo.ok("gc", "--keep", 1)
+    run = hub.drift()
+    assert "Only here" not in run.summary + run.log
+    assert "2 resources applied from outside the default branch" in run.summary

@@ -81,7 +81,7 @@ def test_a_review_is_spent_once_its_line_has_been_deployed(hub, collected):
         hub.repo.ok("gc", "--keep", 1, "--auto-approve")
     hub.push(BRIEF)
     hub.merge(bystander)
-    stops(hub, f"{UNSEEN} agent.desk")
+    stops(hub, "`gc` has dropped revisions" if collected else "Revision 3 has changed it since")
 
 
 def approved_by_digest(hub):

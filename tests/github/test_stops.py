@@ -6,7 +6,7 @@ import pytest
 
 from tests.github.fake import BOT, refusal
 from tests.github.shop import add, edit, edit_by_hand, instructions, remove, start, write
-from tests.support.documents import agent
+from tests.support.documents import agent, code
 
 BRIEF = edit("desk", instructions="Be brief.")
 RUDE = edit("desk", instructions="Be rude.")
@@ -152,7 +152,7 @@ def test_a_plan_against_another_database(hub, tmp_path):
 def test_a_merged_fork_is_shown_its_plan_then(hub):
     pull = hub.open(BRIEF, source="stranger/agents")
     hub.merge(pull)
-    stops(hub, UNSEEN)
+    stops(hub, "#1 is from a fork, and a fork's plan does not count as a review.")
     assert "Be brief" in hub.comment(pull, "apply")
 
 
@@ -261,3 +261,11 @@ def test_a_comment_of_the_first_release_is_edited_in_place_but_is_no_review(hub)
     )
     hub.merge(not_planned)
     stops(hub, UNSEEN)
+
+
+def test_a_new_function_whose_requirements_changed_meanwhile_names_the_file(hub):
+    hub.deploy(write("project/functions/requirements.txt", "requests\n"))
+    pull = hub.reviewed(write("project/functions/two.py", code("two")))
+    hub.deploy(write("project/functions/requirements.txt", "requests\nhttpx\n"))
+    hub.merge(pull)
+    stops(hub, "function.two: create. It includes requirements.txt, which another change")
