@@ -23,7 +23,9 @@ class Collected(NamedTuple):
     revisions: int = 0
     files: int = 0
     bytes: int = 0
-    held: int = 0  # revisions that were kept only for a rollback or an apply from outside the branch
+    held: int = (
+        0  # revisions that were kept only for a rollback or an apply from outside the branch
+    )
 
 
 def count_droppable(database: Database, projects: Projects, keep: int) -> int:

@@ -200,7 +200,14 @@ class Team:
         """A pull request that takes back the newest merge or push."""
 
         def restore(repo):
-            repo.git("restore", "--source", [self.first, *self.commits][-2], "--staged", "--worktree", ".")
+            repo.git(
+                "restore",
+                "--source",
+                [self.first, *self.commits][-2],
+                "--staged",
+                "--worktree",
+                ".",
+            )
 
         if self.commits:
             return self.propose_this(restore, {*AGENTS, *SKILLS, *TOOLS, *OTHERS})
