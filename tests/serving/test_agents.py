@@ -1,5 +1,7 @@
 """Which agents a server offers, and under which names."""
 
+import json
+
 import pytest
 
 from reconciler.model.errors import WowbitsError
@@ -86,3 +88,15 @@ def test_prepare_builds_every_tool_and_names_those_that_fail(shop):
 
     assert (result.code, result.out) == (1, "1 tool ready, 1 failed.\n")
     assert "tool.bad cannot be used" in result.err and "at import" in result.err
+
+
+def test_half_a_surrogate_pair_is_refused_before_anything_is_stored(shop, serve):
+    deploy(shop, agent("desk"))
+    server, as_json = serve(shop), {"Content-Type": "application/json"}
+    event = {"author": "user", "content": {"parts": [{"text": "\ud83d"}]}}
+
+    for body in ({"state": {"a": ["\ud83d"]}}, {"events": [event]}):
+        assert server.sessions("POST", content=json.dumps(body), headers=as_json).status_code == 400
+    assert server.sessions().json() == []
+    whole = json.dumps({"state": {"a": "🦉"}})
+    assert server.sessions("POST", content=whole, headers=as_json).json()["state"] == {"a": "🦉"}

@@ -20,7 +20,7 @@ from reconciler.runtime.serving.adk_api import adk_app
 from reconciler.runtime.serving.errors import ShapeForOpenAi, error_response
 from reconciler.runtime.serving.intake import Intake
 from reconciler.runtime.serving.left_out import leave_out
-from reconciler.runtime.serving.limits import LimitRequestSize
+from reconciler.runtime.serving.limits import CheckBody
 from reconciler.runtime.serving.log import ServerLog
 from reconciler.runtime.serving.metrics import Metrics
 from reconciler.runtime.serving.openai_api import OpenAiApi
@@ -78,7 +78,7 @@ async def open_app(service: Service, token: str | None) -> AsyncIterator[FastAPI
         leave_out(app)
         if service.web:
             web_ui.keep_local(app)
-        app.add_middleware(LimitRequestSize)
+        app.add_middleware(CheckBody)
         if token:
             app.add_middleware(RequireToken, token=token)
         app.add_middleware(ShapeForOpenAi)

@@ -21,7 +21,13 @@ _STATUSES = {
     "internal-error": 500,
 }
 _OPENAI_STATUSES = _STATUSES | {"agent-deleted": 404}
-_CODES = {401: "bad-api-token", 403: "forbidden", 404: "no-such-route", 413: "message-too-large"}
+_CODES = {
+    400: "bad-request",
+    401: "bad-api-token",
+    403: "forbidden",
+    404: "no-such-route",
+    413: "message-too-large",
+}
 _UNEXPECTED = "The server failed unexpectedly. Its log has the cause."
 
 

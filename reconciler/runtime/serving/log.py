@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -13,12 +14,14 @@ from reconciler.runtime.agents.logged import failure_text
 from reconciler.runtime.agents.report import RunReport
 from reconciler.runtime.notices import code_of, current_run_id
 
+Level = Literal["info", "warning", "error"]
+
 _LONGEST_TEXT = 2000  # characters
 
 
 @dataclass(frozen=True)
 class Entry:
-    level: Literal["info", "warning", "error"]
+    level: Level
     event: Literal["start", "message", "tool", "warning"]
     fields: Mapping[str, Any]
     text: str | None = None
@@ -29,7 +32,11 @@ class ServerLog:
     """`write` is called from any thread."""
 
     def __init__(self, write: Callable[[Entry], None]) -> None:
-        self._write = write
+        self._destination = write
+
+    def _write(self, entry: Entry) -> None:
+        with suppress(OSError):  # a full disk or a closed pipe fails no message
+            self._destination(entry)
 
     def warn(self, text: str) -> None:
         fields = {"code": code_of(text), "run": current_run_id.get()}
@@ -48,8 +55,11 @@ class ServerLog:
         where = {"run": run.id, "agent": run.agent, "revision": run.revision}
         for call in report.calls:
             if call.outcome != "done" and not call.is_skill:
-                fields = where | {"tool": call.name, "outcome": TOOL_OUTCOMES[call.outcome]}
-                level: Any = "warning" if call.outcome == "not_run" else "error"
+                fields = where | {
+                    "tool": call.name[:_LONGEST_TEXT],
+                    "outcome": TOOL_OUTCOMES[call.outcome],
+                }
+                level: Level = "warning" if call.outcome == "not_run" else "error"
                 self._write(Entry(level, "tool", fields, str(call.result.get("error", ""))))
         fields = where | {
             "user": run.user[:_LONGEST_TEXT],
