@@ -150,10 +150,11 @@ def report_messages(bare: Server, ours: dict[int, Server], relays: dict[int, Rel
 
 
 def report_turns(server: Server) -> None:
-    early, late = [], []
+    """The means of turns 8 to 12, and of turns 476 to 525."""
+    early, late, long = [], [], with_history(server, 475)
     for _ in range(ROUNDS):
         early.append(server.cpu_per_message([with_history(server, 7) for _ in range(2)] * 5))
-        late.append(server.cpu_per_message([with_history(server, 495)] * 10))
+        late.append(server.cpu_per_message([long] * 10))
     figure = ratio(sum(late) / ROUNDS, sum(early) / ROUNDS, "ms")
     row("Server CPU for turn 500 against turn 10", figure, "at most 4")
 

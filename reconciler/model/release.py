@@ -115,21 +115,3 @@ class AgentSource(Protocol):
 
     def with_id(self, agent_id: str) -> Release | None:
         """As `named`, whatever the agent is called by now. None if it has been deleted."""
-
-
-@dataclass(frozen=True)
-class WholeReleases:
-    """An `AgentSource` that reads everything for each question, as suits a working tree."""
-
-    read: ReadRelease
-
-    def listing(self) -> Release:
-        return self.read()
-
-    def named(self, name: str) -> Release:
-        (release := self.read()).get(Agent, name)
-        return release
-
-    def with_id(self, agent_id: str) -> Release | None:
-        release = self.read()
-        return release if release.name_of(Agent, agent_id) else None
