@@ -75,7 +75,9 @@ def _group(title: str, name: str, summary: str, **commands: Callable[..., None])
 
 
 _panel("Set up", starting.setup, doctor.doctor, starting.grants)
-_panel("Deploy", deploying.validate, deploying.plan, deploying.apply)
+_panel("Write and try", deploying.validate, dev.dev, functions.test)
+app.command("eval", cls=evals.EvalCommand, rich_help_panel="Write and try")(evals.evaluate)
+_panel("Deploy", deploying.plan, deploying.apply, syncing.sync)
 _group(
     "Deploy",
     "github",
@@ -86,15 +88,12 @@ _group(
     eval=github.evaluate,
     eval_comment=github.eval_comment,
 )
-_panel("Follow Git", syncing.sync, syncing.status, syncing.suspend, syncing.resume)
-_panel("History", history.history, history.rollback, history.gc)
-app.command("list", cls=Command, rich_help_panel="Inspect")(inspecting.list_resources)
-_panel("Inspect", inspecting.show, inspecting.graph, inspecting.export)
-_panel("Inspect", runs.runs, runs.stats)
-_panel("Run", dev.dev, agents.serve, functions.prepare)
-_group("Run", "run", "Serve what is deployed.", agent=agents.run_agent)
-_panel("Run", chat.chat, functions.call, functions.test, functions.trigger)
-app.command("eval", cls=evals.EvalCommand, rich_help_panel="Run")(evals.evaluate)
+_panel("Run", agents.serve, functions.prepare, chat.chat, functions.call, functions.trigger)
+_group("Run", "run", "Serve one agent, with a web UI.", agent=agents.run_agent)
+_panel("See what is live", syncing.status, history.history, runs.runs, runs.stats)
+app.command("list", cls=Command, rich_help_panel="See what is live")(inspecting.list_resources)
+_panel("See what is live", inspecting.show, inspecting.graph, inspecting.export)
+_panel("Recover and tidy", history.rollback, syncing.suspend, syncing.resume, history.gc)
 _group(
     "As in WowBits and Weni",
     "create",
