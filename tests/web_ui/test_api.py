@@ -71,7 +71,8 @@ def test_an_export_can_be_imported_and_continued_but_not_approved(server, model)
     copy = server.request("POST", SESSIONS, json={key: export[key] for key in ("events", "state")})
 
     assert copy.json()["state"] == {"facts": "A fact.", "user:plan": "new"}
-    assert list(map(text_of, copy.json()["events"])) == list(map(text_of, export["events"][:-1]))
+    said = [event["content"] for event in export["events"][:-1] if "content" in event]
+    assert [event["content"] for event in copy.json()["events"]] == said
     yes = {"id": request["functionCall"]["id"], "name": REQUEST_NAME}
     approval = {"parts": [{"functionResponse": yes | {"response": {"confirmed": True}}}]}
     assert server.post("", session=copy.json()["id"], newMessage=approval).status_code == 409

@@ -63,8 +63,7 @@ def test_steps_an_approval_and_refusals_are_shown(ws, model):
 
         define(ws, "till")  # the page still knows it as desk
         send(page, "Refund it")
-        page.get_by_role("checkbox").check()
-        page.get_by_role("button", name="Submit").click()
+        page.get_by_role("button", name="Approve").click()
         expect(answers).to_have_text(["Buy it.", "Refunded."])
 
         define(ws, "till", status="MAINTENANCE")

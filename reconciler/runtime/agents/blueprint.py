@@ -31,7 +31,7 @@ class Blueprint:
         if spec.status != "ACTIVE":
             raise WowbitsError(
                 f"{agent} takes no messages: its status is {spec.status}. "
-                "Set `status: ACTIVE` and apply.",
+                f"Set `status: ACTIVE`{' and apply' if release.is_deployed else ''}.",
                 code="agent-not-active",
             )
         for cycle in cycles([agent], uses(release.specs)):

@@ -32,7 +32,8 @@ def as_shown(event: dict[str, Any]) -> dict[str, Any] | None:
 def failure_event(failure: dict[str, Any]) -> dict[str, Any]:
     """An event for what ADK's server sends as `{"error": ...}`. It is not stored."""
     reason = failure.get("error_details", {}).get("error_message") or failure["error"]
-    return {"id": str(uuid4()), "author": "wowbits", "errorMessage": str(reason)}
+    cause = {"errorCode": "not-answered", "errorMessage": str(reason)}
+    return {"id": str(uuid4()), "author": "wowbits", **cause}
 
 
 def importable(request: bytes) -> bytes:
@@ -50,7 +51,7 @@ def importable(request: bytes) -> bytes:
     kept = [
         event.model_copy(update={"actions": EventActions()}).model_dump(mode="json")
         for event in get_active_events(events)
-        if not _is_about_approval(event)
+        if (event.content or event.error_code) and not _is_about_approval(event)
     ]
     own = {key: value for key, value in state.items() if not key.startswith(("app:", "user:"))}
     return json.dumps({"events": kept, "state": own}).encode()
