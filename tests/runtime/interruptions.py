@@ -10,7 +10,7 @@ from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from tests.runtime.refunds import wait_until
+from tests.runtime.refunds import refunds_told, wait_until
 from tests.runtime.remote import PATIENCE, call, say
 from tests.support.documents import SEQUENTIAL, agent, skill, tool
 from tests.support.postgres import SERVER_USER, find_program
@@ -68,6 +68,7 @@ class Turn:
         self.moment = random.choice(moments)
         self._through = random.choice([None, "clerk", "chain", "fan"])
         self._path = random.choice(["/run", "/run_sse"])
+        self._invents_a_tool = random.random() < 0.5
         self._model_waits, self.model_may_go_on = threading.Event(), threading.Event()
 
     def begin(self, port):
@@ -76,7 +77,8 @@ class Turn:
             self.model_may_go_on.wait(PATIENCE)
 
         first, second = (call(self._ledger.name, order=order) for order in self.orders)
-        replies = [first + second, say("Done.")]
+        third = call("send_mail") if self._invents_a_tool else say()
+        replies = [third + first + second, say("Done.")]
         if self.moment == "in a tool":
             self._ledger.hold(self.orders[1])
         else:
@@ -108,22 +110,14 @@ class Turn:
         self.connection.close()
 
     def follow_up(self, server):
-        """Send the next message. For each order, return what the model was told of its refund."""
-        self._model.script(f"<desk {self.case}>", "Still here.")
+        """Send the next message. For each order, return what its models read of the refund."""
+        desk, clerk = f"<desk {self.case}>", f"<clerk {self.case}>"
+        self._model.script(desk, call("clerk", request="Check"), "Still here.")
+        self._model.script(clerk, "Checked.")
         assert server.say("What happened?", session=self.case) == "Still here."
-        results = self._model.asked(f"<desk {self.case}>")[-1].results
-        if self._through and "error" in results[0]:
-            results = [made["result"] for made in results[0].get("calls_made", ())]
-        elif self._through:  # the skill went on to its answer, so its own model was the next
-            results = self._model.asked(f"<clerk {self.case}>")[-1].results
-        told = {order: _meaning(r, order) for order, r in zip(self.orders, results, strict=False)}
+        told = refunds_told(self._model.asked(desk)[-2])
+        assert refunds_told(self._model.asked(clerk)[-1]) == told, self.case
         return {order: told.get(order, "not called") for order in self.orders}
-
-
-def _meaning(result, order):
-    if result == {"result": f"refunded {order}"}:
-        return "its result"
-    return "unknown" if "outcome is unknown" in result["error"] else "not done"
 
 
 def kill_worker(ledger, order):

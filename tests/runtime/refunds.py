@@ -1,5 +1,7 @@
 """A tool with a side effect that can be counted, and the client's side of an approval."""
 
+import json
+import re
 import time
 
 from reconciler.runtime.agents.approvals import REQUEST_NAME
@@ -48,6 +50,26 @@ class Ledger:
 
     def wait_for(self, *orders):
         wait_until(lambda: {*orders} <= {*self.orders})
+
+
+def refunds_told(request):
+    """What a request to OpenAI says of each order's refund, be it as a call or in words."""
+    told, orders = [], {}
+    for message in request.body["messages"]:
+        for made in message.get("tool_calls") or ():
+            orders[made["id"]] = json.loads(made["function"]["arguments"]).get("order")
+        if message["role"] == "tool" and (order := orders[message["tool_call_id"]]):
+            told.append((order, message["content"]))
+        elif message["role"] == "user":
+            told += re.findall(r'with {"order": "(\w+)"}:\n<result>\n(.*)', message["content"])
+    assert len(dict(told)) == len(told), "a call is told twice"
+    return {order: _meaning(json.loads(result)) for order, result in told}
+
+
+def _meaning(result):
+    if result.get("result", "").startswith("refunded"):
+        return "its result"
+    return "unknown" if "outcome is unknown" in result["error"] else "not done"
 
 
 def requests_in(response):

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from reconciler.store.conversations import ConversationStore
-from tests.runtime.refunds import Ledger, answer, requests_in
-from tests.runtime.remote import PATIENCE, call, refuse, think
+from tests.runtime.refunds import Ledger, answer, refunds_told, requests_in
+from tests.runtime.remote import PATIENCE, call, think
 from tests.runtime.servers import deploy, in_this_process, text_of
 from tests.support.documents import SEQUENTIAL, agent, skill, tool
 
@@ -191,17 +191,22 @@ def test_a_providers_thinking_survives_the_pause(shop, model, ledger, serve, pro
     assert (ledger.orders, model.refused) == (["7", "8"], [])
 
 
-def test_an_approved_call_that_the_turn_never_reaches_did_not_run(shop, model, ledger, serve):
-    steps = step("pay", tools=["refund"]), step("check")
-    deploy(shop, REFUND, *steps, agent("desk", skills=["pay"], config=SEQUENTIAL))
-    model.script("<pay>", call("refund", order="7"), "Done.")
-    model.script("<check>", refuse(401, "Wrong key."), "Checked.")
+@pytest.mark.parametrize("skills", [["wrapped", "second"], ["second", "first"], ["first"]])
+def test_an_approval_lapses_if_the_steps_change(shop, model, ledger, serve, tmp_path, skills):
+    paid = Ledger(shop, tmp_path, "pay")
+    steps = step("first", tools=["pay"]), step("second", tools=["refund"])
+    parts = REFUND, tool("pay"), *steps, skill("wrapped", skills=["first"], config=SEQUENTIAL)
+    deploy(shop, *parts, agent("desk", skills=["first", "second"], config=SEQUENTIAL))
+    model.script("<first>", call("pay", order="1"), "Paid.")
+    model.script("<second>", call("refund", order="7"), "Done.")
     server = serve(shop)
-    request = requests_in(server.post("Refund 7"))["7"]
-    deploy(shop, REFUND, *steps, agent("desk", skills=["check", "pay"], config=SEQUENTIAL))
+    request = requests_in(server.post("Go"))["7"]
+    deploy(shop, *parts, agent("desk", skills=skills, config=SEQUENTIAL))
 
-    assert answer(server, request).status_code == 503
+    lapsed = answer(server, request)
+
+    assert (lapsed.status_code, len(model.requests)) == (409, 3)
+    assert "steps were changed" in lapsed.text
     server.say("Well?")
-
-    assert model.requests[-1].results[0]["error"].startswith("The tool did not run")
-    assert ledger.orders == []
+    assert refunds_told(model.requests[3]) == {"1": "its result", "7": "not done"}
+    assert (paid.orders, ledger.orders) == (["1"], [])

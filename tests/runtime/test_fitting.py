@@ -5,6 +5,7 @@ import base64
 import httpx
 import pytest
 
+from reconciler.runtime.agents import rejected_turns
 from tests.runtime.remote import Reply, call, refuse, say, think
 from tests.runtime.servers import deploy
 from tests.support.documents import agent, skill
@@ -26,6 +27,20 @@ def start(shop, model, serve):
     return start
 
 
+@pytest.fixture(autouse=True)
+def forget_rejected_turns():
+    rejected_turns._found_before.clear()
+
+
+def answer_if(model, monkeypatch, condition, reply):
+    """From now on, a request whose messages meet the condition gets that reply."""
+
+    def chosen(request):
+        return reply if condition(" ".join(messages(request))) else say("Fine.")
+
+    monkeypatch.setattr(model, "_next", chosen)
+
+
 def messages(request):
     return [text for role, text in request.dialogue if role == "user"]
 
@@ -39,8 +54,60 @@ def test_the_oldest_turns_are_left_out_of_a_full_window(start, model, provider):
     assert [server.say(text) for text in texts] == ["Fine."] * 7
 
     note, *kept = messages(model.requests[-1])
-    assert "left out" in note and "find (1)" in note
+    assert "left out" in note and "find (1)" in note and "Shelf 4." in note
     assert len(kept) > 2 and kept == texts[-len(kept) :]
+    marks = server.sessions(session="s1").json()["events"][-1]["customMetadata"]
+    assert marks["wowbits_turns_left_out"] == 7 - len(kept)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [refuse(429, "Request too large for gpt-4.1: Limit 30000."), say("Ha", finish="length")],
+)
+def test_other_signs_of_a_full_window_are_understood(start, model, monkeypatch, reply):
+    server = start()
+    answer_if(model, monkeypatch, lambda text: len(text) > 3000, reply)
+
+    assert [server.say(f"{n}" * 900) for n in range(5)] == ["Fine."] * 5
+    assert "3" * 900 in messages(model.requests[-1])
+
+
+@pytest.mark.parametrize("failure", [refuse(429, "Slow down."), say("Ha", finish="length")])
+def test_no_turn_is_left_out_where_that_cannot_help(shop, model, serve, failure):
+    config = model.config("openai", num_retries=0) | {"max_output_tokens": 7}
+    deploy(shop, agent("desk", config=config))
+    model.script("", "Noted.", failure, "Fine.")
+    server = serve(shop)
+    server.say("My order is 7")
+
+    server.refusal("And?")
+
+    assert len(model.requests) == 2
+
+
+def test_a_value_that_fills_the_prompt_is_cut_and_the_rest_stays(start, model):
+    server = start(instructions="<desk> {user:doc} Be kind.")
+    model.window = 5000
+    server.say("My order is 7")
+
+    server.say("Read this", stateDelta={"user:doc": "x" * 30_000})
+
+    assert messages(model.requests[-1]) == ["My order is 7", "Read this"]
+    assert model.requests[-1].system.endswith("more characters are left out.] Be kind.")
+    assert server.say("Hello", session="new") == "Fine."
+
+
+def test_old_turns_make_room_for_a_new_result(start, model):
+    server = start()
+    model.window = 14_000
+    server.say("x" * 3000)
+    server.say("z" * 3000)
+    model.script("<find>", "y" * 9000)
+    model.script("<desk>", call("find", request="all"), "Fine.")
+
+    server.say("Find all")
+
+    assert model.requests[-1].results == [{"result": "y" * 9000}]
 
 
 def test_a_message_that_is_too_long_fails_alone(start, model):
@@ -75,7 +142,7 @@ def test_a_reply_cut_by_the_window_is_asked_for_again_with_more_room(start, mode
     model.script("<desk>", say("Half", finish="model_context_window_exceeded"), "Whole.")
 
     assert server.say("Two") == "Whole."
-    assert messages(model.requests[-1]) == ["Two"]
+    assert messages(model.requests[-1])[1:] == ["Two"]
 
 
 @pytest.mark.parametrize(
@@ -104,15 +171,45 @@ def test_an_old_attachment_is_left_out_after_any_failure_of_the_request(start, m
 
 
 @pytest.mark.parametrize("failure", [refuse(400, "Bad input."), say(finish="content_filter")])
-def test_a_message_that_is_refused_again_is_left_out_and_the_rest_stays(start, model, failure):
+def test_a_message_that_is_refused_again_is_left_out_and_the_rest_stays(
+    start, model, monkeypatch, failure
+):
     server = start()
-    model.script("<desk>", "Noted.", failure, failure, failure, "Fine.")
+    answer_if(model, monkeypatch, lambda text: "forbidden" in text, failure)
     server.say("My order is 7")
     server.refusal("Something forbidden")
 
     assert server.say("Go on") == "Fine."
-    assert messages(model.requests[-1]) == ["My order is 7", "Go on"]
+    note, *kept = messages(model.requests[-1])
+    assert "left out" in note and kept == ["My order is 7", "Go on"]
     assert "plainer conversation was sent" in server.warnings[-1]
+
+
+@pytest.mark.parametrize("finish", ["refusal", "content_filter"])
+def test_a_refusal_is_not_talked_round(start, model, monkeypatch, finish):
+    server = start()
+    server.say("I mean harm")
+    answer_if(model, monkeypatch, lambda text: "harm" in text, say("No.", finish=finish))
+
+    assert finish in server.refusal("Do it")
+    assert finish in server.refusal("Do it now")
+
+    assert all("I mean harm" in messages(request) for request in model.requests)
+
+
+def test_only_the_turns_that_a_provider_rejects_are_left_out(start, model, monkeypatch):
+    server, texts = start(), ["BAD 0", *(f"Fact {n}" for n in range(1, 6)), "BAD 6", "Fact 7"]
+    for text in texts:
+        server.say(text)
+    answer_if(model, monkeypatch, lambda text: "BAD" in text, refuse(400, "Bad input."))
+
+    server.say("One")
+    before = len(model.requests)
+    server.say("Two")
+
+    note, *kept = messages(model.requests[-1])
+    assert "left out" in note and kept == [*(t for t in texts if "BAD" not in t), "One", "Two"]
+    assert len(model.requests) - before == 2
 
 
 def test_a_prompt_that_changes_within_a_thinking_loop_loses_no_result(start, model):

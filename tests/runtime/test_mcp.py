@@ -13,6 +13,7 @@ import pytest
 
 from reconciler.model.errors import WowbitsError
 from tests.functions.support import is_running
+from tests.runtime.refunds import wait_until
 from tests.runtime.remote import attributes, call, say
 from tests.runtime.servers import deploy, in_this_process
 from tests.support.documents import SEQUENTIAL, agent, mcp, mcp_tool, skill
@@ -253,3 +254,41 @@ def test_too_many_tools_stop_the_start(shop, serve):
     with pytest.raises(WowbitsError) as raised:
         serve(shop)
     assert raised.value.code == "too-many-tools"
+
+
+ONE_AT_A_TIME = """
+import json, os, sys, time
+
+for line in sys.stdin:
+    asked = json.loads(line)
+    if asked["method"] == "initialize":
+        result = asked["params"] | {"serverInfo": {"name": "slow", "version": "1"}}
+    elif asked["method"] == "tools/list":
+        result = {"tools": [{"name": "report", "inputSchema": {"type": "object"}}]}
+    elif asked["method"] == "tools/call":
+        open(sys.argv[1], "w").close()
+        while os.path.exists(sys.argv[1]):
+            time.sleep(0.02)
+        result = {"content": [{"type": "text", "text": "Reported."}]}
+    else:
+        continue
+    print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": result}), flush=True)
+"""
+
+
+def test_a_slow_call_holds_up_no_other_message(shop, model, serve, tmp_path):
+    busy, program = tmp_path / "busy", tmp_path / "slow.py"
+    program.write_text(ONE_AT_A_TIME)
+    config = {"command": sys.executable, "args": [str(program), str(busy)], "timeout": 20}
+    deploy_with(shop, {"url": None, "config": config})
+    model.script("", call("report"), "Hello.", "Here it is.")
+    server = serve(shop)
+
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(server.say, "Report")
+        wait_until(busy.exists)
+        assert server.say("Hi", user="u2") == "Hello."
+        busy.unlink()
+
+    assert "report" in model.requests[1].tools
+    assert slow.result() == "Here it is." and "Reported." in str(model.requests[-1].results)

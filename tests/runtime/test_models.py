@@ -1,11 +1,10 @@
 """Each model setting reaches the provider, or is reported."""
 
+import re
+
 import pytest
 
-from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
-from reconciler.model.kinds import Agent
-from reconciler.runtime.agents.settings import model_settings
 from tests.runtime.remote import API_KEY, call, refuse
 from tests.runtime.servers import deploy
 from tests.support.documents import agent, skill
@@ -93,23 +92,31 @@ def test_a_setting_that_is_not_sent_is_reported_once(shop, model, serve, config,
 
 
 @pytest.mark.parametrize(
-    ("config", "sent", "notes"),
+    ("name", "own", "further", "sent", "notes"),
     [
-        ({"model": "hosted_vllm/small"}, (0.2, None), 1),
-        ({"model": "hosted_vllm/small", "max_output_tokens": 900}, (0.2, 900), 0),
-        ({"model": "hosted_vllm/small", "model_config": {"max_tokens": 32000}}, (0.2, 32000), 0),
-        ({"model": GEMINI_3}, (None, 32000), 1),
-        ({"model": GEMINI_3, "temperature": 0.3}, (0.3, 32000), 0),
-        ({"model": GEMINI_3, "model_config": {"temperature": 0.2}}, (0.2, 32000), 0),
-        ({"model": "anthropic/claude-opus-4-5", "model_config": {"top_p": 0.9}}, (None, 32000), 1),
-        ({"model": "anthropic/claude-of-next-year"}, (0.2, 32000), 0),
+        ("hosted_vllm/small", {}, {}, (0.2, None), 1),
+        ("hosted_vllm/small", {"max_output_tokens": 900}, {}, (0.2, 900), 0),
+        ("hosted_vllm/small", {}, {"max_tokens": 32000}, (0.2, 32000), 0),
+        (GEMINI_3, {}, {}, (1.0, 32000), 1),  # LiteLLM fills in the model's own default
+        (GEMINI_3, {"temperature": 0.3}, {}, (0.3, 32000), 0),
+        (GEMINI_3, {}, {"temperature": 0.2}, (0.2, 32000), 0),
+        ("anthropic/claude-opus-4-5", {}, {"top_p": 0.9}, (None, 32000), 1),
+        ("anthropic/claude-of-next-year", {}, {}, (0.2, 32000), 0),
     ],
 )
-def test_a_default_that_would_harm_is_withheld_and_named(config, sent, notes):
-    settings = model_settings(Address("agent", "desk"), Agent.from_file("desk", {"config": config}))
+def test_a_default_that_would_harm_is_withheld_and_named(
+    shop, model, serve, name, own, further, sent, notes
+):
+    deploy(shop, agent("desk", config=model.config("any", name, **further) | own))
+    model.script("", "Fine.")
+    server = serve(shop)
 
-    assert tuple(map(settings.arguments.get, ("temperature", "max_completion_tokens"))) == sent
-    assert len(settings.notes) == notes
+    server.say("Hi")
+
+    body = model.requests[0].body.get("generationConfig", model.requests[0].body)
+    limit = next((value for key, value in body.items() if re.match("max_.*tokens", key)), None)
+    assert (body.get("temperature"), limit) == sent
+    assert len(server.warnings) == notes
 
 
 def test_gemini_gets_its_safety_settings(shop, model, serve):

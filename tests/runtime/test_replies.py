@@ -133,6 +133,21 @@ def test_thinking_goes_back_within_a_loop_and_not_later(shop, model, serve, name
     assert model.refused == []
 
 
+def test_no_step_of_a_second_message_gets_the_thinking_of_the_first(shop, model, serve):
+    config = model.config("anthropic", thinking={"type": "enabled", "budget_tokens": 2000})
+    steps = (skill(name, skills=["find"], config=config) for name in ("first", "second"))
+    deploy(shop, FIND, *steps, agent("desk", skills=["first", "second"], config=SEQUENTIAL))
+    model.script("<find>", "Shelf 4.")
+    model.script("", *[think("Hmm.") + call("find", request="maps"), think("So.") + say("4.")] * 4)
+    server = serve(shop)
+
+    assert server.say("Maps?").endswith("4.") and server.say("Again").endswith("4.")
+
+    last = model.requests[-1]
+    assert (len(last.results), json.dumps(last.body["messages"]).count("Hmm.")) == (2, 1)
+    assert model.refused == []
+
+
 @pytest.mark.parametrize("streaming", [False, True])
 def test_gemini_3_gets_its_signature_back(shop, model, serve, streaming):
     config = model.config("gemini", "gemini/gemini-3-pro-preview")

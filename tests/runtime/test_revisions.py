@@ -46,7 +46,7 @@ def test_a_reply_under_way_ends_on_the_revision_it_began_with(workspace, model, 
     assert [versions_in(r) for r in model.requests[1::2]] == [("v1", "v1"), ("v2", "v2")]
 
 
-def test_calls_of_a_tool_that_is_gone_leave_the_history(shop, model, serve):
+def test_calls_of_a_tool_that_is_gone_are_told_in_words(shop, model, serve):
     model.script("", call("find", query="q"), "Found.")
     deploy_version(shop, "v1")
     server = serve(shop)
@@ -55,8 +55,9 @@ def test_calls_of_a_tool_that_is_gone_leave_the_history(shop, model, serve):
     deploy(shop, agent("desk"))
     server.say("Two")
 
-    expected = [("user", "One"), ("assistant", "Found."), ("user", "Two")]
-    assert model.requests[-1].dialogue == expected
+    one, (_, called), *rest = model.requests[-1].dialogue
+    assert [one, *rest] == [("user", "One"), ("assistant", "Found."), ("user", "Two")]
+    assert 'You called find with {"query": "q"}:\n<result>\n{"result": "v1"}' in called
 
 
 @pytest.mark.parametrize("status", ["INACTIVE", "MAINTENANCE"])

@@ -14,6 +14,7 @@ from reconciler.runtime.agents.message import Message
 from reconciler.store.database import Database
 from reconciler.store.location import locate
 from reconciler.store.releases import live_release
+from tests.runtime.refunds import Ledger, refunds_told
 from tests.runtime.remote import PATIENCE, call, refuse, say
 from tests.runtime.servers import deploy
 from tests.support.documents import SEQUENTIAL, agent, skill, tool
@@ -66,7 +67,59 @@ def test_a_step_sees_what_it_did_before_its_pipeline_failed(shop, model, serve):
         ("assistant", "Charged."),
         ("user", "Retry"),
     ]
-    assert model.requests[-1].dialogue[:-1] == [("user", "Pay 7")]
+    asked, called, _ = messages(model.requests[-1])
+    assert asked == "Pay 7" and 'pay called charge with {"query": "7"}' in called
+
+
+def test_a_call_is_told_whatever_became_of_the_other_tools_in_its_reply(
+    shop, model, serve, tmp_path
+):
+    Ledger(shop, tmp_path)
+    deploy(shop, tool("refund"), agent("desk", tools=["refund"]))
+    model.script("", call("refund", order="7") + call("invented"), refuse(401, "No."), "Yes.")
+    server = serve(shop)
+
+    server.refusal("Refund 7")
+    server.say("Did it work?")
+
+    assert refunds_told(model.requests[-1]) == {"7": "its result"}
+
+
+@pytest.mark.parametrize("mode", ["sequential", "parallel", "llm"])
+def test_every_node_is_told_of_a_call_whichever_node_replied(shop, model, serve, tmp_path, mode):
+    Ledger(shop, tmp_path).hold("8")
+    pay = skill("pay", instructions="<pay>", tools=["refund"])
+    desk = agent("desk", skills=["pay", "tell"], config={"exec_mode": mode})
+    deploy(shop, tool("refund", timeout=1), pay, skill("tell", instructions="<tell>"), desk)
+    model.script("<pay>", call("refund", order="7"), call("refund", order="8"), "UNSPOKEN")
+    model.script("<tell>", "Sorry, please try again.")
+    model.script("", *[call("pay", request="go"), call("tell", request="go"), "Sorry."] * 2)
+    server = serve(shop)
+    server.say("Refund 7 and 8")
+    before = len(model.requests)
+
+    server.say("Try again")
+
+    for request in model.requests[before:]:
+        assert refunds_told(request) == {"7": "its result", "8": "unknown"}
+    if mode != "parallel":  # the doubt also reaches the nodes that run later for that message
+        assert refunds_told(model.asked("<tell>")[0]) == {"8": "unknown"}
+        assert "UNSPOKEN" not in str(model.asked("<pay>")[-1].dialogue)
+    if mode == "llm":
+        (in_doubt,) = model.asked("Help")[1].results[0]["calls_made"]
+        assert in_doubt["arguments"] == {"order": "8"}
+
+
+def test_a_skill_that_runs_twice_for_a_message_knows_its_first_calls(shop, model, serve, tmp_path):
+    Ledger(shop, tmp_path)
+    pay = skill("pay", instructions="<pay>", tools=["refund"])
+    deploy(shop, tool("refund"), pay, agent("desk", skills=["pay"]))
+    model.script("<pay>", call("refund", order="7"), "Hmm.")
+    model.script("", call("pay", request="Refund"), call("pay", request="Again"), "Done.")
+
+    serve(shop).say("Refund 7")
+
+    assert refunds_told(model.asked("<pay>")[-1]) == {"7": "its result"}
 
 
 @pytest.mark.anyio

@@ -16,7 +16,9 @@ from google.adk.events import Event
 from google.adk.tools.tool_confirmation import ToolConfirmation
 from google.genai import types
 
+from reconciler.model.digests import digest
 from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.steps import ASKS, Call, mark
 
 REQUEST_NAME = "adk_request_confirmation"
@@ -30,6 +32,29 @@ class NotWaiting(WowbitsError):
             "No call in this conversation is waiting for that answer, so it ran nothing. "
             "The request was already answered, or a newer message replaced it."
         )
+
+
+class Lapsed(NotWaiting):
+    code = "approval-lapsed"
+
+    def __str__(self) -> str:
+        return (
+            "The agent's steps were changed while the call waited, so the answer ran nothing. "
+            "Send a new message to go on."
+        )
+
+
+def order_of_steps(blueprint: Blueprint) -> str:
+    """A digest. While it stays the same, a resumed turn finds each finished step in its place."""
+    id_of, mode = blueprint.id_of, blueprint.mode
+    order = {}
+    for node in blueprint.nodes:
+        if mode(node) != "llm":
+            skills = list(map(id_of, blueprint.skills(node)))
+            if mode(node) == "parallel":
+                skills.sort()  # they were in the order of their names, which a rename may change
+            order[id_of(node)] = [mode(node), skills]
+    return digest(order)
 
 
 class ApprovalRequest(NamedTuple):

@@ -12,18 +12,20 @@ from google.genai import types
 
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
+from reconciler.runtime.agents.approvals import order_of_steps
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
+from reconciler.runtime.agents.fitting import Prompt
 from reconciler.runtime.agents.journal import Journal
-from reconciler.runtime.agents.model import Model
+from reconciler.runtime.agents.model import Model, NodeRequest
 from reconciler.runtime.agents.skills import Offer, OfferedSkill
-from reconciler.runtime.agents.steps import AUTHOR, HELD, SKILL_CALLS, SPEAKER
+from reconciler.runtime.agents.steps import AUTHOR, HELD, LEFT_OUT, ORDER, SKILL_CALLS, SPEAKER
 from reconciler.runtime.agents.tools import OfferedTool
 
 
 class Question(NamedTuple):
     node: Address
     branch: str
-    system_prompt: str
+    system_prompt: Prompt
     contents: Sequence[types.Content]
     offered: Mapping[str, Offer]
     speaks: bool
@@ -75,9 +77,14 @@ class ModelAsker:
                     parts += (response.content and response.content.parts) or ()
         calls = [part.function_call for part in parts if part.function_call]
         _give_distinct_ids(calls)
+        marks |= _marks_of(calls, question.offered)
+        if HELD in marks:
+            marks[ORDER] = order_of_steps(self._blueprint)
+        if left_out := (last.custom_metadata or {}).get(LEFT_OUT):
+            marks[LEFT_OUT] = left_out
         reply = journal.event(
             author,
-            marks | _marks_of(calls, question.offered),
+            marks,
             content=types.Content(role="model", parts=parts) if parts else None,
             partial=False,
             model_version=last.model_version,
@@ -97,10 +104,10 @@ def _request(model: Model, question: Question) -> LlmRequest:
         for name, tool in question.offered.items()
     ]
     config = types.GenerateContentConfig(
-        system_instruction=question.system_prompt or None,
+        system_instruction=question.system_prompt(None) or None,
         tools=[types.Tool(function_declarations=declarations)] if declarations else None,
     )
-    request = LlmRequest(model=model.model, config=config)
+    request = NodeRequest(model=model.model, config=config, prompt=question.system_prompt)
     request.contents = list(question.contents)
     return request
 

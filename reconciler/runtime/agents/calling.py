@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from google.adk.agents.context import Context
@@ -36,8 +37,9 @@ class ToolCaller:
             await self.journal.record_result(call, CallResult.error("not_run", reason))
         else:
             assert tool
-            self.journal.not_begun.remove(call.key)
-            await uninterrupted(asyncio.create_task(self._run_in_span(call, tool)))
+            async with self.journal.state_lock if tool.uses_state else nullcontext():
+                self.journal.not_begun.remove(call.key)
+                await uninterrupted(asyncio.create_task(self._run_in_span(call, tool)))
 
     def _reason_not_to_run(self, call: Call, tool: OfferedTool | None) -> str | None:
         if call.held_for is None:

@@ -22,21 +22,24 @@ from reconciler.runtime.notices import Notice
 
 openai_sdk.skip_plain_messages()
 
-# What could make another request succeed.
-Remedy = Literal["wait", "shorten", "simplify", "correct"]
+# What could make another request succeed. "withdraw" is to leave out messages that got no answer.
+Remedy = Literal["wait", "shorten", "simplify", "correct", "withdraw"]
 
 _LONGEST_CAUSE = 600
 _LITELLM_PREFIXES = re.compile(r"^(litellm\.\w+: )+")
+# What LiteLLM does not recognise, such as a request above an account's tokens per minute.
+_TOO_LONG = re.compile(r"(request|prompt|input) (is )?too (large|long)|context (size|window)", re.I)
 _REMEDY_BY_STATUS: dict[int, Remedy] = {
     **dict.fromkeys((400, 415, 422), "simplify"),
     **dict.fromkeys((408, 409, 429, *range(500, 600)), "wait"),
     413: "shorten",
 }
+_CUT_BY_PROVIDER = "Its reply was cut off by a full context window or a provider's limit ({})."
 _FAULTS: dict[Verdict, tuple[str, Remedy | None]] = {
     "cut": ("Its reply was cut off at the token limit ({}). Raise max_output_tokens.", None),
     "window": ("Its reply was cut off, as the context window was full ({}).", "shorten"),
     "malformed": ("Its tool call was not a valid JSON object, or not complete ({}).", "correct"),
-    "blocked": ("It refused to reply, or a content filter stopped it ({}).", "simplify"),
+    "blocked": ("It refused to reply, or a content filter stopped it ({}).", "withdraw"),
     "broken": ("Its reply broke off ({}).", "wait"),
 }
 
@@ -134,6 +137,8 @@ class Exchange(LiteLLMClient):
             verdict = "malformed"  # ADK could not parse the arguments, and has dropped the call
         if verdict != "whole":
             cause, remedy = _FAULTS[verdict]
+            if verdict == "cut" and self._stopped_short():
+                cause, remedy = _CUT_BY_PROVIDER, "shorten"
             raise ModelError(self._settings, cause.format(reason), f"reply-{verdict}", remedy)
         blocks = thinking.parts_from(self._blocks_received)
         if blocks and self._settings.dialect != "gemini":  # Gemini signs its calls instead
@@ -143,11 +148,20 @@ class Exchange(LiteLLMClient):
         reply.error_code = reply.error_message = None
         return reply
 
+    def _stopped_short(self) -> bool:
+        """Whether a reply was cut before any limit of ours, as is one that fills the window."""
+        limit, usage = self._settings.arguments.get("max_completion_tokens"), self.usage
+        if not (isinstance(limit, int) and usage and usage.total_token_count):
+            return limit is None
+        return usage.total_token_count - (usage.prompt_token_count or 0) < 0.9 * limit
+
     def _failure(self, error: Exception) -> ModelError:
         error = getattr(error, "original_exception", None) or error  # if a stream had begun
         # All that can fail before the request is converting or uploading an attachment.
         status = getattr(error, "status_code", 0) if self._was_sent else 415
-        too_long = isinstance(error, ContextWindowExceededError)
+        too_long = isinstance(error, ContextWindowExceededError) or (
+            status in (400, 429) and _TOO_LONG.search(str(error))
+        )
         remedy = "shorten" if too_long else _REMEDY_BY_STATUS.get(status)
         cause = _LITELLM_PREFIXES.sub("", str(error).partition("\nTraceback")[0])
         failure = ModelError(self._settings, cause, type(error).__name__, remedy)

@@ -61,6 +61,8 @@ class FunctionOffers:
             call=partial(self._call, tool, trace),
             needs_approval=tool.spec.require_confirmation,
             digest=tool.identity,
+            uses_state=declared.takes_context
+            or any(parameter.contact_field for parameter in tool.spec.weni_parameters.values()),
         )
 
     async def _declared(self, tool: FunctionTool, patient: bool) -> Declaration:

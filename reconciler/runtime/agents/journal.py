@@ -7,13 +7,14 @@ from typing import Any
 
 from google.adk.agents.invocation_context import InvocationContext
 from google.adk.events import Event, EventActions
+from google.adk.sessions import State
 from google.genai import types
 
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.adk_private import DebugSpans
 from reconciler.runtime.agents.message import BadRequest
 from reconciler.runtime.agents.report import CallReport, RunReport
-from reconciler.runtime.agents.steps import OUTCOME, Call, Steps
+from reconciler.runtime.agents.steps import OUTCOME, TEMP_STATE, Call, Steps, mark
 from reconciler.runtime.agents.tasks import uninterrupted
 from reconciler.runtime.agents.tools import CallResult
 
@@ -43,6 +44,10 @@ class Journal:
         # The calls that have certainly not begun. Those of an earlier run may have, unless held.
         self.not_begun = {call.key for call in self.steps.calls() if call.held_for is not None}
         self._one_at_a_time = asyncio.Lock()
+        # Held by a call that may change the state, so that the next such call sees its changes.
+        self.state_lock = asyncio.Lock()
+        for event in events:
+            context.session.state.update(mark(event, TEMP_STATE) or {})
 
     def event(self, author: str, marks: Mapping[str, Any], **fields: Any) -> Event:
         of_client = self.context.run_config and self.context.run_config.custom_metadata
@@ -67,6 +72,13 @@ class Journal:
         if branch not in self._with_state:
             actions = EventActions(state_delta={key: value})
             await self.record(self.event(author, {}, branch=branch, actions=actions))
+
+    async def record_temp_state(self, author: str) -> None:
+        """The `temp:` keys last for one turn, so they have to outlast a pause in it."""
+        session = self.context.session
+        if temp := {k: v for k, v in session.state.items() if k.startswith(State.TEMP_PREFIX)}:
+            event = self.event(author, {TEMP_STATE: temp})
+            await self.context.session_service.append_event(session, event)
 
     async def record_result(
         self,
@@ -95,7 +107,7 @@ class Journal:
         )
         try:
             await self._record_patiently(event, 0 if result.status == "not_run" else _RETRY_SECONDS)
-        except BadRequest as error:
+        except (BadRequest, ValueError) as error:  # the latter if a value is nested too deeply
             await self.record(event.model_copy(update={"actions": EventActions()}))
             cause = f"{call.name} ran, but its changes to the state cannot be stored. {error}"
             raise WowbitsError(cause, code="bad-state") from None

@@ -50,6 +50,7 @@ class McpServer:
         self._connection: Connection | None = None
         self._holders: set[asyncio.Task[None]] = set()
         self._listing: asyncio.Task[list[types.Tool] | str] | None = None
+        self._listed: list[types.Tool] | None = None  # the last answer
         self._is_closed = False
         self._is_down = False  # an optional server failed the last message
         self._is_silent = False  # and did so by not answering
@@ -58,7 +59,11 @@ class McpServer:
         """Ask for the tools. If the server is down this raises, or gives None if it is optional."""
         if not self._listing or self._listing.done():  # messages that overlap share one request
             self._listing = asyncio.create_task(self._list())
-        listing = self._listing
+        listing, connection = self._listing, self._connection
+        # A server may take one request at a time, and a message must not wait for another's call.
+        is_busy = connection and connection.is_usable and connection.open_calls
+        if is_busy and self._listed is not None:
+            return self._listed
         # While an optional server is silent, the request goes on and no message waits for it.
         patience = 0 if self._is_silent else OPTIONAL_PATIENCE
         await asyncio.wait([listing], timeout=patience if self.spec.optional else None)
@@ -119,13 +124,14 @@ class McpServer:
         try:
             tools = await self._list_over(connection)
         except Exception as error:
-            self._is_silent = isinstance(error, TimeoutError)
+            self._is_silent = isinstance(error, TimeoutError) and not connection.open_calls
             if not connection.open_calls:  # closing would lose the results of those calls
                 connection.release()
                 if connection is kept and not self._is_silent:
                     return await self._list()  # a server that has restarted rejects old sessions
             return self.redact(_root_cause(error)) or _LOST
         self._is_down = self._is_silent = False
+        self._listed = tools
         return tools
 
     async def _list_over(self, connection: Connection) -> list[types.Tool]:

@@ -9,6 +9,7 @@ from google.genai import types
 
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.approvals import REQUEST_NAME, decisions_in
+from reconciler.runtime.agents.unicode import well_formed
 
 LONGEST_TEXT = 1_000_000  # characters
 _HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")
@@ -41,6 +42,9 @@ class Message:
         parts = self.content.parts or []
         if any(key.startswith("wowbits_") for key in self.metadata or ()):
             raise BadRequest("Metadata whose key starts with wowbits_ is written by the server.")
+        given = [self.metadata, self.state_changes]
+        if well_formed(given) != given:
+            raise BadRequest("The metadata or the state holds half of a surrogate pair.")
         if any(part.function_call or part.function_response for part in parts):
             if len(self.decisions) != len(parts):
                 raise BadRequest(

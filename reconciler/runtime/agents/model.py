@@ -6,30 +6,39 @@ import random
 from collections import Counter
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from dataclasses import replace
+from functools import partial
 
 from google.adk.models.llm_request import LlmRequest
 from google.adk.models.llm_response import LlmResponse
 from google.genai import types
+from pydantic import Field
 
 from reconciler.model.output_schema import UnfitReplyError, fitted
 from reconciler.runtime.agents.exchange import Exchange, ModelError
-from reconciler.runtime.agents.fitting import Conversation, PastTurn
+from reconciler.runtime.agents.fitting import Conversation, Prompt
+from reconciler.runtime.agents.rejected_turns import without_rejected_turns
 from reconciler.runtime.agents.report import TokenCount
 from reconciler.runtime.agents.settings import ModelSettings
-from reconciler.runtime.agents.steps import text_of
+from reconciler.runtime.agents.steps import LEFT_OUT, text_of
 from reconciler.runtime.apm import Trace
 from reconciler.runtime.notices import Notice
 
 FIRST_WAIT = 0.5  # seconds before the first retry; each further wait is twice as long
 _LONGEST_WAIT = 60.0
 _CORRECTIONS = 2  # of each kind
+_SEARCHES = 4  # for the turns that a provider rejects
 _UNFIT = "reply-unfit"
 _MALFORMED = (
     "Error: the arguments of your tool call were not a valid JSON object, so no tool was run. "
     "Make the call again."
 )
 _FINAL_ANSWER = "Your final answer must be JSON that fits this JSON Schema, with no other text:"
+
+
+class NodeRequest(LlmRequest):
+    """A request whose system prompt can be made shorter."""
+
+    prompt: Prompt = Field(exclude=True)
 
 
 class Model:
@@ -47,21 +56,20 @@ class Model:
         self.tokens = [] if tokens is None else tokens
         self._settings, self._trace, self._warn, self._warn_once = settings, trace, warn, warn_once
         self._schema = settings.resolved.spec.config.output_schema
-        # The history as the provider last accepted it, if that was not as it is stored.
-        self._accepted: tuple[PastTurn, ...] = ()
+        self._accepted: Conversation | None = None  # the last that had to be reduced
 
     async def generate_content_async(
         self, llm_request: LlmRequest, stream: bool = False
     ) -> AsyncGenerator[LlmResponse, None]:
         """Any pieces of text, and then one whole reply. The request is not changed."""
-        conversation = Conversation.of(llm_request.contents)
-        if len(self._accepted) == len(conversation.history):
-            conversation = replace(conversation, history=self._accepted)
+        conversation = Conversation.of(_prompt_of(llm_request), llm_request.contents)
+        if self._accepted and len(self._accepted.history) == len(conversation.history):
+            conversation = conversation.with_history_of(self._accepted)
         corrections: list[types.Content] = []
         tries: Counter[str] = Counter()
         refusal: ModelError | None = None
         while True:
-            request = self._request(llm_request, [*conversation.contents(), *corrections])
+            request = self._request(llm_request, conversation, *corrections)
             streamed, reply = "", LlmResponse()
             try:
                 async with aclosing(self.exchange(request, stream)) as replies:
@@ -81,19 +89,21 @@ class Model:
                 elif error.remedy == "correct" and tries[error.kind] < _CORRECTIONS:
                     corrections += _correction(error, streamed, reply)
                     tries[error.kind] += 1
-                elif reduced := _reduced(conversation, error):
+                elif reduced := await self._reduced(llm_request, conversation, error, tries):
                     conversation, refusal = reduced, refusal or error
                 else:
                     raise
             if streamed:  # what follows starts a paragraph
                 yield LlmResponse(content=types.ModelContent("\n\n"), partial=True)
         if refusal:
-            self._accepted = conversation.history
+            self._accepted = conversation
             text = f"A shorter or plainer conversation was sent after this: {refusal}"
             self._warn(Notice("conversation-reduced", text))
         if not (reply.content and reply.content.parts):
             text = f"The model {self.model} of {self._settings.node} gave an empty reply."
             self._warn(Notice("empty-reply", text))
+        if conversation.left_out:
+            reply.custom_metadata = {LEFT_OUT: len(conversation.left_out)}
         yield reply
 
     async def exchange(
@@ -114,11 +124,45 @@ class Model:
                     span.attributes["gen_ai.usage.input_tokens"] = usage.prompt_token_count
                     span.attributes["gen_ai.usage.output_tokens"] = usage.candidates_token_count
 
-    def _request(self, asked: LlmRequest, contents: list[types.Content]) -> LlmRequest:
-        request = asked.model_copy(update={"contents": contents})
+    async def _reduced(
+        self, asked: LlmRequest, sent: Conversation, error: ModelError, tries: Counter[str]
+    ) -> Conversation | None:
+        """What to send after this error, if anything could help."""
+        if error.remedy == "shorten":
+            return sent.shorter()
+        if error.remedy == "withdraw":
+            return sent.after_refusal()
+        if error.remedy != "simplify":
+            return None if error.kind.startswith("reply-") else sent.without_earlier_media()
+        if plainer := sent.plainer():
+            return plainer
+        tries["search"] += 1
+        if tries["search"] > _SEARCHES:
+            return None
+        is_accepted = partial(self._is_accepted, asked)
+        return await without_rejected_turns(sent, self.model, is_accepted) or sent.cut()
+
+    async def _is_accepted(self, asked: LlmRequest, conversation: Conversation) -> bool:
+        """Whether the provider takes the request. Its reply is not used."""
+        try:
+            async for _ in self.exchange(self._request(asked, conversation), stream=False):
+                pass
+        except ModelError as error:
+            if error.kind.startswith("reply-"):
+                return True
+            if error.remedy in ("simplify", "shorten"):
+                return False
+            raise
+        return True
+
+    def _request(
+        self, asked: LlmRequest, conversation: Conversation, *corrections: types.Content
+    ) -> LlmRequest:
+        prompt, contents = conversation.sent()
+        config = asked.config.model_copy(update={"system_instruction": prompt or None})
+        request = asked.model_copy(update={"config": config, "contents": [*contents, *corrections]})
         # Providers' own modes for JSON take only some schemas, and often rule out tools.
         if self._schema is not None:
-            request.config = asked.config.model_copy()
             schema = json.dumps(self._schema, ensure_ascii=False)
             request.append_instructions([f"{_FINAL_ANSWER}\n{schema}"])
         return request
@@ -138,12 +182,10 @@ class Model:
         reply.content.parts = parts
 
 
-def _reduced(conversation: Conversation, error: ModelError) -> Conversation | None:
-    if error.remedy == "shorten":
-        return conversation.shorter()
-    if error.remedy == "simplify":
-        return conversation.plainer()
-    return None if error.kind.startswith("reply-") else conversation.without_earlier_media()
+def _prompt_of(request: LlmRequest) -> Prompt:
+    if isinstance(request, NodeRequest):
+        return request.prompt
+    return lambda _: str(request.config.system_instruction or "")
 
 
 def _delay(error: ModelError, earlier_waits: int) -> float:

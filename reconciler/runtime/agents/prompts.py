@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Self
 from google.genai import types
 
 from reconciler.model.kinds import Agent, Node
-from reconciler.runtime.agents.steps import text_of
+from reconciler.runtime.agents.past_calls import PastCall, in_words, quoted, start_of
+from reconciler.runtime.agents.steps import Call, text_of
 
 # `{key}`, `{key?}` and `{{key}}`, as ADK spells them.
 _PLACEHOLDER = re.compile(r"(?<![$\\])\{(\{)?\s*(?P<key>[\w:-]+)(?P<optional>\?)?\s*\}(?(1)\})")
@@ -30,6 +31,7 @@ class Brief:
     guardrails: tuple[str, ...] = ()
     request: str | None = None  # from the nearest `llm` node above
     results: tuple[StepResult, ...] = ()
+    calls: tuple[Call, ...] = ()  # of tools, for this message, that ended before the node began
     speaks: bool = True  # whether the node's text is the agent's reply
 
     def with_guardrails_of(self, spec: Node) -> Self:
@@ -39,16 +41,24 @@ class Brief:
     def with_results(self, results: Collection[StepResult]) -> Self:
         return replace(self, results=(*self.results, *results))
 
+    def with_calls(self, calls: Collection[Call]) -> Self:
+        return replace(self, calls=(*self.calls, *calls))
+
 
 def system_prompt(
-    spec: Node, brief: Brief, state: Mapping[str, Any], output_keys: Collection[str]
+    spec: Node,
+    brief: Brief,
+    state: Mapping[str, Any],
+    output_keys: Collection[str],
+    longest_value: int | None,
 ) -> str:
     """The instructions with known keys filled in. Every other brace stays as it was written."""
     values = {**state, **{result.key: result.text for result in brief.results if result.key}}
 
     def fill(found: re.Match[str]) -> str:
         if (value := values.get(found["key"])) is not None:
-            return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            return start_of(text, longest_value)
         return "" if found["optional"] and found["key"] in output_keys else found[0]
 
     components = [
@@ -68,12 +78,13 @@ def _listed(heading: str, items: Collection[str]) -> str:
     return "\n- ".join((heading, *items)) if items else ""
 
 
-def user_prompt(message: types.Content, brief: Brief) -> types.Content:
+def user_prompt(message: types.Content, brief: Brief, calls: Collection[PastCall]) -> types.Content:
     """The user's message, then the work done on it so far, then what is asked of this node.
 
     Results come from models and tools, so they go here and not into the system prompt.
     """
-    notes = [_quoted(result) for result in brief.results]
+    notes = [in_words(calls)] if calls else []
+    notes += map(_quoted, brief.results)
     if brief.request:
         notes.append(f"Your part in answering the message above:\n{brief.request}")
     # One text, since some providers take a list of parts only for attachments.
@@ -84,4 +95,4 @@ def user_prompt(message: types.Content, brief: Brief) -> types.Content:
 
 def _quoted(result: StepResult) -> str:
     saved = f", saved in session state as {result.key}" if result.key else ""
-    return f"Result of {result.node_name}{saved}:\n<result>\n{result.text}\n</result>"
+    return f"Result of {result.node_name}{saved}:\n{quoted(result.text)}"

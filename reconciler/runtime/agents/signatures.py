@@ -26,18 +26,22 @@ def declared_from_source(tool: FunctionTool) -> Declaration:
     """It may read the database, so call it in a thread."""
     if tool.spec.is_weni:
         return declare_weni(tool)
-    shapes, required, docstring = {}, [], ""
+    shapes, required, docstring, takes_context = {}, [], "", False
     if function := _entry_point(tool):
         given, docstring = function.args, ast.get_docstring(function) or ""
         positional = [*given.posonlyargs, *given.args]
         defaults = [*[None] * (len(positional) - len(given.defaults)), *given.defaults]
         parameters = zip(positional + given.kwonlyargs, defaults + given.kw_defaults, strict=True)
         for parameter, default in parameters:
-            if parameter.arg != "tool_context":
+            hint = ast.unparse(parameter.annotation) if parameter.annotation else ""
+            if parameter.arg == "tool_context" or "ToolContext" in hint:
+                takes_context = True
+            else:
                 shapes[parameter.arg] = _shape(parameter.annotation)
                 required += [] if default else [parameter.arg]
     schema = {"type": "object", "properties": shapes, "required": required}
-    return declare_native(tool, {"schema": schema, "docstring": docstring, "takes_context": False})
+    found = {"schema": schema, "docstring": docstring, "takes_context": takes_context}
+    return declare_native(tool, found)
 
 
 def _entry_point(tool: FunctionTool) -> ast.FunctionDef | ast.AsyncFunctionDef | None:

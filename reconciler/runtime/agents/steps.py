@@ -20,6 +20,9 @@ SKILL_CALLS = "wowbits_skill_calls"  # the ids of the calls that run a skill
 ASKS = "wowbits_asks"  # on a request for approval
 OUTCOME = "wowbits_outcome"  # on a result: its `CallResult.status`
 SAVED = "wowbits_saved"  # on a skill's result: the `output_key` values that it produced
+ORDER = "wowbits_order"  # beside `HELD`: the digest of the agent's sequential and parallel nodes
+TEMP_STATE = "wowbits_temp_state"  # the `temp:` keys of the state when the turn paused
+LEFT_OUT = "wowbits_turns_left_out"  # on a reply: how many earlier turns its model was not sent
 
 # The first release stored ADK's "aborted" as the result of a call that may have finished.
 _ABORTED = "INVOCATION_ABORTED"
@@ -117,13 +120,12 @@ class Steps:
     def calls(self) -> Iterator[Call]:
         return (call for step in self.all for call in step.calls)
 
-    def tool_calls_below(self, skill_call: Call) -> list[Call]:
-        """The calls of tools that a skill made for this call, itself or through other skills."""
-        below = skill_call.skill_branch
+    def tool_calls_below(self, branch: str) -> list[Call]:
+        """The calls of tools that the run on a branch made, itself or through skills."""
         return [
             call
             for call in self.calls()
-            if (call.event.branch or "").startswith(below) and not call.runs_a_skill
+            if (call.event.branch or "").startswith(branch) and not call.runs_a_skill
         ]
 
 

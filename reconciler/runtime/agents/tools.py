@@ -1,5 +1,6 @@
 """What a model may call, and how a call ends. A failure is a result, so the model can go on."""
 
+import json
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from reconciler.runtime.agents.unicode import well_formed
 CallStatus = Literal["done", "failed", "not_run", "unknown"]
 
 _UNKNOWN = "The outcome is unknown: the call may have taken effect. Check before you repeat it."
+_DEEPEST = 50  # levels of a result; ADK cannot store much more than 200, and providers take fewer
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class CallResult:
     @classmethod
     def of(cls, value: Any, media: Iterable[types.Part] = ()) -> Self:
         """The result of a tool that answered with any JSON value."""
+        if _is_deeper(value, _DEEPEST):
+            value = json.dumps(value, ensure_ascii=False)
         response = value if value and isinstance(value, dict) else {"result": value}
         return cls("done", well_formed(response), tuple(media))
 
@@ -33,6 +37,17 @@ class CallResult:
     def error(cls, status: CallStatus, cause: str) -> Self:
         text = f"{cause.rstrip('. ')}. {_UNKNOWN}" if status == "unknown" else cause
         return cls(status, {"error": well_formed(text)})
+
+
+def is_unknown(response: dict[str, Any]) -> bool:
+    return isinstance(error := response.get("error"), str) and error.endswith(_UNKNOWN)
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return not levels or any(_is_deeper(item, levels - 1) for item in inner)
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,7 @@ class OfferedTool:
     call: Callable[[dict[str, Any], Context], Awaitable[CallResult]]
     needs_approval: bool = False
     digest: str = ""  # of what a call would run: the tool, and its function or its server
+    uses_state: bool = False  # whether a call may change the conversation's state
 
 
 class _Nameable(Protocol):

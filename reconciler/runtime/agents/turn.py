@@ -6,7 +6,7 @@ finds the steps that are on record for its branch, and goes on after the last of
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -14,17 +14,19 @@ from typing import NamedTuple
 from google.genai import types
 
 from reconciler.model.address import Address
+from reconciler.runtime.agents.approvals import Lapsed, order_of_steps
 from reconciler.runtime.agents.asking import ModelAsker, Question
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
 from reconciler.runtime.agents.calling import ToolCaller
 from reconciler.runtime.agents.exchange import ModelError
 from reconciler.runtime.agents.journal import Journal
+from reconciler.runtime.agents.past_calls import PastCall
 from reconciler.runtime.agents.prompts import Brief, StepResult, system_prompt, user_prompt
 from reconciler.runtime.agents.skills import Offer, OfferedSkill
-from reconciler.runtime.agents.steps import SAVED, SPEAKER, Call, branch_below, mark, text_of
-from reconciler.runtime.agents.tasks import together
-from reconciler.runtime.agents.tools import CallResult, OfferedTool, named
-from reconciler.runtime.agents.transcript import Transcript, results_of, unfinished_skill
+from reconciler.runtime.agents.steps import ORDER, SAVED, SPEAKER, Call, branch_below, mark, text_of
+from reconciler.runtime.agents.tasks import Paused, together
+from reconciler.runtime.agents.tools import CallResult, OfferedTool, is_unknown, named
+from reconciler.runtime.agents.transcript import CALLS_MADE, Transcript, as_results, past_calls
 from reconciler.runtime.functions import ToolError
 from reconciler.runtime.notices import Notice
 
@@ -51,7 +53,14 @@ class Turn:
         """Raises `Paused`, or `ModelError` if a model fails and no `llm` node is above it."""
         agent = self.blueprint.agent
         agent_id = self.blueprint.id_of(agent)
-        answer = await self._run(agent, Brief(), branch_below("", agent_id))
+        orders = {mark(step.event, ORDER) for step in self.journal.steps.all} - {None}
+        if orders and orders != {order_of_steps(self.blueprint)}:
+            raise Lapsed
+        try:
+            answer = await self._run(agent, Brief(), branch_below("", agent_id))
+        except Paused:
+            await self.journal.record_temp_state(identifier(agent.name))
+            raise
         if not answer.spoken:
             reply = types.ModelContent(answer.text)
             event = self.journal.event(identifier(agent.name), {SPEAKER: agent_id}, content=reply)
@@ -71,7 +80,7 @@ class Turn:
         return answer
 
     def _skills(self, node: Address, branch: str) -> Iterator[tuple[Address, str]]:
-        """Each skill with its branch, which an apply that renames or adds skills leaves alone."""
+        """Each skill with its branch, which an apply that renames skills leaves alone."""
         seen: Counter[Address] = Counter()
         for skill in self.blueprint.skills(node):
             seen[skill] += 1
@@ -83,6 +92,7 @@ class Turn:
         for skill, below in earlier:
             quiet = replace(brief, speaks=False).with_results(results)
             results += (await self._run(skill, quiet, below)).results
+            brief = brief.with_calls(self.journal.steps.tool_calls_below(below))
         answer = await self._run(last, brief.with_results(results), last_branch)
         return answer._replace(results=(*results, *answer.results))
 
@@ -98,16 +108,17 @@ class Turn:
         offers: list[Offer] = [*self.offered[node], *skills]
         offered = named(offers)
         contents = self.transcript.for_node(self.blueprint.id_of(node), offered)
-        contents.append(user_prompt(self.journal.message, brief))
+        # Of what was done for this message, it is told what it could repeat and what is in doubt.
+        made = self._past(brief.calls, self.blueprint.id_of(node))
+        made = [call for call in made if call.tool in offered or is_unknown(call.response)]
+        contents.append(user_prompt(self.journal.message, brief, made))
         steps = self.journal.steps.by_branch.setdefault(branch, [])
         saved: list[StepResult] = []  # the output_key values of the skills that it has called
         taken = 0
         while True:
             if taken == len(steps):
-                state = self.journal.context.session.state
-                prompt = system_prompt(
-                    self.blueprint[node], brief, state, self.blueprint.output_keys
-                )
+                state, keys = dict(self.journal.context.session.state), self.blueprint.output_keys
+                prompt = partial(system_prompt, self.blueprint[node], brief, state, keys)
                 await self.models.ask(
                     Question(node, branch, prompt, contents, offered, brief.speaks)
                 )
@@ -123,7 +134,8 @@ class Turn:
             if any(event.actions.skip_summarization for event in results):
                 return Answer("", tuple(saved), brief.speaks)
             assert step.event.content
-            contents += (step.event.content, results_of(step, self.journal.steps, {}))
+            contents += (step.event.content, as_results(call.result for call in step.calls))
+            brief = brief.with_calls([made for call in step.calls for made in self._made_by(call)])
 
     async def _call(self, call: Call, tool: Offer | None, brief: Brief) -> None:
         if not call.runs_a_skill:
@@ -144,10 +156,26 @@ class Turn:
                 result = self._unfinished(call, str(error))
             else:
                 result = CallResult.of(answer.text)
+                in_doubt = [c for c in self._past(self._made_by(call)) if is_unknown(c.response)]
+                result = _with_calls(result, in_doubt)
                 saved = [list(step) for step in answer.results if step.key]
         marks = {SAVED: saved} if saved else {}
         await self.journal.record_result(call, result, time.monotonic() - began, marks=marks)
 
     def _unfinished(self, call: Call, error: str) -> CallResult:
-        journal = self.journal
-        return CallResult("failed", unfinished_skill(error, call, journal.steps, journal.decided))
+        """The result of a skill that gave no answer. It lists what the skill had done by then."""
+        return _with_calls(CallResult.error("failed", error), self._past(self._made_by(call)))
+
+    def _made_by(self, call: Call) -> list[Call]:
+        """The calls of tools that this call stands for."""
+        if call.runs_a_skill:
+            return self.journal.steps.tool_calls_below(call.skill_branch)
+        return [call]
+
+    def _past(self, calls: Iterable[Call], reader: str = "") -> list[PastCall]:
+        return past_calls(calls, self.journal.decided, reader)
+
+
+def _with_calls(result: CallResult, calls: list[PastCall]) -> CallResult:
+    made = [{"tool": c.tool, "arguments": c.arguments, "result": c.response} for c in calls]
+    return replace(result, response=result.response | {CALLS_MADE: made}) if made else result
