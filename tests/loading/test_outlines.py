@@ -4,6 +4,7 @@ import pytest
 
 from reconciler.model import code, outlines
 from reconciler.model.code import outline
+from tests.support.documents import tool
 
 
 @pytest.mark.parametrize(
@@ -67,3 +68,9 @@ def test_a_helper_that_fails_leaves_no_file_unchecked(many_files, monkeypatch):
     with outlines.outlining(list(many_files)):
         pass
     assert {file: file.outline() for file in many_files} == many_files
+
+
+def test_a_fault_among_hundreds_of_functions_is_found_at_its_line(workspace):
+    workspace.define(tool("f_150"), functions=[f"f_{number}" for number in range(300)])
+    workspace.write("functions/f_150.py", "def f_150():\n    pass\nreturn\n")
+    assert "f_150.py:3:1: error" in workspace.fails("validate")
