@@ -105,26 +105,35 @@ def test(
         str | None, Option("--env", metavar="NAME", help="Use this environment's overrides.")
     ] = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show every result.")] = False,
+    db: options.Db = None,
 ) -> None:
-    """Import every function and run its test cases, from the working tree and with no database.
+    """Import every function and run its test cases, from the working tree.
+
+    It needs no database. If one is named, packages get the versions that are recorded there.
 
     Example: wowbits test project/functions/shipping_quote
     """
     with needing_extra("test"):
+        from reconciler.testing.recorded import named_database, recorded_versions
         from reconciler.testing.suite import Suite
 
+    from reconciler.loading.loader import load_project
     from reconciler.render.lines import visible
     from reconciler.runtime.environment import load_dotenv
+    from reconciler.testing.working_tree import scope_around
 
     def show(subject: str, verdict: "Verdict") -> None:
         details = verdict.details if verbose or not verdict.passed else []
         heading = f"{'PASS' if verdict.passed else 'FAIL'} {subject}"
         output.write("\n    ".join(map(visible, (heading, *details))) + "\n")
 
-    suite = Suite.load(path, env)
-    load_dotenv(suite.root)
-    output.report(suite.problems)
-    totals = _run(lambda runner: suite.run(runner, show))
+    scope, folder = scope_around(path)
+    location = named_database(db, scope.root)
+    with recorded_versions(location, output.warn) as resolutions:
+        suite = Suite(load_project(scope), env, folder, resolutions)
+        load_dotenv(scope.root)
+        output.report(suite.problems)
+        totals = _run(lambda runner: suite.run(runner, show), location)
     counts = f"{totals.passed} passed, {totals.failed} failed."
     if totals.imported:
         output.write(f"Imported {plural(totals.imported, 'function')} without cases.\n")

@@ -1,6 +1,5 @@
 """A project as it is at a Git ref. The user's checkout and repository are never written to."""
 
-import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,13 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from reconciler.loading.tree import repository_of
+from reconciler.loading.git import git, repository_of
 from reconciler.model.errors import WowbitsError
 from reconciler.model.secrets import mask_urls
-
-# Git sets these for a hook. They would point every call at the hook's repository.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-_NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0"}
 
 
 class AtRef(NamedTuple):
@@ -23,19 +18,9 @@ class AtRef(NamedTuple):
 
 
 def run_git(folder: Path, *arguments: str, timeout: float | None = None) -> str:
-    """Run Git with no hook and no prompt. Raises `WowbitsError` with Git's reason if it fails."""
+    """What Git prints. Raises `WowbitsError` with Git's reason if it fails."""
     try:
-        done = subprocess.run(
-            ["git", "-c", f"core.hooksPath={os.devnull}", *arguments],
-            cwd=folder,
-            env={k: v for k, v in os.environ.items() if k not in _OF_A_HOOK} | _NO_PROMPT,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
-            check=False,
-        )
+        done = git(folder, *arguments, timeout=timeout)
     except subprocess.TimeoutExpired:
         raise WowbitsError(f"git did not finish in {timeout:g} s.", code="git") from None
     if done.returncode:

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from reconciler.loading import schema
-from reconciler.model import code, imports
+from reconciler.model import code, guards, imports
 
 
 @cache
@@ -20,6 +20,7 @@ def _rules() -> bytes:
         *Path(__file__).parent.glob("*.py"),
         *Path(code.__file__).parent.glob("secrets/*.py"),
         Path(code.__file__),
+        Path(guards.__file__),
         Path(imports.__file__),
     ]
     text = b"".join(file.read_bytes() for file in sorted(files, key=lambda file: file.parts[-2:]))

@@ -1,6 +1,7 @@
 """Compares the files that a project needs with the commit that is checked out."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from reconciler.loading.tree import Tree
 from reconciler.model.errors import Diagnostic, Place
 
 _OF_A_FOLDER = (Flaw.NO_SUBMODULE, Flaw.OTHER_COMMIT)
+_SUBMODULE_PATH = re.compile(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$')
 _OF_CONTENTS = (Flaw.HIDDEN_EDIT, Flaw.CONFLICT)
 
 
@@ -29,16 +31,22 @@ class Needs:
 
     def flaws(self, skipped: Collection[Path]) -> Iterator[Diagnostic]:
         """`skipped` is the YAML of other programs, whose edits are their own affair."""
-        for repository in self.tree.repositories():
-            for name, flaw in repository.flaws.items():
-                path = Path(name)
-                if flaw in _OF_CONTENTS and path in skipped:
-                    continue
-                is_link = flaw is Flaw.LINK_AS_TEXT
-                is_dir = flaw in _OF_A_FOLDER or (is_link and _names_a_folder(path))
-                if self._includes(path, is_dir):
-                    message = f"{self.tree.relative(path)} {flaw.value}."
-                    yield Diagnostic("incomplete-checkout", message, Place(path))
+        for path, flaw in self._all_flaws():
+            if flaw in _OF_CONTENTS and path in skipped:
+                continue
+            is_link = flaw is Flaw.LINK_AS_TEXT
+            is_dir = flaw in _OF_A_FOLDER or (is_link and _names_a_folder(path))
+            if self._includes(path, is_dir):
+                message = f"{self.tree.relative(path)} {flaw.value}."
+                yield Diagnostic("incomplete-checkout", message, Place(path))
+
+    def _all_flaws(self) -> Iterable[tuple[Path, Flaw]]:
+        if repositories := self.tree.repositories():
+            found = {name: flaw for each in repositories for name, flaw in each.flaws.items()}
+            return ((Path(name), flaw) for name, flaw in found.items())
+        folders = (self.tree.root, *self.tree.root.parents)
+        empty = {path for folder in folders for path in _empty_submodules(folder)}
+        return ((path, Flaw.NO_SUBMODULE) for path in sorted(empty))
 
     def differ_from_commit(self) -> bool:
         """Whether a file that was read is not as committed, or one that would be is deleted."""
@@ -58,3 +66,12 @@ class Needs:
 
 def _names_a_folder(link: Path) -> bool:
     return os.path.isdir(link.parent / os.fsdecode(link.read_bytes()))
+
+
+def _empty_submodules(folder: Path) -> Iterator[Path]:
+    """All that can be told with no Git to ask, as in an unpacked archive or a slim image."""
+    if os.path.isfile(file := folder / ".gitmodules"):
+        for name in _SUBMODULE_PATH.findall(file.read_text("utf-8", "surrogateescape")):
+            path = folder / name
+            if path.is_dir() and folder.resolve() in path.resolve().parents:
+                yield from _empty_submodules(path) if any(path.iterdir()) else [path]

@@ -12,6 +12,7 @@ from reconciler.model.errors import WowbitsError
 
 # Git sets these for a hook. They would point every call at the hook's repository.
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0"}
 _LINK, _SUBMODULE = "120000", "160000"
 _STATUS = (
     *("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all"),
@@ -59,10 +60,19 @@ class _Answers:
 class Repository:
     """One folder of a repository. Git is asked once, in two or three calls, when first needed."""
 
-    def __init__(self, top: str, folder: str, *, is_recorded: bool = True) -> None:
-        """A nested repository `is_recorded` if the outer one's commit names its commit."""
-        self.top, self._folder, self._is_recorded = top, folder, is_recorded
+    def __init__(self, top: str, folder: str) -> None:
+        self.top, self._folder = top, folder
+        self._is_recorded = True  # for a nested one, whether the outer commit names its commit
+        self._ruled_by: tuple[Repository, ...] = ()  # outer ones whose ignore rules apply too
         self._known: _Answers | None = None
+
+    def nested_at(self, folder: str) -> "Repository":
+        """A submodule has its own ignore rules alone. A stray clone is under the outer ones too."""
+        inner = Repository(folder, folder)
+        inner._is_recorded = self.is_committed(folder)
+        is_submodule = _key(folder) in self.ask().blobs
+        inner._ruled_by = self._ruled_by if is_submodule else (*self._ruled_by, self)
+        return inner
 
     def ignores(self, path: str) -> bool:
         """Whether Git names this very path as ignored. It ignores no tracked file."""
@@ -106,6 +116,8 @@ class Repository:
             answers = _Answers()
             self._read_index(answers)
             self._read_status(answers)
+            for outer in self._ruled_by:
+                answers.ignored.update(outer._ignored_among({*answers.blobs, *answers.changed}))
             self._known = answers
         return self._known
 
@@ -149,16 +161,22 @@ class Repository:
                 elif submodule.startswith("SC"):
                     answers.flaws[path] = Flaw.OTHER_COMMIT
 
+    def _ignored_among(self, paths: set[str]) -> list[str]:
+        asked = ("check-ignore", "--no-index", "--stdin", "-z")
+        return self._run(*asked, given="\0".join(paths), fine=(0, 1)).split("\0")[:-1]
+
     def _path(self, name: str) -> str:
         return _key(os.path.join(self.top, name.removesuffix("/")))
 
     def _list(self, *arguments: str) -> list[str]:
-        inside = os.path.relpath(self._folder, self.top)
-        return self._run("--literal-pathspecs", *arguments, "--", inside).split("\0")[:-1]
+        """What Git says of the folder, and of the `.wowbitsignore` files above it."""
+        inside = Path(os.path.relpath(self._folder, self.top))
+        paths = (inside, *(above / ".wowbitsignore" for above in inside.parents))
+        return self._run("--literal-pathspecs", *arguments, "--", *map(str, paths)).split("\0")[:-1]
 
-    def _run(self, *arguments: str, given: str = "") -> str:
+    def _run(self, *arguments: str, given: str = "", fine: tuple[int, ...] = (0,)) -> str:
         done = git(self.top, *arguments, given=given, errors="surrogateescape")
-        if done.returncode:
+        if done.returncode not in fine:
             cause = " ".join(done.stderr.split())
             raise WowbitsError(f"git cannot read the checkout {self.top}: {cause}", code="git")
         return done.stdout
@@ -169,17 +187,23 @@ def repository_of(folder: Path) -> Path | None:
 
 
 def git(
-    folder: Path | str, *arguments: str, given: str = "", errors: str = "replace"
+    folder: Path | str,
+    *arguments: str,
+    given: str = "",
+    errors: str = "replace",
+    timeout: float | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Ask Git a question. It writes nothing to the repository."""
+    """Run Git with no hook and no prompt. A question writes nothing to the repository."""
     return subprocess.run(
-        ["git", "--no-optional-locks", *arguments],
+        ["git", "--no-optional-locks", "-c", f"core.hooksPath={os.devnull}", *arguments],
         cwd=folder,
-        env={name: value for name, value in os.environ.items() if name not in _OF_A_HOOK},
+        env={name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
+        | _NO_PROMPT,
         input=given,
         capture_output=True,
         encoding="utf-8",
         errors=errors,
+        timeout=timeout,
         check=False,
     )
 

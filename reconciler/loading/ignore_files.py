@@ -47,3 +47,11 @@ def git_matches(rules: Rules, path: str) -> bool:
 
 def has_negation(rules: Rules) -> bool:
     return any(rule.include is False for _, spec in rules for rule in spec.patterns)
+
+
+def sparing(rules: Rules, path: str) -> Rules:
+    """The rules without those that match the path."""
+    return tuple(
+        (folder, type(spec)([p for p in spec.patterns if not p.match_file(path[len(folder) :])]))
+        for folder, spec in rules
+    )

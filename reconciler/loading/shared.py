@@ -28,7 +28,7 @@ def read_shared(header: Header, reader: FunctionReader) -> Shared:
     shared, known = Shared(), len(reader.problems)
     for written, spot in header.shared_paths:
         if path := reader.tree.find(written, spot):
-            if fault := _name_fault(path, shared):
+            if fault := _name_fault(path, shared, reader.tree.root):
                 message = f'The shared path "{written}" {fault}.'
                 reader.problems.append(Diagnostic("bad-shared", message, spot.at()))
             else:
@@ -38,14 +38,18 @@ def read_shared(header: Header, reader: FunctionReader) -> Shared:
     return shared
 
 
-def _name_fault(path: Path, shared: Shared) -> str | None:
+def _name_fault(path: Path, shared: Shared, root: Path) -> str | None:
     name = path.name if path.is_dir() else path.stem
+    if root.is_relative_to(path.resolve()):
+        return "holds the whole project. List the folders or files in it that functions import"
     if not path.is_dir() and path.suffix != ".py":
         return "is neither a folder nor a .py file"
     if not name.isidentifier() or keyword.iskeyword(name):
         return f"cannot be imported, as `import {name}` is not Python. Rename it"
     if name in sys.stdlib_module_names:
         return f"would hide Python's own module {name}. Rename it"
+    if name in ("wowbits_worker", "wowbits_function"):
+        return "has the name of a module that wowbits runs functions with. Rename it"
     if name in shared.roots:
         return f"is the second one that would be imported as {name}. Rename or remove one"
     return None

@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 from reconciler.loading.git import Repository
 from reconciler.loading.git import repository_of as repository_of
-from reconciler.loading.ignore_files import Rules, git_matches, has_negation, matches, read_rules
+from reconciler.loading.ignore_files import (
+    Rules,
+    git_matches,
+    has_negation,
+    matches,
+    read_rules,
+    sparing,
+)
 from reconciler.loading.text import stand_in
 from reconciler.loading.yaml_source import Spot
 from reconciler.model.errors import Diagnostic, Place
@@ -155,10 +162,10 @@ class Tree:
         bases = (spot.file.path.parent, self.root)
         paths = [Path(os.path.normpath(base / written)) for base in bases]
         path = next(filter(os.path.lexists, paths), None)
+        for absent in paths[: paths.index(path) if path else None]:  # the commit may have it
+            if absent.is_relative_to(self.top):
+                self._follow(absent, absent)
         if path is None:
-            for absent in paths:  # Git may know why
-                if absent.is_relative_to(self.top):
-                    self._follow(absent, absent)
             code, fault = "no-such-file", "is neither beside this file nor in the project's root"
         elif reason := self.fault_of(str(path)):
             code, fault = "forbidden-path", reason
@@ -241,13 +248,22 @@ class Tree:
             above = self._rules(os.path.dirname(folder)) if has_above else _Folder()
             known = self._entered(folder, above)
             if known.git_ignored and folder == str(self.root):
-                known = _Folder(folder)  # the project is no part of the repository around it
+                known = self._apart(above)
             ours = read_rules(folder, ".wowbitsignore")
+            if folder == self._ceiling and not known.repository:
+                known = known._replace(git=read_rules(folder, ".git/info/exclude"))
             known = self._folders[folder] = known._replace(
                 git=() if known.repository else read_rules(folder, ".gitignore") + known.git,
                 ours=ours + known.ours,
             )
         return known
+
+    def _apart(self, above: _Folder) -> _Folder:
+        """A root that Git ignores is no part of the repository, but rules such as `*.pem` hold."""
+        folders = [str(f) for f in self.root.parents if f.is_relative_to(self._ceiling)]
+        rules = tuple(rule for folder in folders for rule in read_rules(folder, ".gitignore"))
+        root = os.path.join(self.root, "")
+        return _Folder(str(self.root), None, sparing(rules, root), sparing(above.ours, root))
 
     def _entered(self, folder: str, above: _Folder) -> _Folder:
         """What a folder takes over from the one above it."""
@@ -265,7 +281,7 @@ class Tree:
             return above._replace(real=real)
         ignored = above.git_ignores(folder + os.sep, os.path.basename(folder))
         if repository and not ignored and repository.is_nested(real):
-            repository = Repository(real, real, is_recorded=repository.is_committed(real))
+            repository = repository.nested_at(real)
         return _Folder(real, repository, above.git, above.ours, ignored)
 
 

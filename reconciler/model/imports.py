@@ -3,18 +3,22 @@
 import ast
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reconciler.model.code import bindings
+from reconciler.model.guards import surrounded
+
+SOMETIMES = "if"  # in place of the name of a `def`, which cannot be this
 
 _FROM, _IMPORT = re.compile(rb"from[ \t]+(\.|\w+)"), re.compile(rb"import[ \t]+([\w., \t]+)")
 _STATEMENT = re.compile(rb"\n[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^)]*\)|.*))")
+_WITH_IMPORT = re.compile(rb"(?m)^.*?import[ \t]*(?:\([^)]*\)|(?:.*\\\r?\n)*.*)")
 # With any of these, a module may get names or submodules that its text does not show.
 _DYNAMIC = re.compile(
-    rb"\b(?:globals|locals|vars|exec|setattr)\(|\bsys\.modules\b|__path__|__dict__|global_enum"
+    rb"\b(?:globals|locals|exec)\(|\bvars\(\)|\bsys\.modules\b|__path__|global_enum"
 )
-_GUARDS = (ast.Try, ast.TryStar, ast.If, ast.IfExp, ast.BoolOp, ast.Match)
 
 
 class Use(NamedTuple):
@@ -26,6 +30,7 @@ class Use(NamedTuple):
     is_import: bool = True
     line: int = 1
     column: int = 1
+    within: str = ""  # the `def` that has to be called for it to run, or SOMETIMES
 
 
 def imported_words(source: bytes) -> set[str]:
@@ -35,6 +40,12 @@ def imported_words(source: bytes) -> set[str]:
     listed = (item for items in _IMPORT.findall(source) for item in items.split(b","))
     firsts = (word for item in listed for word in item.replace(b".", b" ").split()[:1])
     return {word.decode() for word in (*_FROM.findall(source), *firsts)}
+
+
+def may_import(source: bytes, name: str) -> bool:
+    """Whether any import, guarded or computed, could be of a module with this last name."""
+    wanted = re.compile(rb"\b%s\b|\*|import_module|__import__" % name.encode())
+    return any(map(wanted.search, _WITH_IMPORT.findall(source)))
 
 
 def possible_uses(source: bytes) -> list[Use]:
@@ -52,23 +63,44 @@ def possible_uses(source: bytes) -> list[Use]:
 
 
 def certain_uses(source: bytes) -> list[Use]:
-    """The uses that no `try`, `if` or `suppress` guards."""
+    """The uses whose failure the code is not ready for."""
     if (tree := _parse(source)) is None:
         return []
-    unguarded = list(_unguarded(tree))
-    imports = list(_imports(unguarded))
-    meanings = {name: use for name, use, _ in imports}
+    nodes = list(surrounded(tree))
+    uses, meanings = [], {}
+    for node, around in nodes:
+        for name, meaning, use in () if around.guards_imports else _imports([node]):
+            meanings[name] = meaning
+            uses.append(use._replace(within=SOMETIMES if around.is_conditional else around.within))
     # A name that is also bound in another way may mean something else where it is read.
     rebound = {name for name, use, _ in _imports(ast.walk(tree)) if meanings.get(name) != use}
     rebound.update(_otherwise_bound(tree))
-    uses = [use for _, _, use in imports]
-    for node in unguarded:
+    probed = set(_probed(tree))
+    for node, around in nodes:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             name, *chain = _dotted(node)
-            if name in meanings and name not in rebound:
+            is_guarded = around.guards_attributes or not probed.isdisjoint(chain)
+            if name in meanings and name not in rebound and not is_guarded:
                 use = _attribute(meanings[name], tuple(chain))
                 uses.append(use._replace(line=node.lineno, column=node.col_offset + 1))
     return uses
+
+
+def calls(source: bytes) -> dict[str, set[str]]:
+    """The names that each `def` may call, unless it is ready for an `ImportError` from them.
+
+    Those of the code outside any `def` are under "".
+    """
+    found: dict[str, set[str]] = defaultdict(set)
+    if tree := _parse(source):
+        meanings = {name: use.path for name, use, _ in _imports(ast.walk(tree))} | {"self": ()}
+        for node, around in surrounded(tree):
+            if isinstance(node, ast.Name | ast.Attribute) and not around.expects_no_module:
+                name, *chain = _dotted(node)
+                found[around.within].update(
+                    (*meanings[name], *chain) if name in meanings else [name]
+                )
+    return found
 
 
 def offered_names(source: bytes) -> frozenset[str] | None:
@@ -121,21 +153,12 @@ def _dotted(node: ast.expr) -> list[str]:
     return [node.id if isinstance(node, ast.Name) else "", *reversed(parts)]
 
 
-def _unguarded(tree: ast.Module) -> Iterator[ast.AST]:
-    pending: list[ast.AST] = [tree]
-    while pending:
-        node = pending.pop()
-        if not isinstance(node, _GUARDS) and not _suppresses(node):
-            yield node
-            for field, value in reversed(list(ast.iter_fields(node))):
-                if field not in ("annotation", "returns"):  # those may never be evaluated
-                    children = value if isinstance(value, list) else [value]
-                    pending += [child for child in children[::-1] if isinstance(child, ast.AST)]
-
-
-def _suppresses(node: ast.AST) -> bool:
-    items = (item.context_expr for item in node.items) if isinstance(node, ast.With) else ()
-    return any(isinstance(i, ast.Call) and "suppress" in _dotted(i.func) for i in items)
+def _probed(tree: ast.Module) -> Iterator[object]:
+    """The attributes that `hasattr` asks about. An early return may then guard a later use."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Name("hasattr"), [_, ast.Constant(name)]):
+                yield name
 
 
 def _otherwise_bound(tree: ast.Module) -> Iterator[str]:

@@ -1,30 +1,29 @@
 """A project's test cases: finding what each runs, and judging what comes back."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from dotenv import dotenv_values
 
 from reconciler.loading.functions import TESTS
-from reconciler.loading.loader import load_project
+from reconciler.loading.import_checks import Imports
 from reconciler.loading.project import Project
 from reconciler.model.address import Address
-from reconciler.model.desired import Desired
 from reconciler.model.errors import Diagnostic, Place, WowbitsError
 from reconciler.model.kinds import Agent, Tool
-from reconciler.model.release import Release
+from reconciler.model.release import Release, Resolutions
 from reconciler.model.wording import did_you_mean
 from reconciler.runtime.functions import FunctionRunner, FunctionTool, ToolError, function_tool
 from reconciler.runtime.functions.active import ActiveAgent, active_agent, trigger
-from reconciler.runtime.functions.tools import runnable_function
+from reconciler.runtime.functions.tools import RunnableFunction, runnable_function
 from reconciler.runtime.functions.weni import WeniSettings
 from reconciler.testing.cases import AGENT_KEYS, EXPECTED, FUNCTION_KEYS, Case, read_cases
-from reconciler.testing.working_tree import scope_around
 
 
 class Verdict(NamedTuple):
@@ -48,10 +47,16 @@ class Totals(NamedTuple):
 class Suite:
     """The tests under `folder`, or all. A fault in one test file leaves the others to run."""
 
-    def __init__(self, project: Project, desired: Desired, folder: Path | None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        environment: str | None,
+        folder: Path | None,
+        resolutions: Resolutions | None,
+    ) -> None:
         self.problems: list[Diagnostic] = []
-        self.root = project.root
-        self._release = Release.from_files(desired)
+        self.root, desired = project.root, project.desired(environment)
+        self._release = replace(Release.from_files(desired), resolutions=resolutions)
         functions = {
             address: source
             for address, source in sorted(project.function_folders.items())
@@ -81,40 +86,53 @@ class Suite:
         for file, addresses in agents.items():
             if file.is_file():
                 self.tests += self._of_agents(addresses, file)
-        tested = {test.subject for test in self.tests}
-        self._without_cases = {a: each for a, each in runnable.items() if a not in tested}
-
-    @classmethod
-    def load(cls, path: Path | None, environment: str | None) -> Self:
-        """The tests of a project, a definition file or a folder of functions."""
-        scope, folder = scope_around(path)
-        project = load_project(scope)
-        return cls(project, project.desired(environment), folder)
+        self._runnable = runnable
+        imports = Imports(
+            project.tree, project.root / "functions", project.shared, project.contents
+        )
+        sources = project.function_folders
+        self._packages = {a: imports.packages(sources[a]) for a in runnable if a in sources}
 
     async def run(self, runner: FunctionRunner, show: Callable[[str, Verdict], None]) -> Totals:
-        """Import the functions that have no cases, then run the cases, one at a time.
+        """Check the functions' imports, then run the cases, one at a time.
 
         Each verdict goes to `show` as soon as it is known, but for an import that succeeds.
         """
-        broken = 0
-        for address, function in self._without_cases.items():
+        tested, broken = {test.subject for test in self.tests}, set()
+        for address, function in self._runnable.items():
+            faults = []
             try:
-                await runner.describe(function)
+                if address not in tested:
+                    await runner.describe(function)
+                faults = await self._missing_packages(runner, address, function)
             except ToolError as error:
-                broken += 1
-                show(f"{address} (import)", Verdict(False, [str(error)]))
-            runner.retire(function)
+                faults = [] if address in tested else [str(error)]  # its cases will say so
+            if faults:
+                broken.add(address)
+                show(f"{address} (import)", Verdict(False, faults))
+            if address not in tested:
+                runner.retire(function)
         failed = 0
         for test in self.tests:
             verdict = await test.run(runner)
             failed += not verdict.passed
             show(f"{test.subject} {test.case.name}", verdict)
         has_errors = any(problem.severity == "error" for problem in self.problems)
-        imported, succeeded = (
-            len(self._without_cases) - broken,
-            not (failed or broken or has_errors),
-        )
-        return Totals(len(self.tests) - failed, failed + broken, imported, succeeded)
+        imported = len(self._runnable.keys() - tested - broken)
+        succeeded = not (failed or broken or has_errors)
+        return Totals(len(self.tests) - failed, failed + len(broken), imported, succeeded)
+
+    async def _missing_packages(
+        self, runner: FunctionRunner, address: Address, function: RunnableFunction
+    ) -> list[str]:
+        """Importing a module does not run the imports inside its functions, so they are sought."""
+        places = self._packages.get(address, {})
+        missing = await runner.missing_modules(function, sorted(places)) if places else []
+        return [
+            f"{os.path.relpath(places[name].file, self.root)}, line {places[name].line}, imports "
+            f"{name}, which is neither shipped with the function nor among its requirements."
+            for name in missing
+        ]
 
     def _of_function(self, address: Address, file: Path, folder: Path) -> Iterator[Test]:
         tool = self._tool_for(address)

@@ -1,6 +1,7 @@
 """One revision runs one set of packages, and `test` installs and imports every function."""
 
 import asyncio
+import re
 import zipfile
 
 import pytest
@@ -117,3 +118,48 @@ def test_requirements_and_constraints_from_outside_the_folder_are_installed(ws, 
         ws.write("pins.txt", f"tinytax=={version}")
         deploy(ws, "-r ../../base.txt")
         assert ws.ok("call", "rate").json == version
+
+
+@pytest.mark.parametrize("cases", ["", "tests: {early: {parameters: {full: false}}}"])
+def test_test_looks_for_what_is_imported_inside_a_function_that_is_called(ws, index, cases):
+    ws.define(project(shared=["lib"]))
+    ws.write("lib/files.py", "def sheet():\n  import tinysheet\ndef pdf():\n  import unused")
+    source = """
+        from lib import files
+        def f(full: bool):
+            if not full: return
+            import tinytax, deleted_helper
+            try: import optional
+            except ImportError: pass
+            files.sheet()
+    """
+    ws.write("functions/f/main.py", source)
+    ws.write("functions/f/requirements.txt", "tinytax")
+    ws.write("functions/f/test_definition.yaml", cases)
+    result = ws.run("test")
+    assert result.code == 1
+    assert re.findall(r"(\S+), line (\d), imports (\w+)", result.out) == [
+        ("functions/f/main.py", "5", "deleted_helper"),
+        ("lib/files.py", "2", "tinysheet"),
+    ]
+
+
+def test_test_runs_the_recorded_versions_and_records_none(postgres_workspace, index, monkeypatch):
+    workspace = postgres_workspace
+    workspace.write("functions/rate/test_definition.yaml", "tests: {old: {expected_output: 1}}")
+    deploy(workspace)
+    before = workspace.dump()
+    workspace.ok("test")
+    assert workspace.dump() == before
+    workspace.ok("call", "rate")
+    publish(index, 2)
+    monkeypatch.setenv("WOWBITS_CACHE_DIR", str(index.parent / "ci"))
+    workspace.ok("test")
+    unreadable = workspace.run("test", "--db", f"{workspace.url}_absent")
+    assert "got:      2" in unreadable.out and "other package versions" in unreadable.err
+
+
+def test_a_file_that_a_function_makes_lasts_from_one_call_to_the_next(postgres_workspace, index):
+    appends = "def rate():\n  print(1, file=open('log', 'a'), flush=True)\n  return [*open('log')]"
+    deploy(postgres_workspace, code=appends)
+    assert [len(postgres_workspace.ok("call", "rate").json) for _ in range(2)] == [1, 2]

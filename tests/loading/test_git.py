@@ -203,3 +203,62 @@ def test_a_hook_s_variables_do_not_mislead_the_loader(repo, monkeypatch):
     monkeypatch.setenv("GIT_DIR", str(repo.root / ".git"))
     monkeypatch.setenv("GIT_INDEX_FILE", "nowhere")
     assert not loaded(copy).checkout.dirty
+
+
+def test_the_outer_rules_hold_in_a_clone_that_is_no_submodule(repo):
+    repo.write(".gitignore", "*.pem\nkeys/\n")
+    inner = Workspace(repo.root / "project/functions/f/v", "")
+    for name in ("a.py", "tracked.pem"):
+        inner.write(name, "")
+    inner.commit()
+    for name in ("k.pem", "keys/k.json"):
+        inner.write(name, "")
+    assert files(repo) == ["d/rates.csv", "main.py", "v/a.py"]
+
+
+@pytest.mark.parametrize("rule", ["shop/", "*"])
+def test_the_other_rules_hold_in_a_project_that_is_itself_ignored(ws, rule):
+    outer = ws.beside("")
+    outer.write(".gitignore", f"*.pem\n{rule}\n")
+    outer.git("init")
+    ws.define(tool("f"), file="project/agents.yaml")
+    ws.write("project/functions/f/main.py", code("f"))
+    ws.write("project/functions/f/k.pem", "")
+    assert files(ws) == ["main.py"]
+
+
+@pytest.mark.parametrize("file", [".wowbitsignore", "project/more/tone.md"])
+def test_a_sparse_checkout_is_refused_if_it_would_read_other_files(repo, file):
+    repo.define(agent("other", instructions={"file": "tone.md"}), file="project/more/other.yaml")
+    repo.write("project/tone.md", "The one to fall back on.")
+    repo.write(file, "*.csv")
+    repo.commit()
+    repo.git("sparse-checkout", "set", "--no-cone", "/*", f"!/{file}")
+    assert repo.refusals("validate") == ["incomplete-checkout"]
+
+
+def test_without_the_git_program_local_excludes_still_hold(repo, monkeypatch):
+    repo.write(".git/info/exclude", "*.pem\n")
+    repo.write("project/functions/f/k.pem", "")
+    monkeypatch.setenv("PATH", "")
+    assert files(repo) == ["d/rates.csv", "main.py"]
+
+
+def test_what_is_deployed_survives_a_checkout_that_lacks_it(repo, postgres_workspace, monkeypatch):
+    repo.url = postgres_workspace.url
+    inner = repo.beside("inner")
+    inner.define(agent("inner"))
+    inner.commit()
+    repo.git(*LOCAL, "submodule", "add", inner.root, "project/team")
+    repo.commit()
+    repo.apply()
+    deployed, copy, apply = repo.dump(), clone(repo), ("apply", "--auto-approve")
+    assert "agent.inner" in repo.specs()
+    assert copy.refusals(*apply) == ["incomplete-checkout"]
+    repo.write("project/functions/f/d/rates.csv", LFS_POINTER)
+    assert repo.refusals(*apply) == ["incomplete-checkout"]
+    monkeypatch.setenv("PATH", "")
+    assert copy.refusals(*apply) == ["incomplete-checkout"]
+    shutil.rmtree(copy.root / ".git")  # as in an archive
+    assert copy.refusals(*apply) == ["incomplete-checkout"]
+    assert repo.dump() == deployed

@@ -24,7 +24,10 @@ FILES = {
     "functions/requirements.txt": "Stripe==9  # the library\n",
     "unshared/__init__.py": "",
     "mcp/server.py": "",
-    "lib/http.py": "def get(): ...\n",
+    "functions/serpapi.py": code("serpapi"),
+    "functions/f/vendor/late.py": "OTHER = 1\n",
+    "lib/http.py": "def get(): ...\ndef fields(o): return o.__dict__, vars(o)\n",
+    "lib/dates.py": "def today(): ...\ndef load():\n  import unshared\n",
     "lib/stale.py": "from .http import post\n",
     ".gitignore": "secret.py\n",
 }
@@ -74,12 +77,31 @@ def importing(ws):
         ("from unshared import x", "functions/f/main.py:1", "`shared`"),
         ("from ..common import text", "functions/f/main.py:1", "`shared`"),
         ("import secret", "functions/f/main.py:1", "is ignored"),
+        ("def g():\n  import unshared\ng()", "functions/f/main.py:2", "`shared`"),
+        ("from lib.dates import load as g\ng()", "lib/dates.py:3", "`shared`"),
+        ("import lib\nlib.dates.today()", "functions/f/main.py:2", "`import lib.dates`"),
+        ("from ..lib import http", "functions/f/main.py:1", "`import lib`"),
+        ("if x:\n  from lib.http import post", "functions/f/main.py:2", 'no "post"'),
+        ("try:\n  import unshared\nexcept OSError: ...", "functions/f/main.py:2", "`shared`"),
     ],
 )
 def test_an_import_that_is_sure_to_fail_is_an_error(importing, source, place, cause):
     ((refusal, found, message),) = importing(source)
     assert (refusal, found) == ("bad-import", place)
     assert cause in message
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(f"try: http.post()\n  except{caught}: ..." for caught in (" OSError", " Exception", "")),
+        *("if x: http.post()", "http.post() or {}", "x and http.post()", "1 if http.post else 2"),
+        "with suppress(OSError): http.post()",
+    ],
+)
+def test_a_renamed_helper_is_found_under_a_guard_that_is_meant_for_something_else(importing, body):
+    ((refusal, place, _),) = importing(f"from lib import http\ndef g(x):\n  {body}")
+    assert (refusal, place) == ("bad-import", "functions/f/main.py:3")
 
 
 @pytest.mark.parametrize(
@@ -96,6 +118,15 @@ def test_an_import_that_is_sure_to_fail_is_an_error(importing, source, place, ca
         "import helpers\nhelpers.cache = {}\nhelpers.cache.clear()",
         "import helpers\nhasattr(helpers, 'money') and helpers.money()",
         "import stripe, requests, json\nfrom mcp import ClientSession",
+        "import helpers\ntry: helpers.money\nexcept (OSError, AttributeError): ...",
+        "import helpers\ndef g():\n  if not hasattr(helpers, 'money'): return\n  helpers.money()",
+        "def g():\n  from .local import X\ntry: g()\nexcept ImportError: ...",
+        "def g():\n  import unshared, stale\nif __name__ == '__main__': g()",
+        "if DEBUG:\n  import secret, stale\n  from parts import local",
+        "from lib.dates import today\ntoday()",
+        "import lib\nif x: import lib.dates\nlib.dates.today()",
+        "import serpapi",
+        "import sys\nsys.path.insert(0, VENDOR)\nfrom late import OTHER",
     ],
 )
 def test_there_is_no_false_alarm(importing, source):

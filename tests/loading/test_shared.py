@@ -34,6 +34,8 @@ def test_every_function_gets_the_shared_files_and_each_is_stored_once(sharing):
         (["../outside"], "forbidden-path"),
         (["ignored"], "forbidden-path"),
         (["json"], "bad-shared"),
+        (["."], "bad-shared"),
+        (["wowbits_worker"], "bad-shared"),
         (["my-lib"], "bad-shared"),
         (["notes.txt"], "bad-shared"),
         (["lib", "other/lib"], "bad-shared"),
@@ -42,7 +44,7 @@ def test_every_function_gets_the_shared_files_and_each_is_stored_once(sharing):
 def test_a_bad_shared_path_is_refused_at_its_line(ws, shared, refusal):
     ws.define(project(shared=shared), functions=["f"])
     ws.write(".gitignore", "ignored/\n")
-    for folder in ("../outside", "ignored", "json", "my-lib", "lib", "other/lib"):
+    for folder in ("../outside", "ignored", "json", "wowbits_worker", "my-lib", "lib", "other/lib"):
         ws.write(f"{folder}/x.py", "")
     ws.write("notes.txt", "")
     printed = ws.fails("apply", "--auto-approve")

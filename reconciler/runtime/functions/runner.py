@@ -105,6 +105,11 @@ class FunctionRunner:
             self._descriptions[function.identity] = found
         return self._descriptions[function.identity]
 
+    async def missing_modules(self, function: RunnableFunction, names: list[str]) -> list[str]:
+        """Those of the top-level modules that the function could not import."""
+        missing: list[str] = await self.request(function, {"do": "find", "modules": names})
+        return missing
+
     async def call(
         self,
         tool: FunctionTool,

@@ -1,7 +1,7 @@
 """Loading the function, and running each request on a thread that suits it."""
 
 import asyncio
-import importlib
+import importlib.util
 import inspect
 import json
 import os
@@ -164,6 +164,9 @@ class Dispatcher:
             return bool(asyncio.all_tasks(self._loop)) or any(
                 map(_is_at_work, threading.enumerate())
             )
+        if request["do"] == "find":
+            unloaded = (name for name in request["modules"] if name not in sys.modules)
+            return [name for name in unloaded if not importlib.util.find_spec(name)]
         if isinstance(self._target, type):
             return weni_classes.perform(self._target, request)
         if request["do"] == "describe":

@@ -1,0 +1,75 @@
+"""Under which conditions each part of a Python file runs, and which failures it is ready for."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
+_ANY_ERROR = {"Exception", "BaseException"}
+# A condition with one of these asks what exists, or how the file is being run.
+_PROBES = {"hasattr", "getattr", "dir", "find_spec", "TYPE_CHECKING", "__name__"}
+
+
+class Surroundings(NamedTuple):
+    """What a node lies in."""
+
+    within: str = ""  # the outermost `def`, if any
+    is_conditional: bool = False
+    caught: frozenset[str] = frozenset()  # the exceptions that are handled, by name
+
+    @property
+    def expects_no_module(self) -> bool:
+        return not self.caught.isdisjoint(_IMPORT_ERRORS)
+
+    @property
+    def guards_imports(self) -> bool:
+        return self.expects_no_module or not self.caught.isdisjoint(_ANY_ERROR)
+
+    @property
+    def guards_attributes(self) -> bool:
+        """`except Exception` does not: it is meant for other failures, and would hide this one."""
+        return "AttributeError" in self.caught
+
+
+def surrounded(tree: ast.Module) -> Iterator[tuple[ast.AST, Surroundings]]:
+    """The nodes in order, but for annotations and what a probe such as `hasattr` decides on."""
+    pending: list[tuple[ast.AST, Surroundings]] = [(tree, Surroundings())]
+    while pending:
+        node, around = pending.pop()
+        if _PROBES.isdisjoint(_words(_conditions(node))):
+            yield node, around
+            for field, value in reversed(list(ast.iter_fields(node))):
+                values = value if isinstance(value, list) else [value]
+                children = [child for child in values[::-1] if isinstance(child, ast.AST)]
+                if children and field not in ("annotation", "returns"):
+                    inner = _inside(node, field, around)
+                    pending += [(child, inner) for child in children]
+
+
+def _inside(node: ast.AST, field: str, around: Surroundings) -> Surroundings:
+    match node, field:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name), "body":
+            return around._replace(within=around.within or name)
+        case ast.Try(handlers=handlers) | ast.TryStar(handlers=handlers), "body":
+            types = (handler.type or ast.Name("BaseException") for handler in handlers)
+            return around._replace(caught=around.caught | _words(types))
+        case ast.With(items=items), "body" if "suppress" in (words := _words(items)):
+            return around._replace(caught=around.caught | words)
+        case (ast.If() | ast.Match() | ast.Try() | ast.TryStar(), "body" | "orelse" | "cases"):
+            return around._replace(is_conditional=True)
+        case ast.ExceptHandler(type=handled), "body":  # the way out if something else is missing
+            words = _words(filter(None, [handled]))
+            return around._replace(is_conditional=True, caught=around.caught | words)
+    return around
+
+
+def _conditions(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, ast.If | ast.IfExp):
+        return [node.test]
+    return node.values[:-1] if isinstance(node, ast.BoolOp) else []
+
+
+def _words(trees: Iterable[ast.AST]) -> set[str]:
+    """The names and attributes that are mentioned."""
+    nodes = (n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Name | ast.Attribute))
+    return {node.id if isinstance(node, ast.Name) else node.attr for node in nodes}
