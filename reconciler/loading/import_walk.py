@@ -19,7 +19,7 @@ from reconciler.model.wording import did_you_mean
 
 _CODE = (".py", ".so", ".pyd")
 _SHARE_IT = "List it under `shared` in the `kind: project`, and import it by its own name."
-_WENI_METHODS = ("__init__", "execute", "process", "get_template_variables")
+_WENI_METHODS = (".execute", ".process", ".get_template_variables")
 _SETS_ANY_NAME = rb"setattr\((?!self\b|cls\b)|(?<!self)\.__dict__(\.update|\[)"
 
 FindUses = Callable[[bytes], list[Use]]
@@ -95,7 +95,7 @@ class Walk:
     def _called(self) -> set[str]:
         """The names that the entry point and the modules' own code lead to."""
         files = [self.project.calls(digest) for digest in self._python_files()]
-        pending = ["", self.function.entry_name, *_WENI_METHODS * self.function.wants_class]
+        pending = ["", self.function.entry_name, *_WENI_METHODS]
         called = set(pending)
         for name in pending:  # grows by what each calls
             new = {other for file in files for other in file.get(name, ())} - called

@@ -24,8 +24,13 @@ from reconciler.loading.prompts import Prompts
 from reconciler.loading.shared import read_shared
 from reconciler.loading.tree import Tree
 from reconciler.loading.yaml_source import Spot, YamlFile
-from reconciler.model.errors import Diagnostic, WowbitsError, raise_errors, warning
+from reconciler.model.errors import Diagnostic, Place, WowbitsError, raise_errors, warning
 from reconciler.model.outlines import outlining
+
+_SHARED_DEFINITION = (
+    "This definition lies in a shared folder, whose files are shipped as code and define nothing. "
+    "Move it out, or share a folder below this one."
+)
 
 
 def load_project(
@@ -119,15 +124,19 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
     # Which folders are functions is known only now. YAML in them is their data, or their tests.
     declared = [(d.source, d.file) for r in readings for d in r.definitions if d.source]
     folders = {source_folder(source) for source, _ in declared}
-    folders |= {tree.find(*named) for r in readings for h in r.headers for named in h.shared_paths}
-    if folders := folders - {scope.root}:
+    shared = {tree.find(*named) for r in readings for h in r.headers for named in h.shared_paths}
+    if folders := (folders | shared) - {scope.root}:
         declaring = {file for _, file in declared} | {r.file.path for r in readings if r.headers}
         skipped = [path for path in skipped if folders.isdisjoint(path.parents)]
-        readings = [
-            reading
-            for reading in readings
-            if reading.file.path in declaring or folders.isdisjoint(reading.file.path.parents)
-        ]
+        kept = []
+        for reading in readings:
+            path = reading.file.path
+            within = folders.intersection(path.parents)
+            if path in declaring or not within:
+                kept.append(reading)
+            elif within <= shared and reading.definitions and not reading.problems:
+                tree.problems.append(Diagnostic("bad-shared", _SHARED_DEFINITION, Place(path)))
+        readings = kept
     return readings, skipped
 
 

@@ -8,7 +8,7 @@ import yaml
 from yaml.cyaml import CBaseLoader
 
 from reconciler.loading.yaml_source import YamlFile
-from reconciler.model.errors import Diagnostic, warning
+from reconciler.model.errors import Diagnostic, Place, warning
 
 _PROMPTS = ("instructions", "guardrails")
 _PROSE = (*_PROMPTS, "description")
@@ -50,6 +50,9 @@ def misread_prose(file: YamlFile) -> Iterator[Diagnostic]:
         text = token.value if isinstance(token, yaml.ScalarToken) else ""
         if (key in _PROSE or " " in text) and _is_cut(token, lines):
             yield Diagnostic("cut-text", _CUT_TEXT, file.place(token.end_mark))
+        elif key in _PROSE and _is_cut_below(before, last, token, lines):
+            place = Place(file.path, token.end_mark.line + 2)
+            yield Diagnostic("cut-text", _CUT_TEXT, place)
         if key in _PROMPTS and _FILE_NAME.search(text):
             yield warning("unread-file", _UNREAD_FILE, file.place(token.start_mark))
         if key in _PROMPTS and isinstance(last, yaml.FlowEntryToken) and _is_split(before, token):
@@ -82,6 +85,16 @@ def _is_cut(token: Any, lines: list[str]) -> bool:
         return False
     end = token.end_mark
     return end.line < len(lines) and bool(_CUT.match(lines[end.line], end.column))
+
+
+def _is_cut_below(before: Any, last: Any, token: Any, lines: list[str]) -> bool:
+    """Whether such a comment is indented as the next line of unquoted text would be."""
+    if not (_is_plain(token) and isinstance(last, yaml.ValueToken | yaml.BlockEntryToken)):
+        return False
+    opening = before if isinstance(last, yaml.ValueToken) else last  # the key, or the dash
+    below = lines[token.end_mark.line + 1 : token.end_mark.line + 2]
+    comment = _CUT.match("".join(below))
+    return bool(comment and comment[0].index("#") > opening.start_mark.column)
 
 
 def _is_split(first: Any, second: Any) -> bool:

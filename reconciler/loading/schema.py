@@ -1,11 +1,13 @@
 """Validation by the JSON Schemas in `schemas/`, reworded for the person editing the YAML."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from reconciler.loading.yaml_values import BLANKS, name_of_blank
 from reconciler.model.errors import Diagnostic, Locator
 from reconciler.model.wording import did_you_mean
 
@@ -27,6 +29,7 @@ _TYPES = {
 }
 _JSON_TYPES = {str: "string", int: "number", float: "number", bool: "boolean"}
 _JSON_TYPES |= {list: "array", dict: "object", type(None): "null"}
+_BLANK_AFTER_KEY = re.compile(rf"[\w.-]+:([{BLANKS}])")
 
 DataPath = tuple[str | int, ...]
 
@@ -107,6 +110,8 @@ def _fault(error: "ValidationError") -> str:
             found = _JSON_TYPES[type(value)]
             quotable = wanted == "string" and found in ("number", "boolean")
             advice = " Put it in quotes." if quotable else ""
+            if found == "string" and (blank := _BLANK_AFTER_KEY.match(value)):
+                advice = f" After its colon stands {name_of_blank(blank[1])}. Use a plain space."
             return f"must be {_TYPES[wanted]}, but is {_TYPES[found]}.{advice}"
         case "enum":
             options = [option for option in rule if option is not None]
@@ -115,6 +120,8 @@ def _fault(error: "ValidationError") -> str:
             return f'must be one of {", ".join(options)}, not "{value}".' + did_you_mean(
                 value, options
             )
+        case "required" if rule == ["file"] and "instructions" in error.absolute_path:
+            return "must be text or {file: PATH}. Put text that has a colon in quotes."
         case "required":
             return f"needs {' and '.join(f'`{key}`' for key in rule if key not in value)}."
         case "minLength" | "minItems" | "minProperties" if rule == 1:

@@ -89,10 +89,17 @@ def bindings(body: list[ast.stmt]) -> Iterator[tuple[str, ast.AST]]:
             yield node.asname or node.name, node
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             yield node.id, node
+        elif name := isinstance(node, ast.pattern) and _captured(node):
+            yield name, node
+            pending.extend(ast.iter_child_nodes(node))
         elif isinstance(node, ast.If) and _is_main_guard(node.test):
             pending.extend(reversed(node.orelse))
         else:
             pending.extend(reversed(list(ast.iter_child_nodes(node))))
+
+
+def _captured(pattern: ast.pattern) -> str | None:
+    return getattr(pattern, "name", None) or getattr(pattern, "rest", None)
 
 
 def _is_main_guard(test: ast.expr) -> bool:

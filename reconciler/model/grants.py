@@ -112,7 +112,9 @@ def _search(source: bytes) -> _Found:
         for name in _IMPORTED_NAME.findall(re.sub("#.*", "", listed).strip())
         or ["*"] * bool(parent)
     }
-    packages = {module.partition(".")[0] for module in modules} - {""} - sys.stdlib_module_names
+    # ADK is imported for a type hint, which must not grant the model's GOOGLE_API_KEY.
+    tops = {m.partition(".")[0] for m in modules if not f"{m}.".startswith("google.adk.")}
+    packages = tops - {""} - sys.stdlib_module_names
     foreign = " ".join(module for module in modules if module.partition(".")[0] in packages)
     return _Found(
         names=frozenset(names),

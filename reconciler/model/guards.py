@@ -13,7 +13,8 @@ _PROBES = {"hasattr", "getattr", "dir", "find_spec", "TYPE_CHECKING", "__name__"
 class Surroundings(NamedTuple):
     """What a node lies in."""
 
-    within: str = ""  # the outermost `def`, if any
+    within: str = ""  # the outermost `def`: "name", ".method", or for `__init__` its class
+    in_class: str = ""
     is_conditional: bool = False
     caught: frozenset[str] = frozenset()  # the exceptions that are handled, by name
 
@@ -49,7 +50,11 @@ def surrounded(tree: ast.Module) -> Iterator[tuple[ast.AST, Surroundings]]:
 def _inside(node: ast.AST, field: str, around: Surroundings) -> Surroundings:
     match node, field:
         case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name), "body":
+            if around.in_class:
+                name = around.in_class if name.startswith("__") else f".{name}"
             return around._replace(within=around.within or name)
+        case ast.ClassDef(name=name), "body":
+            return around._replace(in_class=name)
         case ast.Try(handlers=handlers) | ast.TryStar(handlers=handlers), "body":
             types = (handler.type or ast.Name("BaseException") for handler in handlers)
             return around._replace(caught=around.caught | _words(types))

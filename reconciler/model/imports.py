@@ -44,7 +44,7 @@ def imported_words(source: bytes) -> set[str]:
 
 def may_import(source: bytes, name: str) -> bool:
     """Whether any import, guarded or computed, could be of a module with this last name."""
-    wanted = re.compile(rb"\b%s\b|\*|import_module|__import__" % name.encode())
+    wanted = re.compile(rb"\b%s\b|import_module|__import__" % name.encode())
     return any(map(wanted.search, _WITH_IMPORT.findall(source)))
 
 
@@ -93,13 +93,12 @@ def calls(source: bytes) -> dict[str, set[str]]:
     """
     found: dict[str, set[str]] = defaultdict(set)
     if tree := _parse(source):
-        meanings = {name: use.path for name, use, _ in _imports(ast.walk(tree))} | {"self": ()}
+        meanings = {name: use.path for name, use, _ in _imports(ast.walk(tree))}
         for node, around in surrounded(tree):
             if isinstance(node, ast.Name | ast.Attribute) and not around.expects_no_module:
                 name, *chain = _dotted(node)
-                found[around.within].update(
-                    (*meanings[name], *chain) if name in meanings else [name]
-                )
+                names = (*meanings[name], *chain) if name in meanings else [name]
+                found[around.within].update(names, (f".{method}" for method in chain))
     return found
 
 

@@ -179,3 +179,41 @@ async def test_load_dotenv_does_not_bring_back_what_was_withheld(deployed, monke
     async with deployed.runner() as runner:
         environ = await environ_of(runner, deployed.tool(source, recorded=False))
     assert "MAIL_PASSWORD" not in environ
+
+
+async def test_a_secret_is_withheld_and_masked_whatever_its_name(deployed, monkeypatch, tmp_path):
+    secrets = {
+        "MARKET": "market-0123",
+        "GATEWAY": "gateway-0123",
+        "CATALOGUE": "catalogue-0123",
+        "CACHE_URL": "redis://app:word-0123@127.0.0.1",
+        "SLACK_WEBHOOK_URL": "http://127.0.0.1/services/T01/B04/x7Kq",
+        "GOOGLE_API_KEY": "google-0123",
+    }
+    plain = {"REGION": "eu-west-1", "NO_SUCH_PROXY": "http://app:other-0123@127.0.0.1"}
+    for name, value in (secrets | plain).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").write_text(" ".join(secrets.values()))
+    deployed.add("connector", "prices", provider="custom", config={"api_key": "${env:MARKET}"})
+    deployed.add("agent", "desk", config={"model_config": {"api_key": "${env:GATEWAY}"}})
+    headers = {"Authorization": "Bearer ${env:CATALOGUE}", "X-Region": "${env:REGION}"}
+    deployed.add("mcp", "catalogue", url="http://127.0.0.1", config={"headers": headers})
+    tool = deployed.tool("""
+        import os
+        from google.adk.tools import ToolContext
+
+        def f(): return [list(os.environ), open(".env").read().split()]
+    """)
+    async with deployed.runner() as runner:
+        names, read = await runner.call(tool, {})
+    assert {*names} & {*secrets, *plain} == {*plain}
+    assert read == [MASK] * len(secrets)
+
+
+async def test_an_ordinary_word_is_not_taken_for_a_secret(deployed, monkeypatch):
+    monkeypatch.setenv("JIRA_PROJECT_KEY", "SUPPORT")
+    monkeypatch.setenv("OTHER_PASSWORD", "postgres")
+    source = "import os\ndef f(): return os.environ['JIRA_PROJECT_KEY'] + '-12: postgres is down'"
+    async with deployed.runner() as runner:
+        assert await runner.call(deployed.tool(source), {}) == "SUPPORT-12: postgres is down"

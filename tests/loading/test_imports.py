@@ -24,6 +24,7 @@ FILES = {
     "functions/requirements.txt": "Stripe==9  # the library\n",
     "unshared/__init__.py": "",
     "mcp/server.py": "",
+    "functions/f/matched.py": "match 1:\n  case [*A]: ...\n  case {**B}: ...\n  case C: ...",
     "functions/serpapi.py": code("serpapi"),
     "functions/f/vendor/late.py": "OTHER = 1\n",
     "lib/http.py": "def get(): ...\ndef fields(o): return o.__dict__, vars(o)\n",
@@ -80,6 +81,7 @@ def importing(ws):
         ("def g():\n  import unshared\ng()", "functions/f/main.py:2", "`shared`"),
         ("from lib.dates import load as g\ng()", "lib/dates.py:3", "`shared`"),
         ("import lib\nlib.dates.today()", "functions/f/main.py:2", "`import lib.dates`"),
+        ("class A:\n  def g(a):\n    import secret\nA().g()", "functions/f/main.py:3", "ignored"),
         ("from ..lib import http", "functions/f/main.py:1", "`import lib`"),
         ("if x:\n  from lib.http import post", "functions/f/main.py:2", 'no "post"'),
         ("try:\n  import unshared\nexcept OSError: ...", "functions/f/main.py:2", "`shared`"),
@@ -126,6 +128,7 @@ def test_a_renamed_helper_is_found_under_a_guard_that_is_meant_for_something_els
         "from lib.dates import today\ntoday()",
         "import lib\nif x: import lib.dates\nlib.dates.today()",
         "import serpapi",
+        "from matched import A, B, C",
         "import sys\nsys.path.insert(0, VENDOR)\nfrom late import OTHER",
     ],
 )

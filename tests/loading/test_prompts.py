@@ -105,6 +105,7 @@ def test_null_in_an_override_removes_a_header(ws):
         ("config:\n  model: m\n\u2003\u2003temperature: 1", "U+2003"),
         ("tools:\n\xa0\xa0- a\n\xa0\xa0- b", "U+00A0"),
         ("config:\n\tmodel: m", "a tab"),
+        ("config:\n  model:\xa0m", "U+00A0"),
     ],
 )
 def test_an_invisible_character_in_the_layout_is_named(ws, text, expected):
@@ -120,6 +121,8 @@ def test_an_invisible_character_in_the_layout_is_named(ws, text, expected):
         ("instructions: Hi.\ndescription: #1 in sales", ["cut-text"]),
         ("instructions: Prix\xa05 € # a note\nguardrails: [Be kind.] #why\n#note", []),
         ("instructions: |\n  Send outages to #ops.\nconfig:\n  model: m #cheap", []),
+        ("instructions: Write to\n  #ops at once.", ["cut-text"]),
+        ("instructions: Hi.\nguardrails:\n  - Be kind.\n  #- Be brief.\n#tools: [a]", []),
         ("instructions: ${file:p.md}", ["unread-file"]),
         ("instructions: prompts/tone.md", ["unread-file"]),
         (
@@ -208,3 +211,12 @@ def test_a_literal_secret_is_warned_of_also_after_an_apply(ws, file):
         opened.write(f"# ghp_{'aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0iL3oR5'}\n")
     ws.apply()
     assert codes(ws.ok("plan").err) == ["literal-secret"]
+
+
+@pytest.mark.parametrize(
+    ("part", "advice"), [("Note: be brief", "in quotes"), ("file: loop.md", "leads nowhere")]
+)
+def test_a_part_that_is_neither_text_nor_a_file_is_explained_at_its_line(ws, part, advice):
+    ws.write("agents.yaml", f"kind: agent\nname: a\ninstructions:\n- {part}\n")
+    (ws.root / "loop.md").symlink_to("loop.md")
+    assert any("agents.yaml:4:" in x and advice in x for x in ws.fails("validate").splitlines())

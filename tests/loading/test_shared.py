@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.documents import code, project, tool
+from tests.support.documents import agent, code, project, tool
 from tests.support.workspace import codes
 
 
@@ -80,3 +80,8 @@ def test_a_fault_in_the_yaml_is_not_repeated_for_every_import(ws, shared, refusa
     ws.write("lib/http.py", "")
     ws.write("functions/f.py", "import lib.http\n" + code("f"))
     assert ws.refusals("validate") == [refusal]
+
+
+def test_a_definition_in_a_shared_folder_is_refused_rather_than_dropped(sharing):
+    sharing.define(agent("desk"), file="lib/desk.yaml")
+    assert sharing.refusals("validate") == ["bad-shared"]

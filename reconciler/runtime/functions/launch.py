@@ -47,15 +47,24 @@ class Launcher:
         cache = cache_folder(environ)
         self._homes = cache / "files"
         self._environments = VirtualEnvironments(cache / "environments", warn, progress)
+        # A worker may serve several agents, so what any of them takes for a secret counts.
+        self._declared: frozenset[str] = frozenset()
         self._variables: dict[str, Variables] = {}  # by the connectors' digest
         self._access: dict[str, Access] = {}  # by the function's identity
 
     def all_variables(self, function: RunnableFunction) -> Variables:
         """Those that any function of its release could be granted."""
+        if not function.declared_secrets <= self._declared:
+            self._declared |= function.declared_secrets
+            self._variables.clear()
         key = function.connectors_digest
         if key not in self._variables:
             self._variables[key] = worker_variables(
-                self._environ, function.connectors, self._hidden_database, self._warn
+                self._environ,
+                function.connectors,
+                self._declared,
+                self._hidden_database,
+                self._warn,
             )
         return self._variables[key]
 

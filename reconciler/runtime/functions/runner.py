@@ -167,7 +167,7 @@ class FunctionRunner:
         return settings.context(self._launcher.all_variables(function).values, given)
 
     def masked(self, function: RunnableFunction, value: Any) -> Any:
-        """JSON data without the secrets that the function has been given so far."""
+        """JSON data without the secrets that the function has been given, or could have read."""
         return self._launcher.access(function).mask.data(value)
 
     async def request(
@@ -182,7 +182,7 @@ class FunctionRunner:
             worker = self._start(function)
         self._last_called[function.origin, function.name] = function.identity
         access, secrets = self._launcher.access(function), secrets_of(message.get("context", {}))
-        access.mask.add(secrets)
+        access.mask.add([*secrets, *self._launcher.all_variables(function).distinctive])
         try:
             return await worker.request(message, timeout)
         except ToolError as error:

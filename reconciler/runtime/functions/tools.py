@@ -15,6 +15,7 @@ from reconciler.model.kinds import Connector, Function, Tool
 from reconciler.model.kinds.function import CONSTRAINTS, REQUIREMENTS
 from reconciler.model.kinds.tool import MCP_SERVER, PYTHON_FUNCTION
 from reconciler.model.release import ReadContents, Release, Resolutions
+from reconciler.runtime.functions.variables import declared_secrets
 from reconciler.runtime.functions.weni import WeniSettings, settings_for_tool
 
 
@@ -41,6 +42,7 @@ class RunnableFunction:
     name: str
     spec: Function
     connectors: Mapping[str, Connector]
+    declared_secrets: frozenset[str]  # the variables that its release's settings use as secrets
     read_contents: ReadContents
     origin: str  # of its release
     is_weni: bool  # whether a Weni definition names it, so that it needs the toolkit
@@ -109,6 +111,13 @@ class FunctionTool:
 
 # Finding a tool reads all agents and connectors, and its digests are costly, so it is done once.
 _found: WeakKeyDictionary[Release, dict[str, FunctionTool]] = WeakKeyDictionary()
+_declared: WeakKeyDictionary[Release, frozenset[str]] = WeakKeyDictionary()
+
+
+def _declared_in(release: Release) -> frozenset[str]:
+    if release not in _declared:
+        _declared[release] = declared_secrets(release.specs.values())
+    return _declared[release]
 
 
 def function_tool(release: Release, name: str) -> FunctionTool:
@@ -145,6 +154,7 @@ def runnable_function(release: Release, name: str, *, is_weni: bool = False) -> 
         name=name,
         spec=spec,
         connectors={n: spec for n, spec in release.all(Connector).items() if spec.is_active},
+        declared_secrets=_declared_in(release),
         read_contents=release.read_contents,
         origin=release.origin,
         is_weni=is_weni,

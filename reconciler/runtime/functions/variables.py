@@ -1,16 +1,16 @@
 """The environment variables that a worker gets, and the secrets among them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from reconciler.model.errors import WowbitsError
 from reconciler.model.grants import connector_variables, is_secret_variable
-from reconciler.model.kinds import Connector
+from reconciler.model.kinds import Connector, Spec
 from reconciler.model.secrets import ENV_REFERENCE, MASK, find_secrets, mask_urls
-from reconciler.model.secrets.names import holds_secret
+from reconciler.model.secrets.names import holds_secret, is_plainly_secret
 from reconciler.runtime.environment import TOKEN_VARIABLE
 from reconciler.runtime.functions.masks import Mask
 from reconciler.runtime.functions.weni import NO_ADDRESSES
@@ -20,6 +20,8 @@ HOW_TO_GRANT = "name it in the function's code, or list it under `env` on the fu
 
 _DATABASE_URL = re.compile(r"(?:postgres|sqlite)[\w+]*://[^\s\"']+")
 _IN_REQUIREMENTS = re.compile(rb"\$\{(\w+)\}")
+_ONLY_A_REFERENCE = re.compile(rf"(?:\w+ )?{ENV_REFERENCE.pattern}")  # perhaps after `Bearer`
+_ORDINARY = re.compile(r"[A-Za-z_]{,11}|\d{,11}")  # a word or a number, which any result may hold
 _SHORTEST_PART = 12  # a shorter password inside a URL may be a word such as "postgres"
 
 
@@ -31,6 +33,9 @@ class Variables:
     guarded: frozenset[str]  # the variables that a function gets only if it is granted them
     # For a connector's variable, the secrets that ${env:NAME} put into it.
     filled_with: Mapping[str, list[str]]
+    declared: Collection[str]  # the variables that a definition uses as secrets
+    # To mask in every result: a function that reads `.env` itself finds what was withheld too.
+    distinctive: frozenset[str]
     withheld: tuple[str, ...] = ()
 
     def limited_to(self, is_granted: Callable[[str], bool]) -> Self:
@@ -43,10 +48,7 @@ class Variables:
     def given_secrets(self) -> Iterator[str]:
         """What to mask in results, where a host or a region has to stay as it is."""
         for name, value in self.values.items():
-            parts = [value[start:end] for start, end, certain in find_secrets(value) if certain]
-            if parts or (is_secret_variable(name) and holds_secret(name)):
-                yield value
-            yield from (part for part in parts if len(part) >= _SHORTEST_PART)
+            yield from _secrets_in(name, value, self.declared)
             yield from self.filled_with.get(name, ())
 
     def for_installer(self, files: Mapping[str, bytes]) -> dict[str, str]:
@@ -65,10 +67,13 @@ class Variables:
 def worker_variables(
     environ: Mapping[str, str],
     connectors: Mapping[str, Connector],
+    declared: Collection[str],
     database: Location | None,
     warn: Callable[[str], None],
 ) -> Variables:
     """The environment and the connectors' settings, without what opens the database or the API."""
+    found = {secret for n, value in environ.items() for secret in _secrets_in(n, value, declared)}
+    distinctive = frozenset(secret for secret in found if not _ORDINARY.fullmatch(secret))
     environ = dict(environ)
     secrets = {environ.pop(TOKEN_VARIABLE, "")}
     values = dict(environ)
@@ -83,9 +88,9 @@ def worker_variables(
             absent[name] = f"{name} is absent: connector.{connector} needs {unset[0]} to be set."
             warn(absent[name])
         else:
-            values[name] = ENV_REFERENCE.sub(lambda found: environ[found[1]], setting)
+            values[name] = ENV_REFERENCE.sub(lambda match: environ[match[1]], setting)
             secrets.add(values[name])
-            filled_with[name] = [environ[source] for source in sources if holds_secret(source)]
+            filled_with[name] = [environ[s] for s in sources if holds_secret(s) or s in declared]
     databases = [*filter(None, [database]), *_databases_in(environ.get(VARIABLE, ""))]
     for name, value in list(values.items()):
         if name == VARIABLE or any(_opens(known, name, value) for known in databases):
@@ -95,8 +100,48 @@ def worker_variables(
         if not values.get(name):
             absent[name] = f"Weni's hosts are called only when {name} is set."
     secrets.update(v for n, v in values.items() if is_secret_variable(n) or mask_urls(v) == MASK)
-    guarded = frozenset(name for name in values if name in filled_with or is_secret_variable(name))
-    return Variables(values, absent, frozenset(secrets), guarded, filled_with)
+    guarded = frozenset(
+        name
+        for name, value in values.items()
+        if name in filled_with
+        or is_secret_variable(name)
+        # Every HTTP library reads the proxy's URL by itself, password and all.
+        or (any(_secrets_in(name, value, declared)) and not name.lower().endswith("_proxy"))
+    )
+    return Variables(
+        values, absent, frozenset(secrets), guarded, filled_with, declared, distinctive
+    )
+
+
+def declared_secrets(specs: Iterable[Spec]) -> frozenset[str]:
+    """The variables that settings use as secrets, as `api_key: ${env:MARKET}` does."""
+    settings = (setting for spec in specs for setting in spec.settings())
+    return frozenset(name for each in settings for name in _under_secret_keys("", each.value))
+
+
+def _under_secret_keys(key: str, value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for inner, item in value.items():
+            yield from _under_secret_keys(inner, item)
+    elif isinstance(value, str) and (reference := _ONLY_A_REFERENCE.fullmatch(value)):
+        yield from [reference[1]] if holds_secret(key) else []
+
+
+def _secrets_in(name: str, value: str, declared: Collection[str]) -> Iterator[str]:
+    """A variable's value if that is a secret, and any part of it that is one by itself."""
+    parts = [value[start:end] for start, end, certain in find_secrets(value) if certain]
+    if parts or name in declared or _is_secret_by_name(name, value):
+        yield value
+    yield from (part for part in parts if len(part) >= _SHORTEST_PART)
+
+
+def _is_secret_by_name(name: str, value: str) -> bool:
+    if "WEBHOOK" in name.upper() and "://" in value:
+        return True  # whoever has such a URL can post to it
+    if name.upper().endswith("KEY") and not is_plainly_secret(name):
+        if value.isalpha() and _ORDINARY.fullmatch(value):
+            return False  # as in JIRA_PROJECT_KEY=SUPPORT
+    return is_secret_variable(name) and holds_secret(name)
 
 
 def _databases_in(text: str) -> Iterator[Location]:

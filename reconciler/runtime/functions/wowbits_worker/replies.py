@@ -23,9 +23,13 @@ def success(number: int, result: Any) -> bytes:
     try:
         line = _line({"id": number, "result": plain(result)})
     except (TypeError, ValueError, RecursionError) as error:  # a tuple as a key, or a cycle
-        raise WorkerError(f"returned what is not JSON data: {error}.", "InvalidResult") from None
+        raise WorkerError(
+            f"ran, but returned what is not JSON data: {error}.", "InvalidResult"
+        ) from None
     if len(line) > LARGEST_MESSAGE:
-        raise WorkerError(f"returned over {LARGEST_MESSAGE // 2**20} MiB of JSON.", "InvalidResult")
+        raise WorkerError(
+            f"ran, but returned over {LARGEST_MESSAGE // 2**20} MiB of JSON.", "InvalidResult"
+        )
     return line
 
 
@@ -100,7 +104,9 @@ def plain(value: Any) -> Any:
         case _ if hasattr(value, "tolist"):  # NumPy
             return plain(value.tolist())
     kind = type(value).__name__
-    raise WorkerError(f"returned a value of type {kind}, which is not JSON data.", "InvalidResult")
+    raise WorkerError(
+        f"ran, but returned a value of type {kind}, which is not JSON data.", "InvalidResult"
+    )
 
 
 def _line(reply: dict[str, Any]) -> bytes:
