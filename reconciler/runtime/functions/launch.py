@@ -62,9 +62,9 @@ class Launcher:
             self._variables[key] = worker_variables(
                 self._environ,
                 function.connectors,
-                self._declared,
                 self._hidden_database,
                 self._warn,
+                self._declared,
             )
         return self._variables[key]
 

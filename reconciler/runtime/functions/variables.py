@@ -67,9 +67,9 @@ class Variables:
 def worker_variables(
     environ: Mapping[str, str],
     connectors: Mapping[str, Connector],
-    declared: Collection[str],
     database: Location | None,
     warn: Callable[[str], None],
+    declared: Collection[str] = (),
 ) -> Variables:
     """The environment and the connectors' settings, without what opens the database or the API."""
     found = {secret for n, value in environ.items() for secret in _secrets_in(n, value, declared)}
