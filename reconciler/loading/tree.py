@@ -92,7 +92,12 @@ class Tree:
 
     def entries(self, folder: str) -> list[Listed]:
         with os.scandir(folder) as listing:
-            found = [(e.path, e.name, _is_dir(e), e.is_symlink()) for e in listing]
+            found = [  # `is_dir` fails on a link that leads to itself
+                (e.path, e.name, os.path.isdir(e), True)
+                if e.is_symlink()
+                else (e.path, e.name, e.is_dir(), False)
+                for e in listing
+            ]
         rules = self._rules(folder)
         return [
             Listed(path, name, is_dir, is_link, _standing(rules, path, name, is_dir))
@@ -296,11 +301,6 @@ def _standing(rules: _Folder, path: str, name: str, is_dir: bool) -> Standing:
     if rules.git_ignores(path, name):
         return Standing.PRIVATE if ours is False else Standing.LEFT_OUT
     return Standing.KEPT
-
-
-def _is_dir(entry: os.DirEntry[str]) -> bool:
-    """The entry's own method fails on a link that leads to itself."""
-    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
 def _is_environment(folder: str) -> bool:

@@ -220,3 +220,19 @@ def test_a_part_that_is_neither_text_nor_a_file_is_explained_at_its_line(ws, par
     ws.write("agents.yaml", f"kind: agent\nname: a\ninstructions:\n- {part}\n")
     (ws.root / "loop.md").symlink_to("loop.md")
     assert any("agents.yaml:4:" in x and advice in x for x in ws.fails("validate").splitlines())
+
+
+@pytest.mark.parametrize(
+    ("text", "edits"),
+    [
+        ("word " * 80_000 + "holds " + "word " * 80_000, 1),
+        ("".join(f"Rule {n} {'holds' if n % 2 else 'stays'} here.\n" for n in range(8000)), 4000),
+    ],
+    ids=["one line of 800 kB", "every second line of 8,000"],
+)
+def test_the_plan_of_a_very_large_prompt_points_out_each_changed_word(ws, text, edits):
+    ws.write("agents.yaml", "kind: agent\nname: a\ninstructions: {file: p.md}\n")
+    ws.write("p.md", text)
+    ws.apply()
+    ws.write("p.md", text.replace("holds", "fails"))
+    assert ws.ok("plan").out.count("{+fails+}") == edits
