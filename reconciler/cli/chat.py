@@ -1,7 +1,7 @@
 """`chat`: talking to the agents in a terminal."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +9,12 @@ from typer import Argument, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.dev import Env, opened_project
-from reconciler.cli.running import DATABASE_PATIENCE, locate_and_load_dotenv, needing_extra
+from reconciler.cli.running import (
+    DATABASE_PATIENCE,
+    keeping_all,
+    locate_and_load_dotenv,
+    needing_extra,
+)
 from reconciler.model.errors import WowbitsError
 
 if TYPE_CHECKING:
@@ -49,18 +54,21 @@ def chat(
             "A PATH and --env choose files, so they need --dev. A message goes after -m.",
             code="usage",
         )
-    with needing_extra("chat"), _files(path, env, db) if dev else _deployed(db) as setup:
-        from reconciler.chat.terminal import answer_once, converse
+    with needing_extra("chat"), ExitStack() as stack:
+        with keeping_all():
+            setup = stack.enter_context(_files(path, env, db) if dev else _deployed(db))
+            from reconciler.chat.terminal import answer_once, converse
 
+            if message is not None:  # the first message loads much of ADK and LiteLLM
+                reply = asyncio.run(answer_once(setup, message, output.tell, output.report))
+                output.write(f"{reply}\n")
+                return
         if tui:
             from reconciler.chat.tui import run_tui
 
             asyncio.run(run_tui(setup))
-        elif message is None:
-            converse(setup, output.report)
         else:
-            reply = asyncio.run(answer_once(setup, message, output.tell, output.report))
-            output.write(f"{reply}\n")
+            converse(setup, output.report)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from typer import Option
 
 from reconciler.cli import agents, options, output
-from reconciler.cli.running import DATABASE_PATIENCE, needing_extra
+from reconciler.cli.running import DATABASE_PATIENCE, keeping_all, needing_extra
 from reconciler.model.errors import Diagnostic, WowbitsError
 
 if TYPE_CHECKING:
@@ -35,7 +35,8 @@ def dev(
     Example: wowbits dev
     """
     with needing_extra("dev"), opened_project(path, env, db) as project:
-        from reconciler.dev.server import serve_files
+        with keeping_all():
+            from reconciler.dev.server import serve_files
 
         files = project.files(output.report)
         try:

@@ -1,10 +1,7 @@
 """`eval` and `eval record`."""
 
-import gc
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +11,7 @@ from typer.main import get_command
 
 from reconciler.cli import options, output
 from reconciler.cli.help_text import Command
-from reconciler.cli.running import needing_extra
+from reconciler.cli.running import keeping_all, needing_extra
 from reconciler.evals.choices import DEFAULT_MAX_CALLS, Choices
 
 if TYPE_CHECKING:
@@ -93,7 +90,7 @@ def run_cases(root: Path, within: Path | None, choices: Choices) -> "EvalReport"
         from reconciler.runtime.environment import load_dotenv
 
         load_dotenv(root)
-        with _keeping_all():
+        with keeping_all():
             suite = load_suite(
                 root,
                 within,
@@ -104,17 +101,6 @@ def run_cases(root: Path, within: Path | None, choices: Choices) -> "EvalReport"
         output.report(suite.warnings)
         with output.progress() as progress:
             return evaluation.evaluate(suite, choices, output.warn, progress)
-
-
-@contextmanager
-def _keeping_all() -> Iterator[None]:
-    """A large project is millions of objects that last to the end. Collecting them is wasted."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _rendered(report: "EvalReport", format: EvalFormat) -> str:

@@ -1,5 +1,6 @@
 """What the commands of the `[run]` extra share."""
 
+import gc
 import shlex
 import sys
 from collections.abc import Iterator
@@ -24,6 +25,17 @@ def locate_and_load_dotenv(db: str | None) -> "Location":
     location = locate(db, root)  # first, so that a relative path in .env starts from the root
     load_dotenv(root)
     return location
+
+
+@contextmanager
+def keeping_all() -> Iterator[None]:
+    """For loading libraries or a project. Their objects last to the end, so none is collected."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

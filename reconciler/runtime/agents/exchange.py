@@ -100,6 +100,7 @@ class Exchange(LiteLLMClient):
             if declared := tool.get("function"):
                 for_gemini = self._settings.dialect == "gemini"
                 declared["parameters"] = adapted(declared["parameters"], for_gemini=for_gemini)
+        kwargs["_skip_mcp_handler"] = True  # or LiteLLM imports the MCP SDK to look at the tools
         asking = super().acompletion(model, messages, well_formed(tools), max_retries=0, **kwargs)
         response = await self._ending.during(asking)
         if kwargs.get("stream"):
