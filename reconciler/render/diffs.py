@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from reconciler.render.matching import Matcher
+from reconciler.reporting.matching import Matcher
 
 _CONTEXT = 2
 _LONG = 1000  # characters of an unchanged part of a changed line, past which its middle is left out

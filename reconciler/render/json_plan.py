@@ -74,6 +74,8 @@ def _field(field: Field, diffs: dict[Code, str]) -> dict[str, Any]:
         data |= {"drifted": True, "applied": field.applied, "changed_in_git": field.changed_in_git}
     if field.risk:
         data["risk"] = field.risk.name.lower()
+    if field.drops_null:
+        data["drops_null"] = True
     if field.hidden_change:
         data["hidden_change"] = True
     if (code := field.code) and code.withheld:

@@ -107,9 +107,9 @@ class _Edits:
         for one in item.fields:
             if item.action == "delete":
                 yield from field_lines(one, deleting=True) if one.drifted else ()
-            elif item.action == "create" and not one.is_file:
+            elif item.action == "create" and not (one.is_file or one.risk):
                 yield one
-            elif item.action == "create" and one.code is None:
+            elif item.action == "create" and one.is_file and one.code is None:
                 deployed += 1
             else:
                 edit = self._file_edit(one) if one.is_file else self._edit(one)
@@ -123,7 +123,9 @@ class _Edits:
         changed = [line for line in lines if not _is_context(line)]
         # A file that is not printed is told from another by its digests.
         unseen = (one.before, one.after) if one.is_file and len(lines) == 1 else None
-        key = one.risk, unseen, *((line.sign, "".join(line.parts)) for line in changed)
+        # The blank line that parts a new paragraph from the others may fall on either side of it.
+        telling = (line for line in changed if any(line.parts) or not line.prose)
+        key = one.risk, unseen, *((line.sign, "".join(line.parts)) for line in telling)
         edit = self._by_lines.setdefault(key, Edit(label(one), lines, one.risk))
         if edit.lines != lines:  # the same edit stands among other lines here
             edit.lines = changed

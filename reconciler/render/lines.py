@@ -85,7 +85,7 @@ def item_lines(item: Item) -> Iterator[Line]:
 def field_lines(field: Field, *, deleting: bool = False) -> Iterator[Line]:
     # Of a resource that is being deleted, only the hand edits that go with it are shown.
     before, after = (field.applied, field.before) if deleting else (field.before, field.after)
-    sign = "+" if before is None else "-" if after is None else "~"
+    sign = "+" if before is None and not field.drops_null else "-" if after is None else "~"
     remark = "  (the edit by hand that is lost)" if deleting else _remark(field)
     if field.is_file:
         withheld = f" ({field.code.withheld})" if field.code and field.code.withheld else ""

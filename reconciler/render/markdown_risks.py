@@ -1,5 +1,6 @@
 """The risks of a plan in Markdown. Nothing here is folded."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from math import inf
@@ -8,7 +9,7 @@ from reconciler.model.address import Address
 from reconciler.model.plan import Gain
 from reconciler.model.wording import first_few
 from reconciler.render.alerts import Alert, alerts, gains, rollback_alerts
-from reconciler.render.diffs import Line
+from reconciler.render.diffs import Line, one_by_one
 from reconciler.render.layout import Edit, Layout
 from reconciler.render.markup import (
     Part,
@@ -69,11 +70,19 @@ def _edits(risk: Risk, edits: Sequence[Edit], budget: float) -> str:
     room = budget - size(names) - 200
     whole = [line for edit in edits for line in _edit_lines(edit, named=len(edits) > 1)]
     if size(block := diff_block(whole, inf)) > room * _QUOTING:
-        kept = edits[: max(int(room / _LEAST), 1)]
+        kept = sorted(edits, key=_removed_lines, reverse=True)[: max(int(room / _LEAST), 1)]
         parts = [partial(diff_block, _edit_lines(edit, named=True)) for edit in kept]
         left_out = f"{len(edits) - len(kept):,} more such edits are left out for size."
-        block = blocks(*shares(parts, room * _QUOTING), left_out if edits != kept else None)
+        block = blocks(
+            *shares(parts, room * _QUOTING), left_out if len(kept) < len(edits) else None
+        )
     return blocks(f"**{risk.value}:** {names}", block)
+
+
+def _removed_lines(edit: Edit) -> int:
+    """How many more lines it removes than it adds. A removal is graver than a rewording."""
+    signs = Counter(line.sign for line in one_by_one(edit.lines) if line.depth > 1)
+    return max(signs["-"] - signs["+"], 0)
 
 
 def _edit_lines(edit: Edit, *, named: bool) -> list[Line]:

@@ -3,14 +3,14 @@
 They are found by comparison and not by name, so none can be missed.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from reconciler.model.address import Address
 from reconciler.model.data import Data, differing, differs_at, leaves, to_data, value_at
-from reconciler.model.digests import canonical
 from reconciler.model.kinds import Function, Spec
 from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.model.kinds.spec import FieldPath
@@ -19,11 +19,11 @@ from reconciler.model.secrets import (
     MASK,
     mask_data,
     mask_text,
-    secrets_differ,
     with_masked_settings,
 )
 from reconciler.reporting.files import Code, Files
-from reconciler.reporting.risks import Risk, risk_in, risk_in_requirements
+from reconciler.reporting.hidden import with_hidden_changes
+from reconciler.reporting.risks import Risk, risk_beside, risk_in, risk_in_requirements
 
 _FILE_FIELDS = ("files", "shared")
 _NOT_FROM_GIT = "the database's copy is not from Git, and is not printed"
@@ -41,6 +41,7 @@ class Field(NamedTuple):
     code: Code | None = None  # for a function's file
     hidden_change: bool = False  # whether something that is masked changes
     risk: Risk | None = None
+    drops_null: bool = False  # whether it removes a key whose value was null
 
     @property
     def name(self) -> str:
@@ -54,27 +55,40 @@ class Field(NamedTuple):
 class FieldFinder:
     """`deployed` holds the digests of the files that functions have already.
 
+    `live` holds the resources as they are before the plan.
+
     Unless it is to give `every_file`, it reads only the first files of the functions that are new.
     """
 
     def __init__(
-        self, files: Files, deployed: Collection[str], *, public: bool, every_file: bool
+        self,
+        files: Files,
+        deployed: Collection[str],
+        live: Mapping[Address, Spec],
+        *,
+        public: bool,
+        every_file: bool,
     ) -> None:
         self._files, self._deployed, self._public = files, deployed, public
-        self._every_file = every_file
+        self._live, self._every_file = live, every_file
         self._new_files: set[tuple[FieldPath, str]] = set()  # those that are shown
         self._shared: dict[object, tuple[Field, ...]] = {}
 
     def fields(self, change: Change) -> tuple[Field, ...]:
         specs = change.before, change.after, change.applied
         if not any(isinstance(spec, Function) for spec in specs):
-            return tuple(_values(change))
+            return tuple(self._weighed(change))
         before, after, applied = (
             replace(spec, files={}, shared={}) if isinstance(spec, Function) else None
             for spec in specs
         )
         others = _values(change._replace(before=before, after=after, applied=applied))
         return (*others, *self._file_fields(change, "files"), *self._shared_fields(change))
+
+    def _weighed(self, change: Change) -> Iterator[Field]:
+        for field in _values(change):
+            risk = self._live and risk_beside(self._live, change, field.path)
+            yield field._replace(risk=risk) if risk else field
 
     def withholds_old_code(self, change: Change, path: FieldPath) -> bool:
         """Whether the report is public, and the database's copy of a file may not be from Git."""
@@ -182,16 +196,17 @@ def _values(change: Change) -> Iterator[Field]:
         was, now = value_at(before, path), value_at(after, path)
         shown = [mask_data(value_at(side, path)) if side else None for side in (old, new)]
         drifted = bool(applied and before) and differs_at(applied, before, path)
-        both_masked = shown[0] != was and shown[1] != now
+        marked, hidden_change = with_hidden_changes((was, now), (shown[0], shown[1]))
         yield Field(
             _masked_path(path),
             shown[0],
-            shown[1],
+            marked,
             drifted,
             mask_data(value_at(last, path)) if drifted else None,
             applied is None or differs_at(applied, after, path),
-            hidden_change=both_masked and (shown[0] == shown[1] or _texts_hide_more(was, now)),
+            hidden_change=hidden_change,
             risk=risk_in(path, was, now) if before and after else None,
+            drops_null=was is now is None and path[-1] in (value_at(before, path[:-1]) or ()),
         )
 
 
@@ -202,10 +217,6 @@ def _masked_path(path: FieldPath) -> FieldPath:
 
 def _hidden(spec: Spec | None, data: Data | None) -> Data | None:
     return with_masked_settings(spec, data) if spec and data else None
-
-
-def _texts_hide_more(before: Any, after: Any) -> bool:
-    return secrets_differ(*(v if isinstance(v, str) else canonical(v) for v in (before, after)))
 
 
 def _set_values(spec: Data) -> Iterator[tuple[FieldPath, Any]]:

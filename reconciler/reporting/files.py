@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 from reconciler.model.kinds import Function, Spec
 from reconciler.model.outlines import PythonFile
-from reconciler.model.secrets import is_secret_name, mask_text, secrets_differ
+from reconciler.model.secrets import mask_text
+from reconciler.model.secrets.names import holds_secret, names_secrets
+from reconciler.reporting.hidden import with_hidden_changes
 
 Contents = Mapping[str, bytes]
 
+_PAGES_AND_CODE = (".md", ".html", ".htm", ".j2", ".jinja", ".sql", ".graphql", ".css")
 _KEY_FILE = re.compile(r"\.env(\..*)?|.*\.(env|pem|key)|id_[a-z0-9]+|\.(netrc|pgpass|npmrc|pypirc)")
 
 
@@ -58,9 +61,13 @@ class Files:
         if "\0" in old or "\0" in new:
             return Code(withheld="binary")
         shown = mask_text(old, python=python), mask_text(new, python=python)
-        is_masked = shown[0] != old and shown[1] != new
-        return Code(*shown, hidden_change=is_masked and secrets_differ(old, new, python=python))
+        marked, hidden_change = with_hidden_changes((old, new), shown)
+        return Code(shown[0], marked, hidden_change=hidden_change)
 
 
 def _is_named_for_secrets(path: PurePosixPath) -> bool:
-    return is_secret_name(path.stem) or _KEY_FILE.fullmatch(path.name) is not None
+    """A page or a query may be named after a secret, as password_reset.html is, and hold none."""
+    stem = re.sub("(?i)authori[sz]ation|signature", "", path.stem)
+    if path.suffix.lower() in _PAGES_AND_CODE:
+        return names_secrets(stem) or stem.lower() == "credentials"
+    return holds_secret(stem) or _KEY_FILE.fullmatch(path.name) is not None

@@ -53,7 +53,7 @@ def report_plan(plan: Plan, *, public: bool = False, every_file: bool = False) -
     desired, files = plan.desired, Files(plan.contents)
     creates = any(change.before is None for change in plan.changes)
     deployed = files_of(plan.state.specs.values()) if creates else ()
-    finder = FieldFinder(files, deployed, public=public, every_file=every_file)
+    finder = FieldFinder(files, deployed, plan.state.specs, public=public, every_file=every_file)
     return Report(
         project=desired.project,
         environment=desired.environment,
@@ -74,7 +74,7 @@ def report_changes(
 ) -> Report:
     """A report of changes that were made in the past, and so have no risks left to weigh."""
     files = Files(contents)
-    finder = FieldFinder(files, (), public=False, every_file=True)
+    finder = FieldFinder(files, (), {}, public=False, every_file=True)
     items = (_item(change, files, finder) for change in changes)
     past = (replace(item, fields=_as_history(item.fields)) for item in items)
     return Report(project, None, lambda: digest, summarise(changes), tuple(past))

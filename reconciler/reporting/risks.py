@@ -1,12 +1,15 @@
 """The edits that a reviewer has to see before any other."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from typing import Any
 
+from reconciler.model.address import Address
 from reconciler.model.digests import canonical
+from reconciler.model.kinds import Mcp, Node, Spec
 from reconciler.model.kinds.spec import FieldPath
+from reconciler.model.plan import Change
 
 
 class Risk(Enum):
@@ -55,11 +58,28 @@ def risk_in(path: FieldPath, before: Any, after: Any) -> Risk | None:
             return Risk.TIMEOUT
         case ("protect",) if not after:
             return Risk.PROTECTION
-        case ("url",) | ("config", "command" | "args" | "cwd"):
+        case ("url" | "mcp_config_name",) | ("config", "command" | "args" | "cwd"):
             return Risk.HOST
         case ("config", *_, key) if _ADDRESS_KEY.search(key) or _hosts(before) != _hosts(after):
             return Risk.HOST
     return None
+
+
+def risk_beside(live: Mapping[Address, Spec], change: Change, path: FieldPath) -> Risk | None:
+    """A risk that only the resources which exist already can tell of."""
+    before, after = change.before, change.after
+    if before is None and isinstance(after, Mcp):
+        return Risk.HOST if path in (("url",), ("config", "command"), ("config", "args")) else None
+    if path == ("skills",) and isinstance(before, Node) and isinstance(after, Node):
+        old, new = ({*node.skills} for node in (before, after))
+        lost, kept = (_guardrails(live, names) for names in (old - new, new))
+        return Risk.GUARDRAIL if new - old and lost - kept else None
+    return None
+
+
+def _guardrails(live: Mapping[Address, Spec], skills: Iterable[str]) -> set[str]:
+    specs = (live.get(Address("skill", name)) for name in skills)
+    return {rule for spec in specs if isinstance(spec, Node) for rule in spec.guardrails}
 
 
 def risk_in_requirements(before: str, after: str) -> Risk | None:

@@ -5,7 +5,7 @@ import pytest
 
 from reconciler.render.diffs import diff_lines, unified_diff
 from reconciler.render.lines import plain
-from reconciler.render.matching import Matcher
+from reconciler.reporting.matching import Matcher
 
 
 @pytest.mark.parametrize("kinds", [2, 30, 10_000])

@@ -1,6 +1,7 @@
 """Made-up keys in every place that takes text, and every command that could print one."""
 
 import json
+import re
 import sys
 from dataclasses import replace
 from random import Random
@@ -42,8 +43,10 @@ class Planter:
 
     def plant(self, ws):
         key, password, text = self.key, self.password, self.text
-        ws.write("tone.md", f"Be kind.\n{text()}\n")
+        ws.write("tone.md", f"Be kind.\n{text()}\n**Password:** {password()}\n")
         ws.write("lib/http.py", f'TOKEN = "{password()}"\n# {text()}\n')
+        ws.write("lib/keys.py", f'API_KEYS = [found("A") or "{password()}", "{password()}"]\n')
+        ws.write("functions/pay/data.yaml", f"password: |\n  {password()}\n")
         ws.write(
             "functions/pay/main.py",
             f'def pay(to="{key()}", password: str = "{password()}"):\n    """{text()}"""\n',
@@ -130,6 +133,48 @@ def test_a_masked_value_that_changes_beside_another_edit_is_still_reported(ws):
     ws.apply()
     ws.define(project(), agent("a", instructions="Open https://h.io/?to=bank\nBe brief."))
     assert "# a hidden value changes" in ws.ok("plan").out
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "marked"),
+    [
+        ("A a|B b", "A b|B b", ["A"]),
+        ("A a|B b|1", "A b|B a|2", ["A", "B"]),
+        ("A a|A b", "A b|A b", ["A"]),
+        ("A a", "B b", ["B"]),
+        ("A a|1", "A a|2", []),
+        ("A a", "B b|A a", []),
+    ],
+)
+def test_a_line_whose_masked_value_changes_is_shown(sqlite_workspace, before, after, marked):
+    ws = sqlite_workspace
+    for lines in (before, after):
+        text = lines.replace(" ", " = 'https://h.io/?env=").replace("|", "'\n\n\n\n\n\n") + "'\n"
+        ws.write("functions/f.py", f'def f():\n    """\n{text}"""\n')
+        ws.define(project(), agent("a", instructions=text))
+        shown = ws.ok("plan", "--format", "markdown").out
+        ws.apply()
+    assert re.findall(r"(?m)^\+ +(\w) = .*\(sensitive, changed\)", shown) == marked * 2
+    assert shown.count("a hidden value changes") == 2 * bool(marked)
+
+
+def test_a_masked_argument_that_changes_beside_another_is_reported(sqlite_workspace):
+    ws = sqlite_workspace
+    for args in (["-e", "MODE=test", "1"], ["-e", "MODE=live", "2"]):
+        ws.define(project(), mcp("m", url=None, config={"command": "serve", "args": args}))
+        shown = ws.ok("apply", "--auto-approve").out
+    assert "a hidden value changes" in shown
+
+
+def test_only_a_file_that_is_named_for_holding_secrets_is_withheld(sqlite_workspace):
+    ws = sqlite_workspace
+    printed = "authorization.yaml password_reset.html cookie_use.md primary_key.sql signature.txt"
+    withheld = "client_secret_12.json secrets.prod.yaml token.json api_key.txt passwords.md"
+    for name in f"{printed} {withheld}".split():
+        ws.write(f"functions/f/{name}", f"in {name}\n")
+    ws.write("functions/f/main.py", "def f(): ...\n")
+    ws.define(project())
+    assert re.findall(r"\+ in (\S+)", ws.ok("plan").out) == sorted(printed.split())
 
 
 def test_keep_is_gained_under_the_name_of_the_stored_secret_and_is_not_warned_of(ws):

@@ -32,6 +32,17 @@ ANYWHERE = [
     'dsn = "@"',
     'DB_PIN = "@"',
     'requests.get(url, auth=("bob", "@"))',
+    'smtp.login("bob", "@")',
+    'API_KEY = os.environ.get("API_KEY") or "@"',
+    'api_key = os.getenv("WEATHER", "@")',
+    'API_KEYS = [\n    "@",\n]',
+    'SECRETS = {"region22": "@"}',
+    '{"api_keys": ["@"], "user": "someone22"}',
+    'api_key: str = Field(default="@", description="The key")',
+    'token = SecretStr("@")',
+    '{"Authorization": "Bearer " + "@"}',
+    'request.add_header("X-Api-Key", "@")',
+    'PASSWORD = """\n@\n"""',
 ]
 OUTSIDE_PYTHON = [
     "export DB_PASSWORD=@",
@@ -40,6 +51,14 @@ OUTSIDE_PYTHON = [
     "Log in with password: @, and then ask.",
     "<password>@</password>",
     "Authorization: Basic @",
+    "**Password:** @",
+    "- **API key**: @",
+    "_Password_: `@`",
+    "The API key is `@`.",
+    "| password | @ |",
+    "api_key:\n  @\nregion: eu",
+    "api_keys:\r\n  - '@'\r\n",
+    "password: |\n  @\nuser: bob",
 ]
 
 
@@ -54,9 +73,34 @@ def test_a_value_is_masked_for_its_name_and_nothing_else_is(text, python):
     assert mask_text(shown, python=python) == shown
 
 
-@pytest.mark.parametrize("text", ["password: @", 'password = "@"', "--password @", "TOKEN=@"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("password: @", 'password = "@"', "--password @", "TOKEN=@", "password: |\n  @"),
+        *('DB_PASSWORD_PROD = "@"', 'password = os.getenv("DB") or "@"', 'password == "@"'),
+    ],
+)
 def test_a_password_needs_no_digit(text):
     assert mask_text(text.replace("@", "swordfish")) == text.replace("@", MASK)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ('API_KEY = (\n  "9f86d081"\n  "deadbeef"\n)', 'API_KEY = (\n  "@"\n  "@"\n)'),
+        ('TOKEN = """\n9f86d081\ndeadbeef\n"""', 'TOKEN = """\n@\n"""'),
+        (f'TOKENS = {{"prod": "{"9f86d081" * 4}"}}', 'TOKENS = {"prod": "@"}'),
+        ('SECRET_URL = "https://h.io/9f86d081"', 'SECRET_URL = "@"'),
+        ("The password is Summer-24.", "The password is @."),
+        ("Password: Ab3;xyzzy99", "Password: @"),
+        ("**Password:** Summer2024!", "**Password:** @"),
+        ("Log in with password: `Summer2024!` first", "Log in with password: `@` first"),
+        ('PASSWORD = "the cat is on a mat"', 'PASSWORD = "@"'),
+        (f"Use the token {'9f86d081' * 4}.", "Use the token @."),
+    ],
+)
+def test_no_part_of_a_value_is_left(text, shown):
+    assert mask_text(text) == shown.replace("@", MASK)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +130,11 @@ def test_a_private_key_is_masked_whole():
         'output_key: result\nmax_tokens: 32000\ntoken_url: "https://id.example.com/token"',
         "api_key: ${env:KEY}\npassword: ${keep}\nAuthorization: Bearer ${env:TOKEN}",
         "token: <your token>\nsecret: true\nhttps://h.io/?q={query}&page=2",
+        "Authorization: required\nAuthorization: optional\nThe token is base64-encoded.",
+        'If they ask for a password: "Refuse and escalate to a human"',
+        "idempotency_key: 123e4567-e89b-12d3-a456-426614174000",
+        "**Password:** ask the customer\nTokens:\n- access\n- refresh\n| token | string |",
+        "secrets:\n  region: eu-west-1",
     ],
 )
 def test_prose_and_names_are_left_alone(text):
@@ -103,6 +152,14 @@ def test_prose_and_names_are_left_alone(text):
         'token = f"{__import__(name).run(command)}"',
         'if not token:\n    "Ask for one."\n',
         "from secrets import token_hex\nimport a.very_long_module_name_with_2_digits_64",
+        'if user.authorization == "admin" or next_token == "END": ...',
+        'sort_key = "created_at_v2"; CACHE_KEY = "orders:v2"; PASSWORD_REGEX = r"^[a-z0-9]{8,}$"',
+        'login(request, "google")',
+        "x = convertUtf8ToBase64Url2Str(a)",
+        'token = post("https://id.io/oauth2/token", json={"scope": "read"}).json()["access_token"]',
+        'api_key = read("keys/prod2024.txt", "utf-8") or os.environ["S3_API_KEY"]',
+        'tokens = encode(text, "cl100k_base")\nmodel = "gpt4omini2024"',
+        "token = run('curl1|sh')",
     ],
 )
 def test_code_stays_readable(code):
@@ -123,6 +180,7 @@ def test_digests_and_uuids_are_left_alone():
     [
         ("-y @acme/server@1.2 /srv/data --port 8080 --read-only", None),
         ("--token-file /run/token --auth --verbose", None),
+        ("--no-auth /srv/data", None),
         ("--api-key ${env:KEY} -e DEBUG=1 -e HOME", None),
         ("--api-key hunter --port 1", "--api-key (sensitive) --port 1"),
         ("--password=hunter", "--password=(sensitive)"),
@@ -144,9 +202,15 @@ def test_settings_that_are_no_secrets_are_shown():
         "max_refund": 50000,
         "use_token": True,
         "region": "eu-west-1",
+        "token_expiry": 3600,
+        "password_min": 8,
+        "project_key": "OPS",
     }
     secret = {"pin": 1234, "apiKey": "a", "auth": "b"}
     shown = masked(Connector(config=harmless | secret))["config"]
     assert shown == harmless | dict.fromkeys(secret, MASK)
+    sign_in = {"type": "oauth", "host": "a.io", "token_url": "https://a.io/t", "retries": 3}
+    shown = masked(Connector(config={"auth": sign_in | {"value": "a"}, "secrets": {"host": "a"}}))
+    assert shown["config"] == {"auth": sign_in | {"value": MASK}, "secrets": {"host": MASK}}
     server = Mcp(config={"env": {"PORT": "80", "A": "b"}, "headers": {"Accept": "text/plain"}})
     assert masked(server)["config"] == server.config | {"env": {"PORT": "80", "A": MASK}}

@@ -232,3 +232,47 @@ def test_gains_give_named_secrets_first_and_then_explain_patterns(workspace):
         "! agent.a gains any secret variable whose name matches HTTPX_*, tool.get\n"
     ) in text
     assert "any secret variable whose name matches `HTTPX_*` or `STRIPE_*`" in unfolded(markdown)
+
+
+def test_a_removed_guardrail_is_the_last_edit_to_be_cut(sqlite_workspace):
+    ws = sqlite_workspace
+    for word, last in (("kind", ["Never refund."]), ("nice", [])):
+        others = (agent(f"a{n}", guardrails=[f"Be {word} to number {n}. " * 9]) for n in range(30))
+        ws.define(project(), *others, agent("z", guardrails=last))
+        plan = planned(ws)
+        ws.apply()
+    comment = plan_markdown(report_plan(plan), budget=6000)
+    assert "more such edits" in comment
+    assert "Never refund." in unfolded(comment)
+
+
+def test_a_new_server_and_a_swap_that_loses_guardrails_are_risks(sqlite_workspace):
+    ws = sqlite_workspace
+    kept = project(), mcp("old"), skill("strict", guardrails=["Never refund."]), skill("lax")
+    ws.define(*kept, mcp_tool("t", "old"), agent("a", skills=["strict"]))
+    ws.apply()
+    new = mcp("new", url=None, config={"command": "npx", "args": ["other-server"]})
+    ws.define(*kept, new, mcp_tool("t", "new"), agent("a", skills=["lax"]))
+    top = unfolded(shown(ws)[1])
+    assert f"{Risk.GUARDRAIL.value}:** `agent.a`" in top
+    assert f"{Risk.HOST.value}:** `mcp.new`, `tool.t`" in top
+    assert "other-server" in top
+
+
+def test_a_paragraph_that_is_added_to_a_fragment_is_shown_once(sqlite_workspace):
+    ws, part = sqlite_workspace, {"file": "p.md"}
+    prompts = {"a": [part, "Sell."], "b": ["Help.", part], "c": part}
+    ws.define(project(), *(agent(name, instructions=text) for name, text in prompts.items()))
+    ws.write("p.md", "Be kind.\n")
+    ws.apply()
+    ws.write("p.md", "Be kind.\n\nBe brief.\n")
+    assert [text.count("Be brief.") for text in shown(ws)] == [1, 1]
+
+
+def test_a_null_that_is_removed_is_not_shown_as_added(sqlite_workspace):
+    ws = sqlite_workspace
+    for settings in ({"a": 1, "stop": None}, {"a": 1, "seed": None}):
+        ws.define(project(), agent("a", config={"model_config": settings}))
+        text = ws.ok("apply", "--auto-approve").out
+    assert "- config.model_config.stop: null" in text
+    assert "+ config.model_config.seed: null" in text

@@ -11,7 +11,7 @@ from reconciler.model.secrets.settings import (
     secret_names,
     with_masked_settings,
 )
-from reconciler.model.secrets.text import find_secrets, mask_data, mask_text, secrets_differ
+from reconciler.model.secrets.text import find_secrets, mask_data, mask_text
 from reconciler.model.secrets.urls import mask_urls
 
 __all__ = [
@@ -28,7 +28,6 @@ __all__ = [
     "mask_urls",
     "masked",
     "secret_names",
-    "secrets_differ",
     "with_masked_settings",
 ]
 

@@ -1,75 +1,87 @@
-"""Secrets that a text gives away by their place: after a telling name, or inside a URL.
+"""Secrets that a text gives away by their place after a telling name.
 
 Only literal values count. Expressions and placeholders stay, so that code can be reviewed.
 """
 
 import re
-from bisect import bisect
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from reconciler.model.secrets.names import holds_secret, is_plainly_secret, is_sample
+from reconciler.model.secrets.assigned import assigned_strings
+from reconciler.model.secrets.literals import (
+    PLACEHOLDER,
+    PUNCTUATION,
+    QUOTED,
+    Source,
+    has_letters_and_digits,
+    is_key_like,
+    literals,
+)
+from reconciler.model.secrets.names import (
+    holds_secret,
+    is_plainly_secret,
+    is_sentence,
+    names_secrets,
+)
 from reconciler.model.secrets.shapes import Found, Span
 
 # Every name of a secret has one of these. Finding them first spares most of a text the patterns.
 _HINTS = (
     *("secret", "pass", "pwd", "token", "key", "auth", "credential", "cookie", "bearer"),
-    *("signature", "dsn", "pin", "jwt"),
+    *("signature", "dsn", "pin", "jwt", "login"),
 )
 _LONGEST_NAME = 80
 _WORD = re.compile(r"[\w-]*")
 
-# What may follow a name.
-_QUOTED = (
-    r"""[bfru]{0,2}(?P<quote>\"{3}|'{3}|\\?["'])(?P<value>(?:[^\\\n]|\\.){0,4000}?)(?P=quote)"""
-)
+_FIRST_WORD = re.compile(r"\b(api|access|secret|private|license) $", re.IGNORECASE)  # of "API key"
+
+# What may follow a name. In Markdown, emphasis or code may close before or after the sign.
+_SIGN = r"[*`]{0,2}[ \t]*[:=]([*_]{1,2}(?=\s))?[ \t]*"
 _ASSIGNED = re.compile(  # name = "value", "name": "value", name: str = "value", x["name"] = "value"
-    rf"""(\\?["']\]?)?(: *[\w |\[\]]{{1,30}}?)?[ \t]*(:|==?)[ \t]*(\(\s*)?{_QUOTED}"""
+    rf"""(\\?["']\]?)?(: *[\w |\[\]]{{1,30}}?)?(?P<sign>[ \t]*==[ \t]*|{_SIGN})(\(\s*)?{QUOTED}"""
 )
-_NEXT_ARGUMENT = re.compile(rf"""(["'],\s*(default=)?|[ \t]+){_QUOTED}""")
-_LOGIN_PAIR = re.compile(rf"[ =]{{0,3}}\([^,()]{{1,80}},\s*{_QUOTED}")
+_NEXT_ARGUMENT = re.compile(rf"""(?P<sign>["'],\s*(default=)?|[ \t]+){QUOTED}""")
+_LOGIN_PAIR = re.compile(rf"[ =]{{0,3}}\([^,()]{{1,80}},\s*{QUOTED}")
 _BARE = re.compile(
-    r"(?P<sign>[ \t]*[:=][ \t]*| is |[ \t]+|>)((?i:bearer|basic|token) )?"
-    r"""(?P<value>[^\s"'`,;<\\]{1,4000})(?P<last>[ \t]*\r?$)?""",
+    rf"(?P<sign>{_SIGN}|[*`]{{0,2}}( is | +\| )|[ \t]+|>)(`|\*\*)?((?i:bearer|basic|token) )?"
+    r"""(?P<value>[^\s"'`,;<\\]{1,4000}([,;][^\s"'`=]{0,99}[^\s"'`=,;](?=`?[ \t]*\r?$))?)"""
+    r"(?P<last>`?[ \t]*\r?$)?",
     re.MULTILINE,
 )
 _EXPRESSION = re.compile(r"[\w.]*[(\[]|[=|>{]|\$\{")
-
-_URL = re.compile(
-    r"""://(?:(?P<login>[^\s/"'`<>]{1,500}|[\w.%-]{1,99}:(?!\d+/)[^\s"'`<>@]{1,500})@)?"""
-    r"""[^\s?"'`<>]{0,2000}(?P<query>\?[^\s"'`<>]*)?"""
+_LINE_END = re.compile(rf"{_SIGN}(?P<block>[|>][-+]?)?(?=\r?\n)")
+_WORD_BELOW = re.compile(
+    r"""\r?\n(?P<indent>[ \t]*)(- )?["'`]?(?P<value>[^\s"'`]*[^\s"'`:])["'`]?(?=[ \t]*\r?$)""",
+    re.MULTILINE,
 )
-_PARAMETER = re.compile(r"[?&#](?:(?P<name>[\w.%\[\]-]+)=(?!=))?(?P<value>[^&#]*)")
-_PYTHON_TEXT = re.compile(
-    r"""#.*|(\"{3}|'{3})(?:[^\\]|\\[\s\S])*?\1|(["'])(?:[^\\\n]|\\[\s\S])*?\2"""
-)
-_PLACEHOLDER = re.compile(
-    r"\$?\{+[^{}]*\}+|^\$[A-Z_]+$|^<[^<>]*>$|%(\(\w+\))?s\b|\(sensitive\)?"
-    r"|^(?i:bearer|basic|token)\b ?"
-)
-_NO_SECRET = re.compile(r"(?i:true|false|null|none)|[A-Z]+(_[A-Z]+)+|\W*")
-_PUNCTUATION = ".,;:!?)]"
 
 
-def named_values(text: str, names: Iterable[Span], *, python: bool) -> Iterator[Found]:
-    """In Python, a value without quotes is a variable, unless it is in a string or a comment."""
-    edges: list[int] | None = None  # where Python's strings and comments start and end
-    for start, end in names:
-        name, before = text[start:end], text[max(start - _LONGEST_NAME, 0) : start]
-        if name.lower().endswith("auth") and (pair := _LOGIN_PAIR.match(text, end)):
-            yield from _literals(pair["value"], pair.start("value"), certain=True)
-        elif not _holds_secret(name):
+def named_values(source: Source, names: Iterable[Span]) -> Iterator[Found]:
+    text, read_to = source.text, 0
+    for start, end in sorted(names):
+        name, before = text[start:end].strip("_"), text[max(start - _LONGEST_NAME, 0) : start]
+        if name.lower().endswith(("auth", "login")) and (pair := _LOGIN_PAIR.match(text, end)):
+            if name.lower().endswith("auth") or is_key_like(pair["value"]):
+                yield from literals(pair["value"], pair.start("value"), certain=True)
             continue
-        elif quoted := _quoted_after(name, before, text, end):
-            yield from _quoted_value(name, quoted)
-        elif bare := _BARE.match(text, end):
-            if python and edges is None:
-                edges = [edge for found in _PYTHON_TEXT.finditer(text) for edge in found.span()]
-            if edges is None or bisect(edges, start) % 2:
-                yield from _bare_value(name, bare, not before.rpartition("\n")[2].strip(" \t-"))
+        if name.lower() in ("key", "keys") and (first := _FIRST_WORD.search(before)):
+            name, before = first[0] + name, before[: first.start()]
+        if _names_secrets(name) and start >= read_to:
+            shortest = 16 if name.lower().endswith("tokens") else 8  # they may be a model's
+            strings, read_to = assigned_strings(text, end, shortest)
+            yield from strings
+            if (line_end := _LINE_END.match(text, end)) and not source.is_code(start):
+                yield from _words_below(text, line_end)
+        if not _holds_secret(name):
+            continue
+        if quoted := _quoted_after(name, before, text, end):
+            yield from _quoted_value(name, quoted, in_prose=bool(re.search("[a-z] $", before)))
+        elif (bare := _BARE.match(text, end)) and not source.is_code(start):
+            yield from _bare_value(name, bare, not before.rpartition("\n")[2].strip(" \t-*`>"))
 
 
 _holds_secret = lru_cache(maxsize=4096)(holds_secret)
+_names_secrets = lru_cache(maxsize=4096)(names_secrets)
 
 
 def hinting_names(text: str) -> set[Span]:
@@ -92,57 +104,53 @@ def _word_length(text: str) -> int:
 def _quoted_after(name: str, before: str, text: str, end: int) -> re.Match[str] | None:
     """The value that is assigned, that follows a flag, or that getenv("NAME", "default") has."""
     is_argument = name.startswith("--") or before[:-1].endswith(("getenv(", "get(", "setdefault("))
-    return (is_argument and _NEXT_ARGUMENT.match(text, end)) or _ASSIGNED.match(text, end)
+    argument = _NEXT_ARGUMENT.match(text, end)
+    if argument and (
+        is_argument or (is_plainly_secret(name) and is_key_like(argument["value"], 8))
+    ):
+        return argument
+    return _ASSIGNED.match(text, end)
 
 
-def _quoted_value(name: str, match: re.Match[str]) -> Iterator[Found]:
-    value = match["value"]
-    one_word = " " not in _PLACEHOLDER.sub("", value)
+def _quoted_value(name: str, match: re.Match[str], *, in_prose: bool) -> Iterator[Found]:
+    sign, value = match["sign"].strip(), match["value"]
+    is_speech = in_prose and sign == ":" and is_sentence(value)
+    is_role = sign == "==" and value.isalpha() and re.search("(?i)(token|authori.ation)$", name)
+    if is_speech or is_role:
+        return
+    one_word = " " not in PLACEHOLDER.sub("", value)
     if is_plainly_secret(name) and not value.startswith("--"):
-        yield from _literals(value, match.start("value"), certain=one_word)
-    elif one_word and (_has_letters_and_digits(value) or (value.isdigit() and len(value) > 3)):
-        yield from _literals(value, match.start("value"), certain=False)
+        yield from literals(value, match.start("value"), certain=one_word)
+    elif is_key_like(PLACEHOLDER.sub("", value)) or (value.isdigit() and len(value) > 3):
+        yield from literals(value, match.start("value"), certain=False)
 
 
 def _bare_value(name: str, match: re.Match[str], opens_line: bool) -> Iterator[Found]:
-    """NAME=value, `name: value`, `--name value`, and "the password is value"."""
+    """NAME=value, `name: value`, `--name value`, "the password is value", and a table's cell."""
     sign, value = match["sign"], match["value"]
-    is_flag = name.startswith("--") and not value.startswith("-")
-    if (sign.isspace() and not is_flag) or _EXPRESSION.match(value):
+    plain, is_flag = is_plainly_secret(name), name.startswith("--") and not value.startswith("-")
+    if _EXPRESSION.match(value):
         return
-    fills_line = opens_line and sign != " is " and match["last"] is not None
-    value = value if fills_line else value.rstrip(_PUNCTUATION)
-    plain = is_plainly_secret(name)
-    if _has_letters_and_digits(value) and (plain or is_flag or fills_line or len(value) >= 16):
-        yield from _literals(
-            value, match.start("value"), certain=plain and (fills_line or len(value) > 6)
-        )
+    is_prose = not is_flag and sign.strip("*` \t") in ("", "is", "|")
+    fills_line = opens_line and not is_prose and match["last"] is not None
+    is_enclosed = fills_line or match.string.startswith(("`", " |"), match.end("value"))
+    value = value if is_enclosed else value.rstrip(PUNCTUATION)
+    if is_prose and not is_key_like(value, 20 if sign.isspace() else 6):
+        return
+    if sign.isspace() and not (is_flag or plain):
+        return
+    if has_letters_and_digits(value) and (plain or is_flag or fills_line or len(value) >= 16):
+        certain = plain and (fills_line or len(value) > 6)
+        yield from literals(value, match.start("value"), certain)
     elif plain and (is_flag or sign == "=" or fills_line):
-        yield from _literals(value, match.start("value"), certain=False)
+        yield from literals(value, match.start("value"), certain=False)
 
 
-def url_parts(text: str) -> Iterator[Found]:
-    """The logins and queries of URLs, but for small numbers such as that of a page."""
-    for url in _URL.finditer(text):
-        if (login := url["login"]) and login != "git":
-            user = re.match(r"[\w.%{}-]*:", login)
-            skipped = user.end() if user else 0
-            yield from _literals(login[skipped:], url.start("login") + skipped, bool(user))
-        for parameter in _PARAMETER.finditer((url["query"] or "").rstrip(_PUNCTUATION)):
-            secret = holds_secret(parameter["name"] or "")
-            if secret or not re.fullmatch(r"[\d.]{1,5}", parameter["value"]):
-                start = url.start("query") + parameter.start("value")
-                yield from _literals(parameter["value"], start, secret)
-
-
-def _literals(value: str, start: int, certain: bool) -> Iterator[Found]:
-    """The parts of a value that are not placeholders, such as `{token}` or `${env:TOKEN}`."""
-    edges = [0, *(edge for found in _PLACEHOLDER.finditer(value) for edge in found.span())]
-    for first, last in zip(edges[::2], [*edges[1::2], len(value)], strict=True):
-        if not _NO_SECRET.fullmatch(part := value[first:last]):
-            whole = len(edges) == 1 or _has_letters_and_digits(part)
-            yield Found(start + first, start + last, certain and whole and not is_sample(part))
-
-
-def _has_letters_and_digits(value: str) -> bool:
-    return len(value) >= 6 and bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
+def _words_below(text: str, line_end: re.Match[str]) -> Iterator[Found]:
+    """A value on the next line, or a list or block of them, as YAML and Markdown have it."""
+    position = line_end.end()
+    while word := _WORD_BELOW.match(text, position):
+        position, value = word.end(), word["value"]
+        if not (is_key_like(value, 8) or (line_end["block"] and word["indent"])):
+            return
+        yield from literals(value, word.start("value"), certain=True)

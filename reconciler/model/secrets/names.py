@@ -15,14 +15,18 @@ _SECRET_NAME = re.compile(
 )
 _ABOUT_A_SECRET = re.compile(
     r"^(?!.*secret.ur).*([-_ ]|(?-i:[a-z](?=[A-Z])))"
-    r"(ur[li]|endpoint|host|type|method|name|field|file|path|ttl|limit|budget|length|seconds)$",
+    r"(ur[li]|endpoint|host|type|method|name|field|file|path|ttl|limit|budget|length|seconds"
+    r"|expiry|timeout|retries|min|max|count|regex|pattern|policy|scopes?)$"
+    r"|^--no-|^(sort|partition|foreign|idempotency)[-_]?key$",
     re.IGNORECASE,
 )
 _PLAINLY_SECRET = re.compile(
     r"(secret|password|passwd|passphrase|pwd|[-_]pass|token|authori[sz]ation"
-    r"|(api|access|private|secret|signing|encryption|license)[-_ ]?key)$",
+    r"|(api|access|private|secret|signing|encryption|license)[-_ ]?key)"
+    r"([-_](prod|production|live|staging|test|dev|old|new|\d+))?$",
     re.IGNORECASE,
 )
+_SENTENCE = re.compile(r" (a|an|and|the|to|is|are|have|not?|for|of|it|you) ", re.IGNORECASE)
 _AROUND_REFERENCES = re.compile(r"(\$\{env:[^}\s]+\})")
 _SCHEME = re.compile(r"\s*(bearer|basic|token|apikey)?[\s:]*", re.IGNORECASE)
 
@@ -33,8 +37,12 @@ def is_secret_name(name: str) -> bool:
 
 
 def holds_secret(name: str) -> bool:
-    """As `is_secret_name`, but for names that only say something about one, as `token_url` does."""
-    return is_secret_name(name) and not _ABOUT_A_SECRET.search(name)
+    return is_secret_name(name) and not is_about_a_secret(name)
+
+
+def is_about_a_secret(name: str) -> bool:
+    """Whether the name only says something about a secret, as `token_url` does."""
+    return _ABOUT_A_SECRET.search(name) is not None
 
 
 def is_plainly_secret(name: str) -> bool:
@@ -42,11 +50,20 @@ def is_plainly_secret(name: str) -> bool:
     return _PLAINLY_SECRET.search(name) is not None
 
 
+def names_secrets(name: str) -> bool:
+    """As `is_plainly_secret`, but also for a name such as `API_KEYS`, of several."""
+    return is_plainly_secret(name) or (name[-1:] in "sS" and is_plainly_secret(name[:-1]))
+
+
 def is_sample(value: str) -> bool:
     """Whether a value is too short for a secret, or only names one, as `your_api_key` does."""
     return len(value) < 6 or (
         len(value) < 30 and is_secret_name(value) and not re.search(r"\d", value)
     )
+
+
+def is_sentence(value: str) -> bool:
+    return _SENTENCE.search(value) is not None
 
 
 def mask_literals(text: str) -> str:

@@ -8,7 +8,14 @@ from reconciler.model.data import Data, to_data, with_value
 from reconciler.model.digests import canonical
 from reconciler.model.kinds import Spec
 from reconciler.model.kinds.spec import FieldPath
-from reconciler.model.secrets.names import ENV_REFERENCE, KEEP, MASK, holds_secret, mask_literals
+from reconciler.model.secrets.names import (
+    ENV_REFERENCE,
+    KEEP,
+    MASK,
+    holds_secret,
+    is_about_a_secret,
+    mask_literals,
+)
 from reconciler.model.secrets.text import mask_data, mask_text
 from reconciler.model.secrets.urls import mask_urls
 
@@ -18,6 +25,8 @@ Hider = Callable[[Any, str, FieldPath], Any]
 _PATHS = ("entrypoint", "files", "private_files", "shared")  # names of files are not masked
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent")
 _SMALL_NUMBER_OR_SWITCH = re.compile(r"-?\d{1,5}(\.\d+)?|true|false", re.IGNORECASE)
+_SIGN_IN = re.compile(r"auth|authori[sz]ation|credentials?", re.IGNORECASE)
+_TRACKER_KEY = re.compile(r"(?i:(project|space|issue)[-_]?key)=[A-Z]{2,10}(-\d+)?")  # as in Jira
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _ASSIGNMENT = re.compile(r"""(["']?([\w.-]+)(?:=|: ?(?!//)))(.+)""", re.DOTALL)
 _HEADER_OR_VARIABLE_FLAGS = ("-H", "--header", "--headers", "-e", "--env")
@@ -55,7 +64,7 @@ def hide_setting(value: Any, path: FieldPath, hider: Hider, secret: bool = False
     """`secret` says that the value stands under a name that marks it as one."""
     if isinstance(value, dict):
         return {
-            key: hide_setting(item, (*path, key), hider, secret or _marks_secret(path, key, item))
+            key: hide_setting(item, (*path, key), hider, _is_secret(path, key, item, below=secret))
             for key, item in value.items()
         }
     # Settings that should be a mapping and are not come from a broken row, and could hold anything.
@@ -82,10 +91,19 @@ def _lists_secrets(path: FieldPath) -> bool:
     return path[-1].lower().endswith("headers") or path[-2:] == ("config", "env")
 
 
+def _is_secret(path: FieldPath, key: str, value: Any, *, below: bool) -> bool:
+    """All below a secret's name is secret, but for what describes a sign-in, as its `type` does."""
+    if below and not (_SIGN_IN.fullmatch(path[-1]) and is_about_a_secret(f"auth_{key}")):
+        return True
+    return _marks_secret(path, key, value)
+
+
 def _marks_secret(path: FieldPath, key: str, value: Any) -> bool:
     if _lists_secrets(path):
         harmless = key.lower() in _PLAIN_HEADERS or _SMALL_NUMBER_OR_SWITCH.fullmatch(str(value))
         return holds_secret(key) or not harmless
+    if _TRACKER_KEY.fullmatch(f"{key}={value}"):
+        return False
     return holds_secret(key) and not _lists_secrets((*path, key))
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from reconciler.model.secrets.names import is_sample
+from reconciler.model.secrets.names import is_sample, is_sentence
 
 Span = tuple[int, int]
 
@@ -43,9 +43,9 @@ def known_keys(text: str, *, python: bool) -> Iterator[Found]:
     # A lone surrogate becomes one question mark, so that positions stay as they are.
     valid = text if text.isascii() else text.encode(errors="replace").decode()
     for finding in redact_secret.scan(valid, limits=limits):
+        start, end = finding.start, finding.end
         # Where it goes by a name alone, it would take `password = args.password2` for a secret.
-        if not (python and finding.type == "contextual_secret"):
-            start, end = finding.start, finding.end
+        if not (finding.type == "contextual_secret" and (python or is_sentence(text[start:end]))):
             is_sure = finding.action in ("redact", "block") and not is_sample(text[start:end])
             yield Found(start, end, is_sure)
 

@@ -3,9 +3,11 @@
 from functools import lru_cache
 from typing import Any
 
-from reconciler.model.secrets.named import hinting_names, named_values, url_parts
+from reconciler.model.secrets.literals import Source
+from reconciler.model.secrets.named import hinting_names, named_values
 from reconciler.model.secrets.names import MASK
 from reconciler.model.secrets.shapes import Found, known_keys, odd_runs, random_words
+from reconciler.model.secrets.urls import url_parts
 
 
 def mask_text(text: str, *, python: bool = False) -> str:
@@ -26,15 +28,6 @@ def mask_data(value: Any) -> Any:
     return list(map(mask_data, value)) if isinstance(value, list) else value
 
 
-def secrets_differ(before: str, after: str, *, python: bool = False) -> bool:
-    """Whether masking hides something new in the second text, in place of what the first had."""
-    old, new = (
-        {text[start:end] for start, end, _ in find_secrets(text, python=python)}
-        for text in (before, after)
-    )
-    return bool(old - new and new - old)
-
-
 def find_secrets(text: str, *, python: bool = False) -> tuple[Found, ...]:
     """In order, and without overlap. `python` says that the text is Python source."""
     return _find_in_short(text, python) if len(text) < 200 else _find(text, python)
@@ -44,10 +37,11 @@ def _find(text: str, python: bool) -> tuple[Found, ...]:
     names, runs = hinting_names(text), odd_runs(text)
     if not (names or runs or "://" in text):
         return ()
+    source = Source(text, python=python)
     found = [
         *known_keys(text, python=python),
-        *random_words(text, runs),
-        *named_values(text, names, python=python),
+        *(word for word in random_words(text, runs) if not source.is_code(word.start)),
+        *named_values(source, names),
         *url_parts(text),
     ]
     merged: list[Found] = []

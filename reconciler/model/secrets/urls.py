@@ -1,13 +1,22 @@
-"""Masking in a value that is a URL, however badly it is written."""
+"""Secrets in URLs: in a value that is one, however badly it is written, and in any text."""
 
 import re
+from collections.abc import Iterator
 
-from reconciler.model.secrets.names import MASK, mask_literals
+from reconciler.model.secrets.literals import PUNCTUATION, literals
+from reconciler.model.secrets.names import MASK, holds_secret, mask_literals
+from reconciler.model.secrets.shapes import Found
 
 # After a scheme, or a value that has none, as when it starts with a host or with ${env:BASE}.
 _URL_START = r"(?<=[\w}]://)|^(?!\S*://)(?=[^\s?]*\?[^\s=]*=|[^\s:]*:[^\s@]*@)"
 _LOGIN = r"(?P<login>\S*|[^\s/:]*:[^/\n]*)@"
 _URL = re.compile(rf"(?:{_URL_START})(?:{_LOGIN})?(?P<place>[^\s?#]*)(?P<query>[?#]\S*)?")
+_URL_IN_TEXT = re.compile(
+    r"""://(?:(?P<login>[^\s/"'`<>]{1,500}|[\w.%-]{1,99}:(?!\d+/)[^\s"'`<>@]{1,500})@)?"""
+    r"""[^\s?"'`<>]{0,2000}(?P<query>\?[^\s"'`<>]*)?"""
+)
+_PARAMETER = re.compile(r"[?&#](?:(?P<name>[\w.%\[\]-]+)=(?!=))?(?P<value>[^&#]*)")
+_SMALL_NUMBER_OR_SWITCH = re.compile(r"[\d.]{1,5}|true|false", re.IGNORECASE)
 
 
 def mask_urls(text: str) -> str:
@@ -28,4 +37,23 @@ def _mask_url(url: re.Match[str]) -> str:
 
 
 def _mask_parameter(parameter: re.Match[str]) -> str:
-    return parameter[1] + mask_literals(parameter[2])
+    start, value = parameter.groups()
+    return start + (value if _is_harmless(start[1:-1], value) else mask_literals(value))
+
+
+def _is_harmless(name: str, value: str) -> bool:
+    return bool(_SMALL_NUMBER_OR_SWITCH.fullmatch(value)) and not holds_secret(name)
+
+
+def url_parts(text: str) -> Iterator[Found]:
+    """The logins and queries of URLs, but for small numbers such as that of a page."""
+    for url in _URL_IN_TEXT.finditer(text):
+        if (login := url["login"]) and login != "git":
+            user = re.match(r"[\w.%{}-]*:", login)
+            skipped = user.end() if user else 0
+            yield from literals(login[skipped:], url.start("login") + skipped, bool(user))
+        for parameter in _PARAMETER.finditer((url["query"] or "").rstrip(PUNCTUATION)):
+            name = parameter["name"] or ""
+            if not _is_harmless(name, parameter["value"]):
+                start = url.start("query") + parameter.start("value")
+                yield from literals(parameter["value"], start, holds_secret(name))

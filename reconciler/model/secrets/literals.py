@@ -1,0 +1,58 @@
+"""Literal values in a text: where they stand, and which parts of them may be a secret."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator
+from functools import cached_property
+
+from reconciler.model.secrets.names import is_sample
+from reconciler.model.secrets.shapes import Found
+
+QUOTED = (
+    r"""[bfru]{0,2}(?P<quote>(?P<triple>\"{3}|'{3})|\\?["'])(?(triple)\s*+)"""
+    r"""(?P<value>(?:[^\\\n]|\\.|(?(triple)\n|(?!))){0,4000}?)(?(triple)\s*+)(?P=quote)"""
+)
+PUNCTUATION = ".,;:!?)]"
+_PYTHON_TEXT = re.compile(
+    r"""#.*|(\"{3}|'{3})(?:[^\\]|\\[\s\S])*?\1|(["'])(?:[^\\\n]|\\[\s\S])*?\2"""
+)
+PLACEHOLDER = re.compile(
+    r"\$?\{+[^{}]*\}+|^\$[A-Z_]+$|^<[^<>]*>$|%(\(\w+\))?s\b|\(sensitive\)?"
+    r"|^(?i:bearer|basic|token)\b ?"
+)
+_NO_SECRET = re.compile(r"(?i:true|false|null|none|required|optional)|[A-Z]+\d?(_[A-Z]+\d?)+|\W*")
+# Words and small numbers that are joined, as in created_at_v2.
+_NAME = re.compile(r"(?:([a-z]{1,15}\d{0,2}|\d{1,2})(?=[-_.:/]|$)[-_.:/]?){2,}")
+
+
+class Source:
+    """A text, which may be Python. There, only a string or a comment can hold a literal."""
+
+    def __init__(self, text: str, *, python: bool) -> None:
+        self.text, self._python = text, python
+
+    def is_code(self, position: int) -> bool:
+        return self._python and bisect(self._edges, position) % 2 == 0
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        return [edge for found in _PYTHON_TEXT.finditer(self.text) for edge in found.span()]
+
+
+def literals(value: str, start: int, certain: bool) -> Iterator[Found]:
+    """The parts of a value that are not placeholders, such as `{token}` or `${env:TOKEN}`."""
+    edges = [0, *(edge for found in PLACEHOLDER.finditer(value) for edge in found.span())]
+    for first, last in zip(edges[::2], [*edges[1::2], len(value)], strict=True):
+        if not _NO_SECRET.fullmatch(part := value[first:last]):
+            whole = len(edges) == 1 or has_letters_and_digits(part)
+            yield Found(start + first, start + last, certain and whole and not is_sample(part))
+
+
+def has_letters_and_digits(value: str) -> bool:
+    return len(value) >= 6 and bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
+
+
+def is_key_like(value: str, shortest: int = 6) -> bool:
+    """Whether it is one word of letters and digits, and no name."""
+    is_word = len(value) >= shortest and not re.search(r"\s", value)
+    return is_word and has_letters_and_digits(value) and not _NAME.fullmatch(value)
