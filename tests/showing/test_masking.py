@@ -155,6 +155,7 @@ def test_prose_and_names_are_left_alone(text):
         'if user.authorization == "admin" or next_token == "END": ...',
         'sort_key = "created_at_v2"; CACHE_KEY = "orders:v2"; PASSWORD_REGEX = r"^[a-z0-9]{8,}$"',
         'login(request, "google")',
+        '__all__ = ["OAuth2Token", "OAuth2Request"]',
         "x = convertUtf8ToBase64Url2Str(a)",
         'token = post("https://id.io/oauth2/token", json={"scope": "read"}).json()["access_token"]',
         'api_key = read("keys/prod2024.txt", "utf-8") or os.environ["S3_API_KEY"]',

@@ -104,10 +104,9 @@ def _word_length(text: str) -> int:
 def _quoted_after(name: str, before: str, text: str, end: int) -> re.Match[str] | None:
     """The value that is assigned, that follows a flag, or that getenv("NAME", "default") has."""
     is_argument = name.startswith("--") or before[:-1].endswith(("getenv(", "get(", "setdefault("))
+    is_header = before[:-1].endswith("(") and is_plainly_secret(name)  # add_header("Token", "...")
     argument = _NEXT_ARGUMENT.match(text, end)
-    if argument and (
-        is_argument or (is_plainly_secret(name) and is_key_like(argument["value"], 8))
-    ):
+    if argument and (is_argument or (is_header and is_key_like(argument["value"], 8))):
         return argument
     return _ASSIGNED.match(text, end)
 
