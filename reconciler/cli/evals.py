@@ -141,7 +141,7 @@ def record(
     with open_database(db, scope.root) as database, database.snapshot() as transaction:
         run = read_run(transaction, run_id)
         turns = read_turns(transaction, run)
-    file = write_case(load_project(scope), run, turns, name)
+    file = write_case(load_project(scope), run, turns, name, output.warn)
     output.write(f"Wrote {visible(str(file))}.\n")
     output.warn(REMINDER, "customer-text")
 

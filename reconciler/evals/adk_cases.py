@@ -28,7 +28,7 @@ from pydantic.alias_generators import to_snake
 
 from reconciler.evals.adk_scoring import RESPONSE_MATCH, TRAJECTORY, expected_calls
 from reconciler.model.errors import Diagnostic, Invalid, Place
-from reconciler.model.evals import AdkScoring, Case, CaseTurn, ExpectedCall, Mock
+from reconciler.model.evals import AdkScoring, Case, CaseTurn, ExpectedCall, Mock, key_count
 from reconciler.runtime.agents.blueprint import identifier
 from reconciler.runtime.agents.steps import text_of
 
@@ -109,8 +109,8 @@ def _turn(turn: Invocation) -> CaseTurn:
 
 
 def _mocks(turns: Sequence[Invocation]) -> dict[str, tuple[Mock, ...]]:
-    """Each stored response answers its call. The tool's first one also answers any other call."""
-    mocks = defaultdict(list)
+    """A stored response answers its call. Other calls get one without arguments, or the first."""
+    mocks: dict[str, list[Mock]] = defaultdict(list)
     for turn in turns:
         responses = list(get_all_tool_responses(turn.intermediate_data))
         for call in get_all_tool_calls(turn.intermediate_data):
@@ -119,7 +119,11 @@ def _mocks(turns: Sequence[Invocation]) -> dict[str, tuple[Mock, ...]]:
                 response = next((r for r in named if r.id == call.id), named[0])
                 responses.remove(response)
                 mocks[call.name].append(Mock(call.args or {}, response.response))
-    return {name: (*own, Mock(result=own[0].result)) for name, own in mocks.items()}
+    for own in mocks.values():
+        if all(mock.args for mock in own):
+            own.append(Mock(result=own[0].result))
+        own.sort(key=lambda mock: -key_count(mock.args))
+    return {name: tuple(own) for name, own in mocks.items()}
 
 
 def _unsupported(case: EvalCase, metrics: Sequence[EvalMetric], agent: str | None) -> Iterator[str]:

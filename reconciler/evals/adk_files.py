@@ -15,6 +15,7 @@ from reconciler.model.kinds import Agent, Specs, of_type
 
 _ENDINGS = re.compile(r"\.(evalset|test)\.json$")
 _CONFIG = "test_config.json"
+_TELLING_KEYS = (b"eval_cases", b"evalCases", b'"query"')
 _LARGEST_FILE = 16 * 2**20
 
 
@@ -24,7 +25,7 @@ def adk_cases(tree: Tree, specs: Specs) -> tuple[list[tuple[Case, Path]], list[D
     skipped, taken = [], Counter[str]()
     agents = [address.name for address, agent in of_type(Agent, specs) if agent.takes_messages]
     for file in sorted(Path(entry.path) for entry in tree.walk(str(tree.root), _is_wanted)):
-        data = _json_in(file)
+        data = _json_in(file) if _may_be_eval_set(file) else None
         if not _is_eval_set(data):
             message = "This is not an eval set of ADK's, so it is skipped."
             skipped.append(warning("not-an-eval-set", message, Place(file)))
@@ -47,6 +48,13 @@ def _is_wanted(entry: Listed) -> bool:
     if entry.is_dir:
         return entry.name not in ("functions", "node_modules")
     return bool(_ENDINGS.search(entry.name))
+
+
+def _may_be_eval_set(file: Path) -> bool:
+    """Other programs have `*.test.json` files too, and not all of those are valid JSON."""
+    with file.open("rb") as opened:
+        content = opened.read(_LARGEST_FILE).replace(b"\0", b"")  # UTF-16 has these between letters
+    return file.name.endswith(".evalset.json") or any(key in content for key in _TELLING_KEYS)
 
 
 def _json_in(file: Path) -> Any:

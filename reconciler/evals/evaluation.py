@@ -33,8 +33,13 @@ def evaluate(
             agents_without_cases=suite.agents_without_cases,
             notes=suite.notes,
         ),
-        Mask(worker_variables(os.environ, {}, None, warn).given_secrets).text,
+        known_secrets(warn).text,
     )
+
+
+def known_secrets(warn: Callable[[str], None]) -> Mask:
+    """Masks the values of the environment's secret variables."""
+    return Mask(worker_variables(os.environ, {}, None, warn).given_secrets)
 
 
 async def _run(

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from reconciler.evals.evaluation import known_secrets
 from reconciler.evals.suite import FOLDER
 from reconciler.loading.checked import Checked
 from reconciler.loading.documents import read_file
@@ -15,10 +17,14 @@ from reconciler.loading.yaml_source import YamlFile
 from reconciler.model.address import Address
 from reconciler.model.digests import canonical
 from reconciler.model.errors import WowbitsError
+from reconciler.model.evals import key_count, names_of, offers_unknown_names, tools_of
+from reconciler.model.graph import reachable, uses
+from reconciler.model.kinds import Node, Specs
 from reconciler.model.runs import Run, StoredTurn
 from reconciler.model.secrets import MASK
 from reconciler.render.documents import to_yaml
-from reconciler.reporting.runs import turn_data
+from reconciler.reporting.runs import masked
+from reconciler.runtime.environment import load_dotenv
 
 REMINDER = (
     "This is a customer's text. Secrets are masked, but names, addresses and other personal data "
@@ -29,7 +35,13 @@ _NEXT_STEP = "It expects what happened. Say what should have, with calls, not_ca
 _Data = dict[str, Any]
 
 
-def write_case(project: Project, run: Run, turns: Sequence[StoredTurn], name: str | None) -> Path:
+def write_case(
+    project: Project,
+    run: Run,
+    turns: Sequence[StoredTurn],
+    name: str | None,
+    warn: Callable[[str], None],
+) -> Path:
     """Returns the new file. It never overwrites one, and leaves the project valid."""
     name = name or f"{run.agent}_{run.id[:8]}"
     specs = project.desired().resources
@@ -42,10 +54,17 @@ def write_case(project: Project, run: Run, turns: Sequence[StoredTurn], name: st
     if file.exists() or any(case.name == name for case, _ in project.cases):
         message = f'There is a case or a file named "{name}" already. Choose another --name.'
         raise WowbitsError(message, code="duplicate-case")
-    names, masked = CaseNames(specs), [_writable(turn_data(turn)) for turn in turns]
-    for turn in masked:  # a model may have called what is no tool, or is one no longer
-        turn["calls"] = [call for call in turn["calls"] if names.is_tool(call["name"], run.agent)]
-    document = {"kind": "eval", "name": name, "agent": run.agent} | _conversation(masked)
+    load_dotenv(project.root)
+    names, secrets = CaseNames(specs), known_secrets(warn)
+    data = [_writable(masked(secrets.data(asdict(turn)))) for turn in turns]
+    called = {call["name"] for turn in data for call in turn["calls"] if not call["is_skill"]}
+    tools = {tool for tool in called if names.is_tool(tool, run.agent)}
+    for unknown in sorted(called - tools):
+        warn(f'The calls of "{unknown}" are left out, as the files here define no such tool.')
+    for turn in data:
+        turn["calls"] = [c for c in turn["calls"] if c["name"] in tools and not c["is_skill"]]
+    conversation = _conversation(data, _unordered(tools, run.agent, specs))
+    document = {"kind": "eval", "name": name, "agent": run.agent} | conversation
     file.parent.mkdir(exist_ok=True)
     file.write_text(f"# {REMINDER}\n# {_NEXT_STEP}\n{to_yaml([document])}", encoding="utf-8")
     for problem in read_file(YamlFile(file), Checked()).problems:
@@ -65,14 +84,31 @@ def _writable(value: Any) -> Any:
     return re.sub(r"[\0\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
 
 
-def _conversation(turns: Sequence[_Data]) -> _Data:
+def _unordered(called: set[str], agent: str, specs: Specs) -> set[str]:
+    """What a `parallel` node's branches after the first may call. Chance orders those calls."""
+    branches = [
+        skill
+        for address in reachable([Address("agent", agent)], uses(specs))
+        if isinstance(node := specs.get(address), Node) and node.config.exec_mode == "parallel"
+        for skill in node.skills[1:]
+    ]
+    below = reachable([Address("skill", skill) for skill in branches], uses(specs))
+    tools, found = tools_of(agent, specs), set[str]()
+    undefined = called.difference(*(names_of(name, tool) for name, tool in tools.items()))
+    for name, tool in tools.items():
+        if Address("tool", name) in below:
+            found |= undefined if offers_unknown_names(tool) else names_of(name, tool)
+    return found
+
+
+def _conversation(turns: Sequence[_Data], unordered: set[str]) -> _Data:
     written, answers = [], defaultdict(list)
     for turn in turns:
-        calls = [call for call in turn["calls"] if not call["is_skill"]]
-        expected = [{"tool": call["name"], **_args(call)} for call in calls]
+        ordered = (call for call in turn["calls"] if call["name"] not in unordered)
+        expected = [{"tool": call["name"], **_args(call)} for call in ordered]
         say = turn["message"] if turn["message"].strip() else "(A file, with no text.)"
         written.append({"say": say, "calls": expected} if expected else {"say": say})
-        for call in calls:
+        for call in turn["calls"]:
             answers[call["name"]].append((_args(call), _answer(call)))
     mocks = {name: _mock(given) for name, given in answers.items()}
     return {"mocks": mocks, "turns": written} if mocks else {"turns": written}
@@ -97,4 +133,4 @@ def _mock(answers: Sequence[tuple[_Data, _Data]]) -> _Data | list[_Data]:
     """A tool that always gave the same answer gives it whatever the arguments."""
     if all(answer == answers[0][1] for _, answer in answers):
         return answers[0][1]
-    return [args | answer for args, answer in answers]
+    return [args | answer for args, answer in sorted(answers, key=lambda a: -key_count(a[0]))]

@@ -1,6 +1,6 @@
 """What models are offered in place of the tools whose workers and servers a case does not start."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from reconciler.evals.errors import Unrunnable
@@ -8,8 +8,8 @@ from reconciler.model.evals import Case, names_of, offers_unknown_names, tools_o
 from reconciler.model.kinds import Function, Skill, Tool
 from reconciler.model.kinds.tool import MCP_SERVER, PYTHON_FUNCTION
 from reconciler.model.release import Release
+from reconciler.model.tool_names import accepted_name, qualified_name
 from reconciler.runtime.agents.signatures import declared_from_source
-from reconciler.runtime.agents.tools import accepted_name
 from reconciler.runtime.functions import Declaration, function_tool
 
 _JSON_TYPES = {
@@ -23,12 +23,17 @@ _JSON_TYPES = {
 
 
 class CaseTools:
-    """The tools of a case's agent in one release, as the case names and describes them."""
+    """The tools of a case's agent in one release, as the case names and describes them.
 
-    def __init__(self, case: Case, release: Release) -> None:
-        self._case, self._release = case, release
+    A case is written for the working tree. So at a ref, `head` tells what its names stand for.
+    """
+
+    def __init__(self, case: Case, release: Release, head: "CaseTools | None" = None) -> None:
+        self._case, self._release, self._head = case, release, head
         self.tools = tools_of(case.agent, release.specs)
-        self.started = {tool for name in case.live if (tool := self._behind(name))}
+        # For each name in `live` that this agent has, the tool that has to be started.
+        self._live = {name: tool for name in case.live if (tool := self._behind(name))}
+        self.started = set(self._live.values())
         self.declared = {
             name: [] if name in self.started else list(self._declarations(name, tool))
             for name, tool in self.tools.items()
@@ -50,17 +55,38 @@ class CaseTools:
         functions = (function_tool(self._release, n) for n in filter(self.is_function, names))
         return any(function.is_final(result) for function in functions)
 
+    def live_on(self, server: str, listed: Collection[str]) -> set[str]:
+        """Those of the tools that a server lists which `live` names, alone or all together."""
+        found = set()
+        for live, name in self._live.items():
+            passing = _let_through(self.tools[name], server, listed)
+            meant = {own for own in passing if accepted_name(live) in spellings(server, own)}
+            if live == name and not meant:  # all of them, but no more than in the working tree
+                written = (self._head or self)._release.all(Tool).get(name)
+                meant = _let_through(written, server, passing)
+            found |= meant
+        return found
+
     def _behind(self, live: str) -> str | None:
-        """The tool that has to be started for a name in `live`, if the agent has it."""
         if live in self.tools:
             return live
         found = [name for name, tool in self.tools.items() if live in names_of(name, tool)]
         if not found and not self._is_defined(live):
-            found = [name for name, tool in self.tools.items() if offers_unknown_names(tool)]
+            found = [name for name, tool in self.tools.items() if self._may_offer(tool, live)]
         if len(found) > 1:
             choices = " or ".join(found)
             raise Unrunnable(f"{live} may belong to {choices}. Name that tool in `live` instead.")
         return found[0] if found else None
+
+    def _may_offer(self, tool: Tool | None, live: str) -> bool:
+        """Whether a name that the files do not define is taken for one of this tool's server."""
+        if not offers_unknown_names(tool):
+            return False
+        if head := self._head:
+            meant = head.tools[head._live[live]] if live in head._live else None
+            return bool(tool and meant and tool.mcp_config_name == meant.mcp_config_name)
+        # `--live` is given to all of ADK's cases, also to those of agents with other servers.
+        return not self._case.adk or live in self._case.called_names()
 
     def _declarations(self, name: str, tool: Tool | None) -> Iterator[Declaration]:
         if self.is_function(name):
@@ -79,9 +105,14 @@ class CaseTools:
         return [name for name in names if name in servers or not self._is_defined(name)]
 
     def _is_defined(self, name: str) -> bool:
+        """By this version, or as a function or a skill that only the working tree has."""
         tools = {**self._release.all(Tool), **self.tools}
-        is_tool = any(name in names_of(other, tool) for other, tool in tools.items())
-        return is_tool or name in self._release.all(Skill)
+        if name in tools or any(name in names_of(*each) for each in tools.items()):
+            return True
+        written = (self._head or self)._release
+        functions = (each for each in written.all(Tool).items() if each[1].type != MCP_SERVER)
+        is_skill = name in self._release.all(Skill) or name in written.all(Skill)
+        return is_skill or any(name in names_of(*each) for each in functions)
 
     def _described(self, name: str, description: str = "") -> Declaration:
         """As its mocks describe it. Its parameters are otherwise those that the case mentions."""
@@ -93,6 +124,17 @@ class CaseTools:
             next((mock.description for mock in mocks if mock.description), description),
             next((mock.parameters for mock in mocks if mock.parameters), _schema_for(samples)),
         )
+
+
+def spellings(qualifier: str, name: str) -> tuple[str, str]:
+    """Which of the two a model calls depends on the other tools that it is offered."""
+    return qualified_name(qualifier, name), accepted_name(name)
+
+
+def _let_through(tool: Tool | None, server: str, listed: Collection[str]) -> set[str]:
+    if tool is None or tool.type != MCP_SERVER or tool.mcp_config_name != server:
+        return set()
+    return set(listed).intersection(tool.tool_filter or listed)
 
 
 def _schema_for(samples: Sequence[dict[str, Any]]) -> dict[str, Any]:

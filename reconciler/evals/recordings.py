@@ -25,6 +25,7 @@ from reconciler.runtime.agents.exchange import ModelError
 from reconciler.runtime.agents.model import Model
 from reconciler.runtime.agents.report import TokenCount
 from reconciler.runtime.agents.settings import ModelSettings
+from reconciler.runtime.agents.steps import text_of
 from reconciler.runtime.apm import Trace
 
 # The provider did answer, and the agent's prompt or settings are to blame for what it said.
@@ -117,7 +118,7 @@ class RecordedModel(Model):
                     self._warn_once(
                         f"A reply of {self._node} holds a secret, so it is not recorded."
                     )
-                else:
+                elif not _is_unanswered(llm_request, recording):
                     self._recordings.keep(key, recording)
         yield LlmResponse(content=recording.reply)
 
@@ -151,6 +152,14 @@ class RecordedModel(Model):
         text = canonical(said)
         has_variable = self._settings.resolved.redact(text).count(MASK) > text.count(MASK)
         return has_variable or mask_data(said) != said
+
+
+def _is_unanswered(request: LlmRequest, recording: Recording) -> bool:
+    """An empty reply may be a provider's passing fault. After a tool's result it is often meant."""
+    parts = (recording.reply and recording.reply.parts) or ()
+    if text_of(recording.reply).strip() or any(part.function_call for part in parts):
+        return False
+    return not any(part.function_response for c in request.contents[-1:] for part in c.parts or ())
 
 
 def _without_call_ids(content: types.Content) -> Any:

@@ -69,19 +69,19 @@ class CaseRunner:
     async def _report(self, case: Case) -> CaseReport:
         head, base = self._side(case, self._head), _Side()
         if self._base and head.setup and self._base.defines(Address("agent", case.agent)):
-            base = self._side(case, self._base)
+            base = self._side(case, self._base, head.setup.tools)
         await self._grow([head, base], verdict.FIRST_TRIALS if case.has_checks else 1)
         if (tally := head.tally) and not isinstance(base.obstacle, NotRun):
             if case.has_checks and verdict.is_in_doubt(tally, base.tally):
                 await self._grow([head, base], verdict.MOST_TRIALS)
         return self._judged(case, head, base)
 
-    def _side(self, case: Case, version: Version) -> _Side:
+    def _side(self, case: Case, version: Version, head: CaseTools | None = None) -> _Side:
         try:
             if case.unsupported:
                 raise Unrunnable(case.unsupported)
             blueprint = version.blueprint(case.agent)
-            tools = CaseTools(case, blueprint.release)
+            tools = CaseTools(case, blueprint.release, head)
             for name in tools.started:
                 version.check_can_run(name)
         except WowbitsError as error:

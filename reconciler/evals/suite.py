@@ -16,7 +16,7 @@ from reconciler.model.desired import Desired
 from reconciler.model.errors import Diagnostic, WowbitsError
 from reconciler.model.evals import Case
 from reconciler.model.kinds import Agent, of_type
-from reconciler.model.wording import did_you_mean
+from reconciler.model.wording import did_you_mean, first_few
 
 FOLDER = "evals"  # where cases lie by habit
 
@@ -84,7 +84,10 @@ def load_suite(
         raise WowbitsError(message, code="unknown-case")
     cases = [case for case in cases if not names or case.name in names]
     warnings = (*head.checkout.warnings, *skipped)
-    if against is None or not cases:
+    removed = base.cases.keys() - {case.name for case, _ in located} if base else set()
+    if removed and not names:
+        notes += (f"Removed cases: {first_few(sorted(removed), 50)}.",)
+    if against is None or not (cases or removed):
         return Suite(head, cases, warnings)
     affected = affected_agents(base.desired if base else Desired(None, {}), head)
     answering = {a.name for a, agent in of_type(Agent, head.resources) if agent.takes_messages}

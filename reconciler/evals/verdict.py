@@ -26,9 +26,9 @@ def verdict_of(head: Tally, base: Tally | None) -> Verdict:
 
 
 def blocks(verdict: Verdict, base: Tally | None, *, case_changed: bool) -> bool:
-    """A change is not blamed for an unchanged case that fails without it too."""
+    """A change is not blamed for an unchanged case that is `failed` without it too."""
     if verdict == "failed":
-        return case_changed or base is None or base.passed == base.trials
+        return case_changed or base is None or verdict_of(base, None) != "failed"
     return verdict in ("regressed", "not_run")
 
 

@@ -145,13 +145,7 @@ class CaseNames:
     @cached_property
     def _tools(self) -> set[str]:
         """The names that a model can call."""
-        return {
-            name
-            for address, tool in of_type(Tool, self._specs)
-            for name in (
-                tool.tool_filter if tool.type == MCP_SERVER else names_of(address.name, tool)
-            )
-        }
+        return {n for a, tool in of_type(Tool, self._specs) for n in names_of(a.name, tool)}
 
     @cached_property
     def _mcp_tools(self) -> set[str]:

@@ -9,6 +9,7 @@ from reconciler.model.address import Address
 from reconciler.model.graph import reachable, uses
 from reconciler.model.kinds import Specs, Tool
 from reconciler.model.kinds.tool import MCP_SERVER
+from reconciler.model.tool_names import accepted_name, qualified_name
 
 JUDGED = "llm-rubric"
 
@@ -82,6 +83,13 @@ class Case(Struct, frozen=True):
             yield from (*(call.tool for call in turn.calls), *turn.not_calls)
 
 
+def key_count(args: Any) -> int:
+    """At every depth. A mock with more keys has to come first, or one with fewer would answer."""
+    if isinstance(args, dict):
+        return len(args) + key_count(list(args.values()))
+    return sum(map(key_count, args)) if isinstance(args, list) else 0
+
+
 def tools_of(agent: str, specs: Specs) -> dict[str, Tool | None]:
     """The tools of an agent and of the skills below it, by name. An external one is None."""
     found: dict[str, Tool | None] = {}
@@ -93,8 +101,16 @@ def tools_of(agent: str, specs: Specs) -> dict[str, Tool | None]:
 
 
 def names_of(name: str, tool: Tool | None) -> set[str]:
-    """What a case may call a tool: its name, its Weni key, or a name in its `tool_filter`."""
-    return {name, tool.weni.key or name, *tool.tool_filter} if tool else {name}
+    """What a case may call a tool: its name, its Weni key, or a name in its `tool_filter`.
+
+    Each also counts as a model calls it. The name of a tool that stands for a server is left out.
+    """
+    if tool and tool.type == MCP_SERVER:
+        server = str(tool.mcp_config_name)
+        names = {*tool.tool_filter, *(qualified_name(server, own) for own in tool.tool_filter)}
+    else:
+        names = {name, (tool and tool.weni.key) or name}
+    return names | set(map(accepted_name, names))
 
 
 def offers_unknown_names(tool: Tool | None) -> bool:

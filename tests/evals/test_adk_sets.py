@@ -1,12 +1,15 @@
 """ADK's eval sets run as they are."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from reconciler.evals.adk_cases import read_eval_set
+from reconciler.model.evals import Mock
 from tests.evals.support import verdicts
 from tests.runtime.remote import call, say
-from tests.support.documents import agent, skill, tool
+from tests.support.documents import agent, mcp, mcp_tool, skill, tool
 
 REPLY = "Your orders have shipped."
 
@@ -105,11 +108,43 @@ def test_the_config_beside_a_set_and_the_older_format(shop, evaluate):
 
 
 @pytest.mark.parametrize(
-    "text", ["{", '{"eval_set_id": "a", "eval_cases": [{}]}', '[{"query": "Hi"}, {}]']
+    "text",
+    ['{"eval_cases": [', '{"eval_set_id": "a", "eval_cases": [{}]}', '[{"query": "Hi"}, {}]'],
 )
 def test_a_set_that_cannot_be_read_is_an_error(shop, text):
     shop.write("a.test.json", text)
     assert shop.refusals("eval") == ["bad-eval-set"]
+
+
+def test_another_program_s_file_need_not_be_json(shop):
+    shop.write("web/tsconfig.test.json", '{\n // For tests.\n "extends": "./tsconfig.json",\n}')
+    assert shop.ok("eval").out == "No eval case was found.\n"
+    shop.write("a.evalset.json", "{")
+    assert shop.refusals("eval") == ["bad-eval-set"]
+
+
+def test_a_stored_response_answers_its_own_call():
+    def stored(args, result):
+        uses = {"toolUses": [{"name": "find", "args": args}]}
+        return turn(
+            intermediateData=uses | {"toolResponses": [{"name": "find", "response": result}]}
+        )
+
+    turns = [stored({}, {"orders": 3}), stored({"query": "A"}, {"status": "shipped"})]
+    data = {"evalSetId": "s", "evalCases": [{"evalId": "e", "conversation": turns}]}
+    (case,) = read_eval_set(Path("a.test.json"), "a", data, None, ["desk"])
+    assert case.mocks["find"] == (
+        Mock({"query": "A"}, {"status": "shipped"}),
+        Mock({}, {"orders": 3}),
+    )
+
+
+def test_live_starts_no_server_for_a_set_that_does_not_name_the_tool(shop, evaluate):
+    down = [mcp("crm", url=None, config={"command": "no-such-program"}), mcp_tool("crm", "crm")]
+    desk = agent("desk", tools=["find", "crm"])
+    shop.define(*down, tool("find"), desk, functions=["find"])
+    shop.write("a.test.json", eval_set(c=turn()))
+    assert verdicts(evaluate("--live=count_stock")) == {"a:c": "passed"}
 
 
 def test_only_a_changed_case_of_a_set_runs(shop, evaluate):

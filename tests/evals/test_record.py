@@ -1,5 +1,6 @@
 """A stored conversation becomes a case."""
 
+import os
 from datetime import UTC, datetime
 
 import pytest
@@ -15,8 +16,8 @@ from reconciler.store.location import locate
 from reconciler.store.run_log import RunLog
 from tests.evals.support import bookshop, copy_example, make_careless, verdicts
 from tests.evals.test_reports import KEY
-from tests.runtime.remote import say
-from tests.support.documents import agent, tool
+from tests.runtime.remote import call, say
+from tests.support.documents import agent, skill, tool
 
 
 def run_of(name, agent_id="1", invocation=None):
@@ -57,8 +58,11 @@ def test_secrets_are_masked_and_the_project_stays_valid(ws):
     turns = [StoredTurn(f"My key is {KEY}\n---\nkind: agent # x\0", calls=calls), StoredTurn("")]
     project = load_project(Scope(ws.root))
 
-    file = write_case(project, run_of("desk"), turns, "../a b")
+    warnings = []
 
+    file = write_case(project, run_of("desk"), turns, "../a b", warnings.append)
+
+    assert ["imagined" in warning for warning in warnings] == [True]
     assert file == ws.root / "evals/___a_b.yaml"
     assert not any(secret in file.read_text() for secret in (KEY, "hunter2", "t0k"))
     ws.ok("validate", "--strict")
@@ -69,4 +73,46 @@ def test_secrets_are_masked_and_the_project_stays_valid(ws):
     ]
     assert case.turns[0].say.endswith("\n---\nkind: agent # x\ufffd")
     with pytest.raises(WowbitsError, match="not stored"):
-        write_case(project, run_of("desk"), [], None)
+        write_case(project, run_of("desk"), [], None, pytest.fail)
+
+
+def recorded(ws, *calls, message="Hello"):
+    turn = StoredTurn(message, calls=[StoredCall(n, a, False, r, "ok") for n, a, r in calls])
+    file = write_case(load_project(Scope(ws.root)), run_of("desk"), [turn], "c", pytest.fail)
+    ws.ok("validate", "--strict")
+    return yaml.safe_load(file.read_text())
+
+
+def test_the_secrets_of_the_environment_are_masked(ws, monkeypatch):
+    monkeypatch.setattr(os, "environ", {**os.environ, "BANK_TOKEN": "open-sesame-42"})
+    ws.define(tool("find"), agent("desk", tools=["find"]), functions=["find"])
+    ws.write(".env", "SHOP_SECRET=close-sesame-43\n")
+    made = ("find", {"query": "open-sesame-42"}, {"note": "It is close-sesame-43."})
+    assert "sesame" not in str(recorded(ws, made, message="Try open-sesame-42"))
+
+
+def test_a_recorded_case_passes_with_a_renamed_tool_and_with_added_arguments(
+    ws, answer_with, evaluate
+):
+    ws.write("functions/find.py", "def find(query: str, page: int = 1): ...\n")
+    ws.define(tool("Find Order", python_function_name="find"), agent("desk", tools=["Find Order"]))
+    pages = [{"query": "x"}, {"query": "x", "page": 2}]
+    recorded(ws, *(("Find_Order", args, {"page": n}) for n, args in enumerate(pages, 1)))
+    answer_with(
+        lambda r: (
+            call("Find_Order", **pages[len(r.results)])
+            if len(r.results) < 2
+            else say(str(r.results))
+        )
+    )
+    found = evaluate()["c"]
+    assert found["verdict"] == "passed"
+    assert found["head_trial"]["transcript"][-1] == "reply: [{'page': 1}, {'page': 2}]"
+
+
+def test_only_one_of_the_parallel_branches_is_expected(ws):
+    parts = [part for name in "ab" for part in (tool(name), skill(name, tools=[name]))]
+    desk = agent("desk", skills=["a", "b"], config={"exec_mode": "parallel"})
+    ws.define(*parts, desk, functions=["a", "b"])
+    written = recorded(ws, ("b", {}, {"n": 2}), ("a", {}, {"n": 1}))
+    assert (written["mocks"].keys(), written["turns"][0]["calls"]) == ({"a", "b"}, [{"tool": "a"}])

@@ -156,6 +156,81 @@ def test_a_mocked_server_is_not_started_and_a_live_one_runs_only_what_is_named(
     assert traces(tmp_path) == set()
 
 
+def test_tools_with_the_same_name_run_only_as_the_case_says(ws, answer_with, evaluate, tmp_path):
+    ws.write("functions/note.py", "def note(path: str): ...\n")
+    mock = {"result": "Mocked"}
+    cases = {
+        "function": ("desk", "stock_note", {"live": ["note", "who_asks"]}, "not_run"),
+        "mocked": (
+            "desk",
+            "stock_note",
+            {"live": ["stock"], "mocks": {"stock_note": mock}},
+            "passed",
+        ),
+        "forbidden": (
+            "desk",
+            "stock_note",
+            {"live": ["stock"], "not_calls": ["stock_note"]},
+            "failed",
+        ),
+        "may_be_forbidden": (
+            "desk",
+            "stock_note",
+            {"live": ["stock"], "not_calls": ["note"]},
+            "not_run",
+        ),
+        "runs": ("desk", "stock_note", {"live": ["stock_note"], "mocks": {"note": mock}}, "passed"),
+        "named_as_its_tool": ("store", "note", {"live": ["count_stock"]}, "not_run"),
+        "first_server": ("both", "note", {"live": ["stock"]}, "not_run"),
+        "second_server": (
+            "both",
+            "stock_note",
+            {"live": ["stock"], "mocks": {"stock_note": mock}},
+            "passed",
+        ),
+    }
+    ws.define(
+        mcp("stock", url=None, config=STOCKROOM),
+        mcp("down", url=None, config={"command": "no-such-program"}),
+        *(mcp_tool(name, "stock") for name in ("stock", "count_stock")),
+        mcp_tool("down", "down", tool_filter=["note"]),
+        tool("note"),
+        agent("desk", tools=["note", "stock"]),
+        agent("store", tools=["count_stock"]),
+        agent("both", tools=["down", "stock"]),
+        *(case(name, who, name, **keys) for name, (who, _, keys, _) in cases.items()),
+    )
+    answer_with(lambda r: calling(cases[r.message][1], path=f"{tmp_path}/{r.message}.called")(r))
+    assert verdicts(evaluate(exits=1)) == {name: row[-1] for name, row in cases.items()}
+    assert traces(tmp_path) == {"runs.called"}
+
+
+def test_a_new_live_function_starts_no_server_at_the_ref(
+    ws, model, answer_with, evaluate, tmp_path
+):
+    command = {"command": "touch", "args": [f"{tmp_path}/crm.called"]}
+    crm = [mcp("crm", url=None, config=command), mcp_tool("crm", "crm")]
+    ws.define(*crm, agent("desk", tools=["crm"], instructions="As before."))
+    ws.commit()
+    finds = case(mocks={"account": {"result": "Ada"}}, live=["find"], not_calls=["find"])
+    ws.define(*crm, tool("find"), agent("desk", tools=["crm", "find"]), finds, functions=["find"])
+    answer_with(lambda _: say("Hi"))
+    assert evaluate("--against=HEAD")["c"]["base"] == {"passed": 3, "trials": 3}
+    assert list(model.asked("As before.")[0].tools) == ["account"]
+    assert traces(tmp_path) == set()
+
+
+def test_no_more_is_live_at_the_ref_than_in_the_working_tree(ws, answer_with, evaluate, tmp_path):
+    same = [mcp("stock", url=None, config=STOCKROOM), agent("desk", tools=["stock"])]
+    ws.define(*same, mcp_tool("stock", "stock"))
+    ws.commit()
+    ws.define(*same, mcp_tool("stock", "stock", tool_filter=["count_stock"]), case(live=["stock"]))
+    noting = calling("note", path=f"{tmp_path}/note.called")
+    answer_with(lambda r: noting(r) if "note" in r.tools else say("Hi"))
+    assert "note was called" in evaluate("--against=HEAD")["c"]["note"]
+    assert traces(tmp_path) == set()
+
+
 def test_what_only_the_database_has_can_be_mocked_but_not_run(ws, model, answer_with, evaluate):
     ws.write("functions/pay.py", "import os\n\ndef pay():\n    return os.environ['BANK_KEY']\n")
     ws.define(
@@ -197,6 +272,14 @@ def test_a_reply_that_the_settings_cut_off_fails(ws, answer_with, evaluate):
     ws.define(agent("desk"), case(asserts=contains("Hel")))
     answer_with(lambda _: say("Hel", finish="length"))
     assert verdicts(evaluate(exits=1)) == {"c": "failed"}
+
+
+def test_an_empty_reply_is_asked_for_again(ws, answer_with, evaluate):
+    ws.define(agent("desk"), case(asserts=contains("Hi")))
+    answer_with(lambda _: say(""))
+    assert verdicts(evaluate(exits=1)) == {"c": "failed"}
+    answer_with(lambda _: say("Hi"))
+    assert verdicts(evaluate()) == {"c": "passed"}
 
 
 def test_the_budget_and_a_missing_recording(ws, model, answer_with, evaluate):
@@ -274,6 +357,14 @@ def test_what_a_change_is_not_blamed_for(ws, answer_with, evaluate):
 def test_a_project_without_cases(ws):
     ws.define(agent("desk"))
     assert ws.ok("eval").out == "No eval case was found.\n"
+
+
+def test_a_removed_case_is_named(ws):
+    ws.define(agent("desk"), case("greets"))
+    ws.commit()
+    ws.define(agent("desk", instructions="Be rude."))
+    shown = ws.ok("eval", "--against=HEAD").out
+    assert "Affected, but without a case: desk.\nRemoved cases: greets.\n" in shown
 
 
 def test_a_weni_tool_is_mocked_by_its_key_and_can_end_the_turn(ws, model, answer_with, evaluate):

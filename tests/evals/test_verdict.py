@@ -8,18 +8,31 @@ from reconciler.evals.verdict import FIRST_TRIALS, MOST_TRIALS, blocks, is_in_do
 from reconciler.reporting.evals import Tally
 
 
-def share_regressed(base_rate, head_rate):
-    chance, regressed = random.Random(15), 0
+def simulated(base_rate, head_rate):
+    """The tallies of the working tree and of the base, in each of 1,000 runs."""
+    chance = random.Random(15)
     for _ in range(1000):
         sides = [[chance.random() < p for _ in range(MOST_TRIALS)] for p in (head_rate, base_rate)]
         first, every = ([Tally(sum(s[:n]), n) for s in sides] for n in (FIRST_TRIALS, MOST_TRIALS))
-        regressed += verdict_of(*(every if is_in_doubt(*first) else first)) == "regressed"
-    return regressed / 1000
+        yield every if is_in_doubt(*first) else first
+
+
+def share_regressed(*rates):
+    return sum(verdict_of(*sides) == "regressed" for sides in simulated(*rates)) / 1000
+
+
+def share_blocked(*rates):
+    runs = simulated(*rates)
+    return sum(blocks(verdict_of(h, base), base, case_changed=False) for h, base in runs) / 1000
 
 
 @pytest.mark.parametrize("rate", [0.5, 0.8, 0.95])
 def test_an_unchanged_agent_is_seldom_called_regressed(rate):
     assert share_regressed(rate, rate) < 0.03
+
+
+def test_an_unchanged_agent_that_mostly_passes_seldom_fails_the_command():
+    assert share_blocked(0.8, 0.8) < 0.03
 
 
 def test_a_large_fall_is_nearly_always_found():
@@ -37,7 +50,9 @@ def test_a_large_fall_is_nearly_always_found():
         (9, 10, False, "passed", False),
         (2, 10, False, "improved", False),
         (0, 0, False, "failed", False),
-        (5, 4, False, "failed", False),
+        (4, 1, False, "failed", False),
+        (5, 4, False, "failed", True),
+        (8, 4, False, "failed", True),
         (0, 0, True, "failed", True),
         (0, 4, True, "failed", True),
     ],
