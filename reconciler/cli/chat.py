@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from reconciler.cli import options, output
-from reconciler.cli.dev import Env, opened_project
+from reconciler.cli.dev import opened_project
 from reconciler.cli.running import (
     DATABASE_PATIENCE,
     keeping_all,
@@ -33,7 +33,7 @@ def chat(
     dev: Annotated[
         bool, Option("--dev", help="Run the files as they are, and show tool calls.")
     ] = False,
-    env: Env = None,
+    env: options.EnvOfFiles = None,
     db: options.Db = None,
 ) -> None:
     """Talk to all active agents. Begin with @NAME to pick one, or let keywords decide.

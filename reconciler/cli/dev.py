@@ -15,14 +15,10 @@ if TYPE_CHECKING:
     from reconciler.dev.working_tree import WorkingTree
     from reconciler.store.location import Location
 
-Env = Annotated[
-    str | None, Option("--env", metavar="NAME", help="Use this environment's overrides.")
-]
-
 
 def dev(
     path: options.ProjectPath = None,
-    env: Env = None,
+    env: options.EnvOfFiles = None,
     host: agents.Host = "127.0.0.1",
     port: agents.Port = 5151,
     db: Annotated[

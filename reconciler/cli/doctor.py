@@ -70,7 +70,7 @@ def _show(checkup: "Checkup") -> None:
     ]
     if rows:
         output.table(("Variable", "State", "Needed by"), rows)
-    if any(variable.required and not variable.is_set for variable in checkup.variables):
+    if checkup.lacks_variables:
         output.write("\nExport what is not set, or add it to the project's .env.\n")
 
 

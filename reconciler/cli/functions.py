@@ -101,9 +101,7 @@ def test(
             help="A project, a definition file, or a folder of functions. Default: the project.",
         ),
     ] = None,
-    env: Annotated[
-        str | None, Option("--env", metavar="NAME", help="Use this environment's overrides.")
-    ] = None,
+    env: options.EnvOfFiles = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show every result.")] = False,
     db: options.Db = None,
 ) -> None:

@@ -20,14 +20,11 @@ _Folder = Annotated[
     Path | None,
     Argument(metavar="[PATH]", help="The project's folder. Default: ./project, else this folder."),
 ]
-_Db = Annotated[
-    str | None, Option("--db", metavar="URL", help="Default: WOWBITS_DB_CONNECTION_STRING.")
-]
 
 
 def plan(
     path: _Folder = None,
-    db: _Db = None,
+    db: options.DbWithoutFallback = None,
     env: options.Env = None,
     against: Annotated[
         str,
@@ -48,7 +45,7 @@ def plan(
 
 def apply(
     path: _Folder = None,
-    db: _Db = None,
+    db: options.DbWithoutFallback = None,
     env: options.Env = None,
     digest: Annotated[
         str,
@@ -70,7 +67,9 @@ def apply(
         apply_merged(job, Inputs(_digest(digest), apm, allow_mass_delete, lock_timeout))
 
 
-def drift(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None:
+def drift(
+    path: _Folder = None, db: options.DbWithoutFallback = None, env: options.Env = None
+) -> None:
     """Keep one issue open for as long as the database differs from the default branch.
 
     Example: wowbits github drift --env prod
@@ -83,7 +82,7 @@ def drift(path: _Folder = None, db: _Db = None, env: options.Env = None) -> None
 
 def evaluate(
     path: _Folder = None,
-    env: evals.Env = None,
+    env: options.EnvOfFiles = None,
     max_calls: evals.MaxCalls = DEFAULT_MAX_CALLS,
     recordings: evals.Recordings = None,
 ) -> None:
@@ -107,7 +106,7 @@ def eval_comment(
     path: Annotated[
         str, Argument(metavar="[PATH]", help="As given to `github eval`. It need not exist here.")
     ] = ".",
-    env: evals.Env = None,
+    env: options.EnvOfFiles = None,
     results: Annotated[
         str, Option("--results", metavar="TEXT", help="The output `results` of `github eval`.")
     ] = "",

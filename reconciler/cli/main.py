@@ -12,6 +12,7 @@ import typer
 from reconciler.cli import (
     agents,
     chat,
+    cleanup,
     compatibility,
     deploying,
     dev,
@@ -93,7 +94,7 @@ _group("Run", "run", "Serve one agent, with a web UI.", agent=agents.run_agent)
 _panel("See what is live", syncing.status, history.history, runs.runs, runs.stats)
 app.command("list", cls=Command, rich_help_panel="See what is live")(inspecting.list_resources)
 _panel("See what is live", inspecting.show, inspecting.graph, inspecting.export)
-_panel("Recover and tidy", history.rollback, syncing.suspend, syncing.resume, history.gc)
+_panel("Recover and tidy", history.rollback, syncing.suspend, syncing.resume, cleanup.gc)
 _group(
     "As in WowBits and Weni",
     "create",

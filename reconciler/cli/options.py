@@ -1,5 +1,7 @@
 """Arguments and options that several commands share."""
 
+import re
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +9,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from reconciler.model.errors import WowbitsError
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 class PlanFormat(StrEnum):
@@ -35,6 +39,9 @@ Db = Annotated[
         help="Default: WOWBITS_DB_CONNECTION_STRING, else SQLite at ROOT/data/wowbits.db.",
     ),
 ]
+DbWithoutFallback = Annotated[
+    str | None, Option("--db", metavar="URL", help="Default: WOWBITS_DB_CONNECTION_STRING.")
+]
 Env = Annotated[
     str | None,
     Option(
@@ -42,6 +49,9 @@ Env = Annotated[
         metavar="NAME",
         help="Apply this environment's overrides. Default: the one that the database remembers.",
     ),
+]
+EnvOfFiles = Annotated[  # for a command that takes no environment from a database
+    str | None, Option("--env", metavar="NAME", help="Use this environment's overrides.")
 ]
 ProjectName = Annotated[
     str | None,
@@ -85,3 +95,20 @@ def apm_choice(use: bool, remove: bool) -> bool | None:
             "--use-apm and --remove-apm cannot be used together. Choose one.", code="usage"
         )
     return True if use else False if remove else None
+
+
+def moment(text: str | None) -> datetime | None:
+    """The time that lies an age back, such as `1d`, or that is written out."""
+    if text is None:
+        return None
+    try:
+        if age := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", text):
+            return datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: float(age[1])})
+        time = datetime.fromisoformat(text)
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise WowbitsError(
+            f'"{text}" is not an age or a time. Write a number with s, m (minutes), h, d or w, '
+            "such as 30d, or a time such as 2026-01-31 or 2026-01-31T14:00.",
+            code="usage",
+        ) from None

@@ -1,17 +1,13 @@
 """`runs` and `stats`."""
 
-import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from reconciler.cli import options, output
-from reconciler.cli.options import Format
+from reconciler.cli.options import Format, moment
 from reconciler.model.errors import WowbitsError
-
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 Since = Annotated[
     str | None,
@@ -87,23 +83,6 @@ def stats(
     with open_database(db, find_root()) as database, database.snapshot() as transaction:
         found = read_totals(transaction, by, start, limit + 1)
     _show(list(map(totals_data, found)), totals_cells, limit, format)
-
-
-def moment(text: str | None) -> datetime | None:
-    """The time that lies an age back, such as `1d`, or that is written out."""
-    if text is None:
-        return None
-    try:
-        if age := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", text):
-            return datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: float(age[1])})
-        time = datetime.fromisoformat(text)
-        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise WowbitsError(
-            f'"{text}" is not an age or a time. Write a number with s, m (minutes), h, d or w, '
-            "such as 30d, or a time such as 2026-01-31 or 2026-01-31T14:00.",
-            code="usage",
-        ) from None
 
 
 def _show(

@@ -39,9 +39,7 @@ def sync(
     self_heal: Annotated[
         bool, Option("--self-heal", help="Overwrite edits by hand and applies from elsewhere.")
     ] = False,
-    db: Annotated[
-        str | None, Option("--db", metavar="URL", help="Default: WOWBITS_DB_CONNECTION_STRING.")
-    ] = None,
+    db: options.DbWithoutFallback = None,
     lock_timeout: options.LockTimeout = 60,
 ) -> None:
     """Keep the database at the tip of a branch, under every guard of an unattended apply.

@@ -21,8 +21,9 @@ from reconciler.model.kinds.spec import same
 from reconciler.model.plan import Change, Plan
 from reconciler.model.state import Deployment
 from reconciler.planning.review import Reviewed
-from reconciler.store import history, schema, tables
+from reconciler.store import history, schema
 from reconciler.store.database import LOCK_TIMEOUT, Database
+from reconciler.store.project_sets import save_ancestors, save_checked
 from reconciler.store.projects import save_deployment
 from reconciler.store.reader import read_state
 from reconciler.store.transaction import Transaction
@@ -69,7 +70,7 @@ class Applier:
 
     def _write(self, transaction: Transaction, plan: Plan, *, older: bool) -> int | None:
         schema.upgrade(transaction)
-        known = plan.desired.deployment(plan.state.deployments)
+        known = plan.deployment
         was = known or Deployment(uuid4().hex, plan.desired.project)
         writer = Writer(transaction, plan, self.progress)
         writer.write(was.id)
@@ -81,7 +82,7 @@ class Applier:
             history.add_revision(transaction, now, plan, entries, self.provenance, older=older)
         if checked := plan.desired.checkout.checked:
             partial = not plan.desired.whole
-            history.save_members(transaction, tables.checked, now, checked, keep_others=partial)
+            save_checked(transaction, now, checked, keep_others=partial)
         if plan.changes:
             self.progress("Confirming")
             _confirm(transaction, plan)
@@ -109,7 +110,7 @@ class Applier:
             ancestors, shallow = self.provenance.ancestors, self.provenance.shallow
             if shallow and was.commit:
                 ancestors |= {was.commit}
-            history.save_members(transaction, tables.ancestors, now, ancestors, keep_others=shallow)
+            save_ancestors(transaction, now, ancestors, keep_others=shallow)
             time = self.provenance.time if shallow else None
             now = replace(now, commit=commit, shallow_time=time)
         return replace(now, whole_commit=commit) if desired.whole else now
@@ -124,10 +125,10 @@ def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[E
         address, row = rows.get(key, (change.address, None))
         record, prior = row.record if row else vanished.get(key), None
         if record and record.owner == owner:
-            links = plan.state.links_outside(record.spec, owner)
-            prior = Prior(record.address.name, record.spec, owner is not None, links)
+            external = plan.state.external_ids(record.spec, owner)
+            prior = Prior(record.address.name, record.spec, owner is not None, external)
         elif row:
-            prior = Prior(address.name, row.spec, False, plan.state.links_outside(row.spec, owner))
+            prior = Prior(address.name, row.spec, False, plan.state.external_ids(row.spec, owner))
         if change.action == "accept" and change.before and change.after and record:
             if same(change.before, change.after) and record.address == change.address:
                 continue  # only a file has moved, or something that it uses has a new name

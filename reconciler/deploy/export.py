@@ -92,10 +92,9 @@ def _projects(state: State, folder: Path, only: str | None) -> dict[Path, tuple[
         while owner is None and name in names:
             name += "_"
         root = folder / _slug(name)
-        groups[root.with_name(f"{root.name}-{len(groups)}") if root in groups else root] = (
-            name,
-            specs,
-        )
+        if root in groups:
+            root = root.with_name(f"{root.name}-{len(groups)}")
+        groups[root] = name, specs
     return groups
 
 

@@ -14,6 +14,7 @@ from reconciler.model.desired import Desired, find_deployment
 from reconciler.model.errors import Invalid, WowbitsError, warning
 from reconciler.model.kinds import Function, files_of
 from reconciler.model.plan import Change, Plan, Uploads
+from reconciler.model.state import Deployment, Deployments
 from reconciler.model.wording import first_few
 from reconciler.planning.completion import for_destroy, only_targets
 from reconciler.planning.guards import block_referred_to
@@ -22,6 +23,7 @@ from reconciler.store import contents, reader
 from reconciler.store.database import Database
 from reconciler.store.foreign_keys import foreign_keys, referring_tables
 from reconciler.store.location import VARIABLE
+from reconciler.store.project_sets import read_checked
 from reconciler.store.projects import read_deployments
 from reconciler.store.transaction import DatabaseError, Transaction
 
@@ -37,7 +39,9 @@ class Request:
     targets: Collection[Address] = ()
     destroy: bool = False
 
-    def desired(self, project: Project, remembered: str | None = None) -> Desired:
+    def desired(self, project: Project, deployment: Deployment | None = None) -> Desired:
+        """Unless the options name an environment, it is the one that the deployment remembers."""
+        remembered = deployment.environment if deployment else None
         desired = replace(project.desired(self.environment or remembered), apm=self.apm)
         if self.destroy and self.targets:
             message = "--destroy removes the whole project, so it cannot have a --target."
@@ -47,13 +51,17 @@ class Request:
         return only_targets(desired, self.targets) if self.targets else desired
 
 
+def deployment_of(project: Project, deployments: Deployments) -> Deployment | None:
+    return find_deployment(deployments, project.header.name, project.header.renamed_from)
+
+
 def load_desired(database: Database, scope: Scope, request: Request) -> Desired:
     """Read and validate the files, in the environment that is named or else remembered."""
     scope = replace(scope, database=database.location.file)
     try:
         with database.snapshot() as transaction:
             deployments = read_deployments(transaction)
-            known_valid = reader.read_checked(transaction)
+            known_valid = read_checked(transaction)
     except DatabaseError as error:
         try:
             load_project(scope).desired(request.environment)
@@ -61,10 +69,10 @@ def load_desired(database: Database, scope: Scope, request: Request) -> Desired:
             raise Invalid((*invalid.diagnostics, *error.diagnostics)) from None
         raise
     project = load_project(scope, known_valid)
-    deployment = find_deployment(deployments, project.header.name, project.header.renamed_from)
-    remembered = deployment.environment if deployment else None
-    desired = request.desired(project, remembered)
-    if request.environment and not remembered and database.location.is_fallback:
+    deployment = deployment_of(project, deployments)
+    desired = request.desired(project, deployment)
+    is_remembered = deployment and deployment.environment
+    if request.environment and not is_remembered and database.location.is_fallback:
         message = (
             f'No database is named, so the environment "{request.environment}" is compared with '
             f"the local file {database.location.file}. Pass --db URL or set {VARIABLE}."

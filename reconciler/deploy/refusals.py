@@ -7,7 +7,7 @@ from reconciler.model.history import Provenance
 from reconciler.model.plan import Plan
 from reconciler.model.wording import first_few
 from reconciler.planning.review import Reviewed
-from reconciler.store import history, tables
+from reconciler.store.project_sets import has_ancestor
 from reconciler.store.transaction import Transaction
 
 
@@ -61,19 +61,19 @@ class Suspended(Refused):
 
 
 def refuse_suspended(plan: Plan, provenance: Provenance) -> None:
-    """A suspension stops what follows the branch, and never a person."""
-    deployment = plan.desired.deployment(plan.state.deployments)
-    if deployment and (pause := deployment.suspension) and provenance.origin != "command":
+    """A suspension stops `sync` and `github apply`, and never a person's own command."""
+    deployment = plan.deployment
+    if deployment and (suspension := deployment.suspension) and provenance.origin != "command":
         raise Suspended(
             plan,
-            f"{pause.actor} suspended the project on {pause.time:%Y-%m-%d at %H:%M} UTC: "
-            f'"{pause.reason}". `wowbits resume` ends that.',
+            f"{suspension.actor} suspended the project on {suspension.time:%Y-%m-%d at %H:%M} UTC: "
+            f'"{suspension.reason}". `wowbits resume` ends that.',
         )
 
 
 def refuse_new_environment(plan: Plan, provenance: Provenance) -> None:
-    """The database would remember it, and so change what the branch deploys from then on."""
-    desired, deployment = plan.desired, plan.desired.deployment(plan.state.deployments)
+    """The database would remember a person's --env, and the branch would then deploy that."""
+    desired, deployment = plan.desired, plan.deployment
     if deployment and deployment.branch_revision is not None and provenance.origin == "command":
         if desired.environment != deployment.environment:
             raise WowbitsError(
@@ -131,7 +131,7 @@ def refuse_older(
 
 
 def why_older(transaction: Transaction, plan: Plan, provenance: Provenance) -> str | None:
-    deployment, commit = plan.desired.deployment(plan.state.deployments), provenance.commit
+    deployment, commit = plan.deployment, provenance.commit
     if not (deployment and deployment.commit and commit) or plan.desired.rollback:
         return None
     lineage = (commit, *provenance.ancestors)
@@ -139,14 +139,10 @@ def why_older(transaction: Transaction, plan: Plan, provenance: Provenance) -> s
         return None
     if provenance.origin == "sync" and deployment.branch_commit in (None, *lineage):
         return None  # the branch has not gone back; the newer commit was applied from elsewhere
-    is_older = history.has_member(transaction, tables.ancestors, deployment, commit) or (
-        provenance.precedes(deployment.commit)
-    )
+    is_known_ancestor = has_ancestor(transaction, deployment, commit)
+    is_older = is_known_ancestor or provenance.precedes(deployment.commit)
     if is_older is None and provenance.time and deployment.shallow_time:
         is_older = provenance.time < deployment.shallow_time  # shallow clones leave no other clue
-    deployed = deployment.commit[:10]
-    return (
-        f"The commit {commit[:10]} is older than {deployed}, which is deployed."
-        if is_older
-        else None
-    )
+    if not is_older:
+        return None
+    return f"The commit {commit[:10]} is older than {deployment.commit[:10]}, which is deployed."

@@ -44,7 +44,7 @@ class SavedPlan:
             made_for = f'another project, "{desired.project or "(unnamed)"}"'
         elif env not in (None, desired.environment):
             made_for = f'another environment, "{desired.environment or "the default"}"'
-        elif self.database not in _fingerprints(database, self.version):
+        elif self.database not in _database_digests(database, self.version):
             made_for = f"another database than {database.location}"
         else:
             return
@@ -78,7 +78,7 @@ def save(file: Path, plan: Plan, database: Database, root: Path, *, destroy: boo
         change.before for change in plan.changes
     )
     body = {
-        "database": _fingerprints(database, forms.VERSION)[0],
+        "database": _database_digests(database, forms.VERSION)[0],
         "root": str(root),
         "destroy": destroy,
         "fingerprints": fingerprints(plan),
@@ -152,7 +152,7 @@ def _verified(file: Path) -> tuple[Any, int]:
     )
 
 
-def _fingerprints(database: Database, version: int) -> list[str]:
+def _database_digests(database: Database, version: int) -> list[str]:
     """How a saved plan may name this database."""
     with database.snapshot() as transaction:
         identities = [database.identity(transaction)]

@@ -1,4 +1,4 @@
-"""What is live, whether it is what Git says, and the switch that keeps Git from changing it."""
+"""Reading each project's status, and suspending or resuming a project."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +12,7 @@ from reconciler.model.errors import WowbitsError
 from reconciler.model.kinds import agents_first
 from reconciler.model.kinds.spec import same
 from reconciler.model.state import State, Suspension
-from reconciler.model.status import Status
+from reconciler.model.status import ProjectStatus
 from reconciler.store import history, schema
 from reconciler.store.database import Database
 from reconciler.store.projects import read_syncs, save_deployment
@@ -21,7 +21,7 @@ from reconciler.store.reader import read_state
 _LONGEST_REASON = 500
 
 
-def read_statuses(database: Database, project: str | None = None) -> list[Status]:
+def read_statuses(database: Database, project: str | None = None) -> list[ProjectStatus]:
     """Of the named project, or of all."""
     with database.snapshot() as transaction:
         state, syncs, statuses = read_state(transaction), read_syncs(transaction), []
@@ -35,7 +35,7 @@ def read_statuses(database: Database, project: str | None = None) -> list[Status
             synced = deployment.branch_revision
             since_branch = [r for r in revisions if synced is not None and r.number > synced]
             statuses.append(
-                Status(
+                ProjectStatus(
                     deployment=deployment,
                     revision=revisions[-1] if revisions else None,
                     last_sync=syncs.get(deployment.id),

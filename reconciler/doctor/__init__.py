@@ -1,1 +1,1 @@
-"""`wowbits doctor`: what a project needs from the machine that it runs on. No value is read out."""
+"""`wowbits doctor`: what a project needs from the machine that it runs on. It prints no value."""

@@ -1,10 +1,10 @@
 """All of the checks. One that fails does not keep the others from running."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
-from reconciler.deploy.plan import Request
+from reconciler.deploy.plan import Request, deployment_of
 from reconciler.doctor.variables import (
     Need,
     Variable,
@@ -14,9 +14,9 @@ from reconciler.doctor.variables import (
 )
 from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
-from reconciler.model.desired import Desired, find_deployment
+from reconciler.model.desired import Desired
 from reconciler.model.errors import Diagnostic, WowbitsError, warning
-from reconciler.model.state import Deployment
+from reconciler.model.state import Deployments
 from reconciler.runtime.environment import load_dotenv
 from reconciler.store import tables
 from reconciler.store.database import Database
@@ -35,11 +35,14 @@ class Checkup:
     problems: list[Diagnostic] = field(default_factory=list)
 
     @property
+    def lacks_variables(self) -> bool:
+        return any(variable.required and not variable.is_set for variable in self.variables)
+
+    @property
     def is_healthy(self) -> bool:
         """Whether the files are valid, nothing required is unset, and the role can do something."""
-        unset = any(variable.required and not variable.is_set for variable in self.variables)
         failed = any(problem.severity == "error" for problem in self.problems)
-        return not (unset or failed or all(self.lacking.values()))
+        return not (self.lacks_variables or failed or all(self.lacking.values()))
 
     @property
     def is_migrated(self) -> bool:
@@ -48,7 +51,7 @@ class Checkup:
 
 def check(scope: Scope, db: str | None, environment: str | None) -> Checkup:
     checkup = Checkup()
-    deployments: Mapping[str | None, Deployment] = {}
+    deployments: Deployments = {}
     try:
         deployments = _check_database(checkup, Database(locate(db, scope.root)))
     except WowbitsError as error:
@@ -56,8 +59,7 @@ def check(scope: Scope, db: str | None, environment: str | None) -> Checkup:
     try:
         load_dotenv(scope.root)
         project = load_project(scope)
-        known = find_deployment(deployments, project.header.name, project.header.renamed_from)
-        desired = Request(environment).desired(project, known.environment if known else None)
+        desired = Request(environment).desired(project, deployment_of(project, deployments))
     except WowbitsError as error:
         checkup.problems += error.diagnostics
     else:
@@ -66,7 +68,7 @@ def check(scope: Scope, db: str | None, environment: str | None) -> Checkup:
     return checkup
 
 
-def _check_database(checkup: Checkup, database: Database) -> Mapping[str | None, Deployment]:
+def _check_database(checkup: Checkup, database: Database) -> Deployments:
     with database, database.snapshot() as transaction:
         checkup.database, checkup.schema_version = str(database), transaction.version
         checkup.lacking = {duty: lacking_rights(transaction, duty) for duty in RIGHTS}

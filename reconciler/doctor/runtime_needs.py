@@ -22,7 +22,7 @@ litellm.suppress_debug_info = True  # it prints to standard output
 def needs_of_models(desired: Desired) -> Iterator[Need]:
     @cache
     def keys(model: str, given: frozenset[str]) -> dict[str, bool]:
-        """Each variable that LiteLLM asks for, and whether it is content as things are."""
+        """Each variable that LiteLLM asks for, and whether LiteLLM has a value for it."""
         arguments = dict.fromkeys(given & {"api_key", "api_base", "api_version"}, "given")
         missing = litellm.validate_environment(model, **arguments)["missing_keys"]
         with patch.dict(os.environ, clear=True):  # it names only what is missing
@@ -30,16 +30,11 @@ def needs_of_models(desired: Desired) -> Iterator[Need]:
         return {name: name not in missing and os.environ.get(name) != "" for name in wanted}
 
     for address, node in of_type(Node, desired.resources):
-        if _calls_a_model(node):
+        if node.calls_a_model and not (isinstance(node, Agent) and node.has_rules):
             settings = node.config.model_config
             given = frozenset(settings if isinstance(settings, dict) else ())
             for name, is_met in keys(node.config.model, given).items():
                 yield Need(address, (name,), name.endswith(("KEY", "TOKEN")), is_met)
-
-
-def _calls_a_model(node: Node) -> bool:
-    has_rules = isinstance(node, Agent) and node.has_rules
-    return not has_rules and (node.config.exec_mode == "llm" or not node.skills)
 
 
 def needs_of_credentials(desired: Desired) -> Iterator[Need]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic, Locator, Place
 from reconciler.model.kinds import Specs
-from reconciler.model.state import Deployment
+from reconciler.model.state import Deployment, Deployments
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Desired:
     checkout: Checkout = field(default_factory=Checkout)
     rollback: Rollback | None = None
 
-    def deployment(self, deployments: Mapping[str | None, Deployment]) -> Deployment | None:
+    def deployment(self, deployments: Deployments) -> Deployment | None:
         return find_deployment(deployments, self.project, self.project_renamed_from)
 
     def place(self, address: Address, *path: str | int) -> Place | None:
@@ -78,7 +78,7 @@ class Desired:
 
 
 def find_deployment(
-    deployments: Mapping[str | None, Deployment], project: str | None, renamed_from: str | None
+    deployments: Deployments, project: str | None, renamed_from: str | None
 ) -> Deployment | None:
     """What the database remembers of a project, under its name or the one it is leaving."""
     return deployments.get(project) or (deployments.get(renamed_from) if renamed_from else None)

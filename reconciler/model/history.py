@@ -35,7 +35,7 @@ class Prior(NamedTuple):
     name: str
     spec: Spec
     owned: bool
-    links: Mapping[Address, str]  # the id of each row that it uses and that is not the project's
+    external_ids: Mapping[Address, str]  # of the rows that it uses and that are not the project's
 
 
 class Entry(NamedTuple):

@@ -15,7 +15,7 @@ from reconciler.model import code
 from reconciler.model.code import Outline
 
 _MOST_REMEMBERED = 50_000
-_FILES_FOR_A_HELPER = 150  # fewer are done in less time than it takes to start one
+_FILES_FOR_A_HELPER = 150  # fewer are done in less time than it takes to start the process
 _MOST_HELPERS = 8
 
 _remembered: dict[tuple[str, str | None], Outline] = {}

@@ -13,7 +13,7 @@ from reconciler.model.digests import digest, list_digest
 from reconciler.model.errors import Diagnostic
 from reconciler.model.kinds import Spec, Tool
 from reconciler.model.kinds.spec import FieldPath
-from reconciler.model.state import Damage, State, row_data
+from reconciler.model.state import Damage, Deployment, State, row_data
 
 # "accept" is never in a plan's changes: it brings a record up to date with a row that is
 # already right, such as a hand edit that the files have since taken over.
@@ -109,6 +109,11 @@ class Plan:
         return list_digest(map(_substance, self.changes))
 
     @property
+    def deployment(self) -> Deployment | None:
+        """What the database remembered of the project when the plan was made."""
+        return self.desired.deployment(self.state.deployments)
+
+    @property
     def summary(self) -> dict[str, int]:
         return summarise(self.changes)
 
@@ -123,7 +128,7 @@ class Plan:
     @property
     def owned(self) -> int:
         """How many rows the project owns before the plan."""
-        deployment = self.desired.deployment(self.state.deployments)
+        deployment = self.deployment
         if deployment is None or deployment.name is None:
             return 0
         return sum(row.owner == deployment.name for row in self.state.rows.values())

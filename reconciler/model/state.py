@@ -75,17 +75,20 @@ class Deployment:
     suspension: Suspension | None = None
 
 
+Deployments = Mapping[str | None, Deployment]  # by the project's name
+
+
 @dataclass(frozen=True)
 class State:
     rows: Mapping[Address, Row] = field(default_factory=dict)
     vanished: tuple[Record, ...] = ()  # records whose rows were deleted by hand
-    deployments: Mapping[str | None, Deployment] = field(default_factory=dict)
+    deployments: Deployments = field(default_factory=dict)
 
     @property
     def records(self) -> list[Record]:
         return [*self.vanished, *(row.record for row in self.rows.values() if row.record)]
 
-    def links_outside(self, spec: Spec, owner: str | None) -> dict[Address, str]:
+    def external_ids(self, spec: Spec, owner: str | None) -> dict[Address, str]:
         """The ids of the rows that a spec uses and that are not the owner's."""
         rows = ((target, self.rows.get(target)) for _, target in spec.references())
         return {target: row.id for target, row in rows if row and row.owner != owner}

@@ -1,4 +1,4 @@
-"""One project's standing with Git."""
+"""Whether the database holds for one project what Git says, and if not, why."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +9,7 @@ from reconciler.model.state import Deployment
 
 
 @dataclass(frozen=True)
-class Status:
+class ProjectStatus:
     deployment: Deployment
     revision: Revision | None  # the newest
     last_sync: SyncResult | None

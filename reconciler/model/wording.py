@@ -15,6 +15,11 @@ def first_few(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + more
 
 
+def utc_time(iso_time: str) -> str:
+    """A time in UTC as people read it, to the second."""
+    return f"{iso_time[:10]} {iso_time[11:19]} UTC"
+
+
 def summary_line(facts: Iterable[str], description: str) -> str:
     about = shorten(description, 60, placeholder="...")
     return ", ".join(filter(None, facts)) + (f": {about}" if about else "")

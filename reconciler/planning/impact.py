@@ -1,7 +1,7 @@
 """Which agents a change reaches, and what they can reach that they could not before."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
 from reconciler.model.address import Address
@@ -10,10 +10,9 @@ from reconciler.model.grants import connector_variables, grants_of
 from reconciler.model.graph import reachable, uses
 from reconciler.model.kinds import Connector, Function, Spec, Specs, in_order, of_type
 from reconciler.model.plan import Change, Gain
+from reconciler.model.release import ReadContents
 from reconciler.model.secrets.settings import secret_names
 from reconciler.planning.diff import Diff
-
-ReadFiles = Callable[[Collection[str]], Mapping[str, bytes]]  # from digests to their contents
 
 
 class _Graph:
@@ -71,7 +70,7 @@ class _Secrets:
 
 
 def with_impact(
-    diff: Diff, changes: list[Change], read_files: ReadFiles
+    diff: Diff, changes: list[Change], read_contents: ReadContents
 ) -> tuple[list[Change], list[Gain]]:
     if not changes:
         return [], []
@@ -87,7 +86,7 @@ def with_impact(
     reach = {agent: (before.reach(agent), after.reach(agent)) for agent in sorted(agents)}
     reached = [before.specs[a] for had, _ in reach.values() for a in had]
     reached += [after.specs[a] for _, has in reach.values() for a in has]
-    code = read_files({d for spec in reached if isinstance(spec, Function) for d in _code(spec)})
+    code = read_contents({d for spec in reached if isinstance(spec, Function) for d in _code(spec)})
     old, new = _Secrets(before.specs, code), _Secrets(after.specs, code)
     for agent, (had, has) in reach.items():
         for node in (had | has) & affects.keys():

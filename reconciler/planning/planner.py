@@ -10,11 +10,12 @@ from reconciler.model.digests import canonical
 from reconciler.model.errors import Diagnostic, raise_errors
 from reconciler.model.kinds import Spec, Tool, files_of
 from reconciler.model.plan import Change, Plan
+from reconciler.model.release import ReadContents
 from reconciler.model.state import State
 from reconciler.planning import guards
 from reconciler.planning.completion import complete
 from reconciler.planning.diff import Diff
-from reconciler.planning.impact import ReadFiles, with_impact
+from reconciler.planning.impact import with_impact
 from reconciler.planning.matching import Matching
 
 
@@ -22,13 +23,13 @@ def plan_changes(
     desired: Desired,
     state: State,
     missing: MissingFiles,
-    read_files: ReadFiles | None = None,
+    read_contents: ReadContents | None = None,
     *,
     has_database: bool = True,
 ) -> Plan:
     """Raises `Invalid` if the files and the database do not fit together.
 
-    `read_files` gives the code that is not among the desired contents, from which gains are told.
+    `read_contents` fetches the code that the desired state lacks, to find what agents gain.
     """
     desired = complete(desired, state, missing, has_database=has_database)
     diff = Diff(Matching(desired, state))
@@ -48,7 +49,7 @@ def plan_changes(
     changes = _with_notes(diff, guards.block_deletes(diff, changes))
 
     def read_code(digests: Collection[str]) -> Mapping[str, bytes]:
-        stored = read_files({*digests} - desired.contents.keys()) if read_files else {}
+        stored = read_contents({*digests} - desired.contents.keys()) if read_contents else {}
         return {**desired.contents, **stored}
 
     changes, gains = with_impact(diff, changes, read_code)

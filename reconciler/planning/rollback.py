@@ -11,7 +11,7 @@ from reconciler.model.history import Entry, Prior
 from reconciler.model.kinds import Spec
 from reconciler.model.state import Deployment, State
 
-_Target = dict[tuple[str, str], Prior]  # by kind and id
+_Target = dict[tuple[str, str], Prior]  # what each row should return to, by its kind and id
 
 
 def desired_at(
@@ -27,7 +27,7 @@ def desired_at(
     # Where a row was replaced by hand and then adopted, the old spec goes into the new row.
     for (kind, id_), prior in sorted(target.items(), key=lambda item: item[1].owned):
         address = Address(kind, prior.name)
-        now = {used: names.get((used.kind, i), used.name) for used, i in prior.links.items()}
+        now = {used: names.get((used.kind, i), used.name) for used, i in prior.external_ids.items()}
         resources[address] = prior.spec.with_renamed(now)
         ids.setdefault(address, id_)
         (released.discard if prior.owned else released.add)(address)
@@ -42,7 +42,7 @@ def desired_at(
 def _target(owner: str | None, state: State, later: Iterable[Sequence[Entry]]) -> _Target:
     target: _Target = {
         (r.address.kind, r.id): Prior(
-            r.address.name, r.spec, True, state.links_outside(r.spec, owner)
+            r.address.name, r.spec, True, state.external_ids(r.spec, owner)
         )
         for r in state.records
         if owner is not None and r.owner == owner
@@ -77,5 +77,7 @@ def _undone(target: _Target, entries: Sequence[Entry]) -> _Target:
 def _renamed(prior: Prior, names: Mapping[Address, str]) -> Prior:
     return prior._replace(
         spec=prior.spec.with_renamed(names),
-        links={Address(a.kind, names.get(a, a.name)): id_ for a, id_ in prior.links.items()},
+        external_ids={
+            Address(a.kind, names.get(a, a.name)): id_ for a, id_ in prior.external_ids.items()
+        },
     )

@@ -2,10 +2,10 @@
 
 from reconciler.model.data import Data
 from reconciler.model.secrets.text import mask_text
-from reconciler.model.status import Status
+from reconciler.model.status import ProjectStatus
 
 
-def status_report(status: Status) -> Data:
+def status_report(status: ProjectStatus) -> Data:
     deployment, revision, sync = status.deployment, status.revision, status.last_sync
     pause = deployment.suspension
     return {

@@ -1,6 +1,6 @@
-"""The one door for stored forms: records, history and saved plans.
+"""The stored forms of records, history and saved plans.
 
-Each is JSON that says which version it is. Whatever opens one comes through here, and gets
+Each is JSON that says which version it is. Whatever opens one does so here, and gets
 today's types, with defaults for the fields that did not exist when it was written. A new field
 therefore needs no new version. A field whose meaning or default changes needs one, and a step in
 `_upgraded`. So does a new key under `weni`, where unknown keys are ignored as Weni ignores them.
@@ -106,7 +106,7 @@ def _entry_data(entry: Entry) -> Data:
     if prior:  # its spec is most often the one that the change started from, and is then left out
         spec = prior.spec is not change.before and to_data(prior.spec)
         data["prior"] = [prior.name, prior.owned, spec]
-        data["links"] = {str(address): id_ for address, id_ in prior.links.items()} or None
+        data["links"] = {str(address): id_ for address, id_ in prior.external_ids.items()} or None
     return {key: value for key, value in data.items() if value is not None}
 
 
@@ -138,5 +138,5 @@ def _open_entry(data: Data, version: int) -> Entry:
         return Entry(change, None)
     name, owned, stored = data["prior"]
     restored = open_spec(address.kind, data["before"] if stored is False else stored, version)
-    links = {parse_address(text): id_ for text, id_ in data.get("links", {}).items()}
-    return Entry(change, Prior(name, restored, owned, links))
+    external_ids = {parse_address(text): id_ for text, id_ in data.get("links", {}).items()}
+    return Entry(change, Prior(name, restored, owned, external_ids))

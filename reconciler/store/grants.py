@@ -18,13 +18,13 @@ _STATE = (
     *(tables.version, tables.projects, tables.resources, tables.agent_tools, tables.contents),
 )
 _HISTORY = (tables.revisions, tables.ancestors, tables.checked)
-_CONVERSATIONS = (tables.conversations, tables.conversation_events, tables.conversation_state)
+
 
 RIGHTS: Mapping[Duty, Mapping[sa.Table, tuple[str, ...]]] = {
     "plan": dict.fromkeys((*_STATE, *_HISTORY), _READ),
     "server": {
         **dict.fromkeys(_STATE, _READ),
-        **dict.fromkeys(_CONVERSATIONS, _WRITE),
+        **dict.fromkeys(tables.CONVERSATION_TABLES, _WRITE),
         tables.resolutions: ("SELECT", "INSERT"),
         tables.runs: ("SELECT", "INSERT", "DELETE"),  # so the role also serves `runs` and `gc`
     },

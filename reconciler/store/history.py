@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC
 
 import sqlalchemy as sa
 
@@ -11,6 +11,7 @@ from reconciler.model.plan import Plan
 from reconciler.model.state import Deployment
 from reconciler.store import forms, tables
 from reconciler.store.transaction import Transaction
+from reconciler.store.values import stored_now
 
 _revisions = tables.revisions.c
 
@@ -28,7 +29,7 @@ def add_revision(
     row = {
         "project_id": deployment.id,
         "number": deployment.revision,
-        "applied_at": datetime.now(UTC).replace(tzinfo=None),
+        "applied_at": stored_now(),
         "actor": provenance.actor,
         "commit_id": provenance.commit,
         "dirty": provenance.dirty,
@@ -90,29 +91,3 @@ def rewrite_entries(
     revision = _revisions.project_id == deployment.id, _revisions.number == number
     statement = tables.revisions.update().where(*revision)
     transaction.connection.execute(statement.values(entries=forms.history_text(entries)))
-
-
-def has_member(
-    transaction: Transaction, table: sa.Table, deployment: Deployment, member: str
-) -> bool:
-    query = sa.select(table).where(table.c.project_id == deployment.id, table.c.member == member)
-    return bool(transaction.rows(table, query))
-
-
-def save_members(
-    transaction: Transaction,
-    table: sa.Table,
-    deployment: Deployment,
-    members: frozenset[str],
-    *,
-    keep_others: bool,
-) -> None:
-    """Save a project's ancestor commits or validated digests, writing only the difference."""
-    ours = table.c.project_id == deployment.id
-    held = set(transaction.connection.scalars(sa.select(table.c.member).where(ours)))
-    if not keep_others and (extra := held - members):
-        among = transaction.among(table.c.member, extra)
-        transaction.connection.execute(table.delete().where(ours, among))
-    if new := members - held:
-        rows = [{"project_id": deployment.id, "member": member} for member in new]
-        transaction.insert(table, rows)

@@ -80,10 +80,8 @@ def read_dotenv(root: Path) -> dict[str, str]:
     try:
         values = dotenv_values(file, encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise WowbitsError(
-            f"{file} is not UTF-8 text. Save it as UTF-8.", code="not-utf8"
-        ) from None
-    if "\0" in "".join(values):
+        values = None
+    if values is None or "\0" in "".join(values):  # UTF-16 may decode, with a NUL by each letter
         raise WowbitsError(f"{file} is not UTF-8 text. Save it as UTF-8.", code="not-utf8")
     return {name: value for name, value in values.items() if value is not None}
 

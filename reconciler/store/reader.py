@@ -90,11 +90,6 @@ def read_state(transaction: Transaction, only: Conditions | None = None) -> Stat
     return State(rows, vanished, deployments)
 
 
-def read_checked(transaction: Transaction) -> frozenset[str]:
-    query = sa.select(tables.checked.c.member)
-    return frozenset(member for (member,) in transaction.rows(tables.checked, query))
-
-
 def _narrowed(query: _Query, table: sa.Table, only: Conditions | None) -> _Query:
     return query if only is None else query.where(only.get(table, sa.false()))
 

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from reconciler.store import tables
 from reconciler.store.database import Database
-from reconciler.store.runs import storable, stored_time
 from reconciler.store.tables import CONVERSATION_KEY, conversation_state, conversations, runs
+from reconciler.store.values import storable, stored_time
 
 _BATCH = 2000
 

@@ -6,9 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from reconciler.model.runs import Grouping, Totals
-from reconciler.store.runs import stored_time
 from reconciler.store.tables import runs
 from reconciler.store.transaction import Transaction
+from reconciler.store.values import stored_time
 from reconciler.store.wowbits_tables import agents
 
 _GROUP = {"revision": ("project", "revision"), "agent": ("agent",), "tool": ("tool",)}

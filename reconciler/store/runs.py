@@ -2,7 +2,7 @@
 
 import json
 import math
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import Any
 
 import msgspec
@@ -12,19 +12,9 @@ from reconciler.model.errors import WowbitsError
 from reconciler.model.runs import Run, RunFilter, ToolUse
 from reconciler.store.tables import runs
 from reconciler.store.transaction import Transaction
+from reconciler.store.values import storable as storable
+from reconciler.store.values import stored_time
 from reconciler.store.wowbits_tables import agents
-
-_LONGEST_TEXT = 2000  # bytes. PostgreSQL refuses an index entry of more than about 2,700.
-
-
-def storable(text: str) -> str:
-    """Text that either database takes. A client chooses its ids, and a model its tools' names."""
-    encoded = text.replace("\0", "\\x00").encode(errors="backslashreplace")
-    return encoded[:_LONGEST_TEXT].decode(errors="ignore")
-
-
-def stored_time(time: datetime) -> datetime:
-    return time.astimezone(UTC).replace(tzinfo=None)
 
 
 def to_row(run: Run) -> dict[str, Any]:

@@ -127,6 +127,8 @@ conversation_state = _per_conversation(
     sa.Column("value", sa.Text, nullable=False),
 )
 
+CONVERSATION_TABLES = (conversations, conversation_events, conversation_state)
+
 _FAILED = sa.text("error IS NOT NULL")
 
 # One row for each message. It repeats the names that it needs, so it outlasts what it names.

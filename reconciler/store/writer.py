@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,9 +10,11 @@ from reconciler.model.address import Address
 from reconciler.model.digests import canonical
 from reconciler.model.kinds import KINDS, Function, Node, Spec
 from reconciler.model.plan import Change, Plan
+from reconciler.model.wording import plural
 from reconciler.store import contents, forms, tables
 from reconciler.store.mapping import LINKS, TABLES, LinkTable, to_columns
 from reconciler.store.transaction import Transaction
+from reconciler.store.values import stored_now
 from reconciler.store.wowbits_tables import new_id
 
 Progress = Callable[[str], None]
@@ -30,14 +31,14 @@ class Writer:
         for change in self.changes:
             self._by_kind[change.address.kind].append(change)
         self._ids = {change.address: change.id for change in self.changes if change.after}
-        self._now = datetime.now(UTC).replace(tzinfo=None)
+        self._now = stored_now()
 
     def write(self, project_id: str) -> None:
         contents.save_contents(self.transaction, self.plan, self.progress)
         kinds = [kind for kind in KINDS if kind in TABLES]
         for kind in kinds:
             if changes := self._by_kind[kind]:
-                self.progress(f"Writing {len(changes):,} {kind}{'s' * (len(changes) > 1)}")
+                self.progress(f"Writing {plural(len(changes), kind)}")
                 self._free_names(kind, changes)
                 self._write_rows(kind, [change for change in changes if change.after])
         self.progress("Writing links")

@@ -6,20 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from reconciler.deploy.apply import Applied, Applier
-from reconciler.deploy.plan import Request, plan_in
+from reconciler.deploy.plan import Request, deployment_of, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import Consent, refuse_suspended
 from reconciler.loading.discovery import find_scope
 from reconciler.loading.loader import load_project
 from reconciler.loading.project import Project
-from reconciler.model.desired import find_deployment
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance, SyncResult
 from reconciler.model.plan import Plan
-from reconciler.model.state import Deployment
+from reconciler.model.state import Deployments
 from reconciler.store.database import Database
+from reconciler.store.project_sets import read_checked
 from reconciler.store.projects import can_save_sync, read_deployments, read_syncs, save_sync
-from reconciler.store.reader import read_checked
 from reconciler.sync.clone import Clone
 
 
@@ -46,11 +45,8 @@ class Follower:
         """Raises `WowbitsError`, with nothing written, unless the database then matches."""
         project, provenance = self._read(commit)
         with self.database.snapshot() as transaction:
-            names = project.header.name, project.header.renamed_from
-            known = find_deployment(read_deployments(transaction), *names)
-            desired = Request(self.environment).desired(
-                project, known.environment if known else None
-            )
+            deployment = deployment_of(project, read_deployments(transaction))
+            desired = Request(self.environment).desired(project, deployment)
             plan = plan_in(transaction, desired)
         refuse_suspended(plan, provenance)
         if _is_deployed(plan, commit):  # so most rounds take no lock
@@ -76,19 +72,20 @@ class Follower:
     def _project_ids(
         self,
         result: SyncResult,
-        deployments: Mapping[str | None, Deployment],
+        deployments: Deployments,
         syncs: Mapping[str, SyncResult],
     ) -> list[str]:
-        """A broken commit may not name its project. An earlier result or commit then does."""
-        header = self._project.header if isinstance(self._project, Project) else None
-        if header and (header.name or result.matches):
-            if known := find_deployment(deployments, header.name, header.renamed_from):
+        """If a broken commit names no project, an earlier result or a deployed commit finds it."""
+        project = self._project if isinstance(self._project, Project) else None
+        name = project.header.name if project else None
+        if project and (name or result.matches):
+            if known := deployment_of(project, deployments):
                 return [known.id]
         if earlier := [id_ for id_, last in syncs.items() if last.source == result.source]:
             return earlier
         unsynced = (d for d in deployments.values() if d.id not in syncs)
         related = [d.id for d in unsynced if d.commit and self.clone.contains(d.commit)]
-        return related if len(related) == 1 and not (header and header.name) else []
+        return related if len(related) == 1 and not name else []
 
     def _read(self, commit: str) -> tuple[Project, Provenance]:
         """The files of one commit are read once, however many rounds it stays the tip."""
@@ -120,6 +117,6 @@ class Follower:
 
 def _is_deployed(plan: Plan, commit: str) -> bool:
     """Whether an apply would neither change nor record anything."""
-    known = plan.desired.deployment(plan.state.deployments)
+    known = plan.deployment
     recorded = known and (known.branch_commit, known.branch_revision) == (commit, known.revision)
     return bool(recorded and not plan.changes and not plan.accepted)

@@ -21,7 +21,7 @@ _BY_HAND = "`sync` takes no such option: pass it to `wowbits apply`, in a checko
 
 @dataclass
 class _Backoff:
-    """After each failure in a row, twice as many rounds are skipped, and one more."""
+    """After successive failures it skips 0, 1, 3 and then 7 rounds."""
 
     failures: int = 0
     rounds_left: int = 0

@@ -60,6 +60,11 @@ class Node(Spec, frozen=True):
     def is_sequential(self) -> bool:
         return self.config.exec_mode == "sequential"
 
+    @property
+    def calls_a_model(self) -> bool:
+        """As in WowBits, a sequential or parallel one that has no skills asks its own model."""
+        return self.config.exec_mode == "llm" or not self.skills
+
     def normalised(self, name: str) -> Self:
         config = self.config.normalised()
         in_order = config.exec_mode == "sequential"
@@ -83,13 +88,13 @@ class Node(Spec, frozen=True):
 
     def mistakes(self) -> Iterator[Mistake]:
         mode, schema = self.config.exec_mode, self.config.output_schema
-        if schema is not None and mode != "llm" and self.skills:
+        if schema is not None and not self.calls_a_model:
             message = f"is {mode}, so it has no reply to fit `output_schema`. Give that to a skill"
             yield Mistake("unused-key", "config", message, "error")
         elif schema is not None and (problem := schema_problem(schema)):
             message = f"has an `output_schema` that cannot be used: {problem}"
             yield Mistake("bad-output-schema", "config", message, "error")
-        if mode == "llm" or not self.skills:  # as in WowBits, it then turns to its own model
+        if self.calls_a_model:
             if not self.instructions.strip():
                 yield Mistake(
                     "no-instructions", "instructions", "has no instructions for its model"
