@@ -5,8 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from reconciler.loading.git import git as git
-from reconciler.loading.git import repository_of
+from reconciler.loading.git import git, repository_of
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Provenance

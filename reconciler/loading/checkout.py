@@ -30,7 +30,7 @@ class Needs:
         return {step for path in (self.tree.root, *self._paths) for step in (path, *path.parents)}
 
     def flaws(self, skipped: Collection[Path]) -> Iterator[Diagnostic]:
-        """`skipped` is the YAML of other programs, whose edits are their own affair."""
+        """`skipped` is the YAML of other programs, whose edits do not matter to the plan."""
         for path, flaw in self._all_flaws():
             if flaw in _OF_CONTENTS and path in skipped:
                 continue

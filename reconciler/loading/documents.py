@@ -81,7 +81,7 @@ class Reading:
             for key, agent in document["agents"].items():
                 if key not in faulty:
                     where = spot.inside("agents", key)
-                    reader = weni_format.AgentReader(key, agent, where, self.problems)
+                    reader = weni_format.WeniAgentReader(key, agent, where, self.problems)
                     self.definitions += reader.read()
 
     def _header(self, document: Fields, spot: Spot) -> Header:

@@ -57,18 +57,18 @@ class _Answers:
     flaws: dict[str, Flaw] = field(default_factory=dict)
 
 
-class Repository:
+class LocalRepository:
     """One folder of a repository. Git is asked once, in two or three calls, when first needed."""
 
     def __init__(self, top: str, folder: str) -> None:
         self.top, self._folder = top, folder
         self._is_recorded = True  # for a nested one, whether the outer commit names its commit
-        self._ruled_by: tuple[Repository, ...] = ()  # outer ones whose ignore rules apply too
+        self._ruled_by: tuple[LocalRepository, ...] = ()  # outer ones whose ignore rules apply too
         self._known: _Answers | None = None
 
-    def nested_at(self, folder: str) -> "Repository":
+    def nested_at(self, folder: str) -> "LocalRepository":
         """A submodule has its own ignore rules alone. A stray clone is under the outer ones too."""
-        inner = Repository(folder, folder)
+        inner = LocalRepository(folder, folder)
         inner._is_recorded = self.is_committed(folder)
         is_submodule = _key(folder) in self.ask().blobs
         inner._ruled_by = self._ruled_by if is_submodule else (*self._ruled_by, self)

@@ -25,7 +25,7 @@ _SETS_ANY_NAME = rb"setattr\((?!self\b|cls\b)|(?<!self)\.__dict__(\.update|\[)"
 FindUses = Callable[[bytes], list[Use]]
 
 
-class Finding(NamedTuple):
+class ImportFinding(NamedTuple):
     place: Place
     within: str  # it matters only if this `def` is called; "" if it always does
     fault: str = ""
@@ -73,7 +73,7 @@ class Surveyed:
         self.folders = (str(functions), str(tree.root))
         self.offered = cache(lambda digest: offered_names(contents[digest]))
         self.calls = cache(lambda digest: calls(contents[digest]))
-        self.in_shared: dict[tuple[_File, FindUses, frozenset[str]], list[Finding]] = {}
+        self.in_shared: dict[tuple[_File, FindUses, frozenset[str]], list[ImportFinding]] = {}
 
     def folders_near(self, function: FunctionSource) -> list[str]:
         own = () if function.single else (function.directory, os.path.dirname(function.directory))
@@ -87,7 +87,7 @@ class Walk:
         listed = project.contents.get(function.files.get(REQUIREMENTS, ""), b"")
         self.required = _package_words(listed)
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[ImportFinding]:
         found = self._from(_File(self.own, self.function.entry_file))
         return (each for each in found if not each.within or each.within in self._called)
 
@@ -110,7 +110,7 @@ class Walk:
     def _sources(self) -> Iterator[bytes]:
         return (self.project.contents[digest] for digest in self._python_files())
 
-    def _from(self, first: _File) -> Iterator[Finding]:
+    def _from(self, first: _File) -> Iterator[ImportFinding]:
         reached, pending = {first}, [first]
         for file in pending:  # grows by the files that are imported
             if file.shipped is not first.shipped:
@@ -121,13 +121,13 @@ class Walk:
                 use = use._replace(within=file.within) if file.within and not use.within else use
                 if fault := self._follow(file, use, found):
                     within = file.within if fault.lacks_name else use.within
-                    yield Finding(_place(file, use), within, self._advised(fault, use))
+                    yield ImportFinding(_place(file, use), within, self._advised(fault, use))
                 elif self.find_uses is certain_uses and self._is_package(use):
-                    yield Finding(_place(file, use), use.within, package=use.path[0])
+                    yield ImportFinding(_place(file, use), use.within, package=use.path[0])
             pending += [other for other in dict.fromkeys(found) if other not in reached]
             reached.update(found)
 
-    def _from_shared(self, file: _File) -> list[Finding]:
+    def _from_shared(self, file: _File) -> list[ImportFinding]:
         known, key = self.project.in_shared, (file, self.find_uses, self.required)
         if key not in known:
             known[key] = list(self._from(file))

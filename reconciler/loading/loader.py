@@ -87,7 +87,6 @@ def load_project(
         function_folders=functions.sources,
         function_faults=faults,
         shared=shared,
-        prompt_files=tuple(prompts.texts),
         if_missing=frozenset(functions.if_missing),
         contents=reader.contents,
         skipped=tuple(map(tree.relative, skipped)),
@@ -141,7 +140,7 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
 
 
 def _said_of_functions(tree: Tree, folder: Path) -> list[Definition]:
-    """What the project's YAML says of the functions in a folder. Its faults are not this run's."""
+    """What the project's YAML says of the functions in a folder. Its errors are not reported."""
     files = (file for file in map(YamlFile, yaml_files(tree)) if is_ours(file, tree.root))
     written = (d for file in files for d in read_file(file, Checked()).definitions)
     functions = [definition for definition in written if definition.address.kind == "function"]

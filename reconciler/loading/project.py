@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from reconciler.loading import checks
 from reconciler.loading.checked import Checked
@@ -20,7 +19,7 @@ from reconciler.loading.variable_checks import unresolved_variables
 from reconciler.loading.wowbits_format import field_keys
 from reconciler.model.address import Address
 from reconciler.model.desired import Checkout, Desired
-from reconciler.model.errors import Diagnostic, Invalid, Place, raise_errors, warning
+from reconciler.model.errors import Diagnostic, Invalid, Locator, Place, raise_errors, warning
 from reconciler.model.kinds import KINDS, Spec
 from reconciler.model.wording import did_you_mean
 
@@ -37,7 +36,6 @@ class Project:
     function_folders: Mapping[Address, FunctionSource]
     function_faults: Mapping[Address, list[Fault]]
     shared: Shared
-    prompt_files: tuple[Path, ...]
     if_missing: frozenset[Address]
     contents: Mapping[str, bytes]
     skipped: tuple[str, ...]
@@ -184,7 +182,7 @@ class Project:
                         self.header.at("environments", name, str(address)),
                     )
 
-    def _listed(self) -> dict[Address, Any]:
+    def _listed(self) -> dict[Address, Locator]:
         """Where the project's document names each external or forgotten resource."""
         spot = self.header.spot
         lists = {"external": self.header.external, "forget": self.header.forget}

@@ -24,7 +24,7 @@ _KEY = "instructions"
 class Prompts:
     def __init__(self, tree: Tree, problems: list[Diagnostic], checked: Checked) -> None:
         self.tree, self.problems, self.checked = tree, problems, checked
-        self.texts: dict[Path, str | None] = {}  # None for a file that has a problem
+        self._texts: dict[Path, str | None] = {}  # None for a file that has a problem
         self._found: dict[tuple[Path, str], Path] = {}
         self._added: Counter[Path] = Counter()  # characters, by the YAML file that asks for them
 
@@ -77,9 +77,9 @@ class Prompts:
         if (path := self._found.get(key) or self.tree.find(part["file"], spot)) is None:
             return None
         self._found[key] = path
-        if path not in self.texts:
-            self.texts[path] = self._read(path, spot)
-        return self.texts[path]
+        if path not in self._texts:
+            self._texts[path] = self._read(path, spot)
+        return self._texts[path]
 
     def _read(self, path: Path, spot: Spot) -> str | None:
         name = self.tree.relative(path)

@@ -8,8 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from reconciler.loading.git import Repository
-from reconciler.loading.git import repository_of as repository_of
+from reconciler.loading.git import LocalRepository, repository_of
 from reconciler.loading.ignore_files import (
     Rules,
     git_matches,
@@ -58,7 +57,7 @@ class _Folder(NamedTuple):
     """The rules in force in a folder: its own, and those of the folders above it."""
 
     real: str = ""  # its path without links, which is the one that Git knows
-    repository: Repository | None = None
+    repository: LocalRepository | None = None
     git: Rules = ()  # only where there is no repository to ask
     ours: Rules = ()
     git_ignored: bool = False
@@ -204,12 +203,12 @@ class Tree:
                 self.has_read_uncommitted |= self.standing(Path(path)) is not Standing.PRIVATE
 
     def rule_files(self) -> list[str]:
-        """The `.wowbitsignore` files that have had a say."""
+        """The `.wowbitsignore` files that have been read."""
         folders = {folder for rules in self._folders.values() for folder, _ in rules.ours}
         return [os.path.join(folder, ".wowbitsignore") for folder in folders]
 
-    def repositories(self) -> list[Repository]:
-        """Those that have had a say: the project's, and any that are nested in it."""
+    def repositories(self) -> list[LocalRepository]:
+        """Those that Git has been asked about: the project's, and any that are nested in it."""
         found = dict.fromkeys(rules.repository for rules in self._folders.values())
         return [repository for repository in found if repository and repository.was_asked]
 
@@ -228,7 +227,7 @@ class Tree:
                 repository, real = self._in_git(str(step))
                 self.has_read_uncommitted |= bool(repository and not repository.is_committed(real))
 
-    def _in_git(self, path: str) -> tuple[Repository | None, str]:
+    def _in_git(self, path: str) -> tuple[LocalRepository | None, str]:
         folder, name = os.path.split(path)
         rules = self._rules(folder)
         return rules.repository, os.path.join(rules.real, name)
@@ -277,11 +276,11 @@ class Tree:
             return self._rules(real)._replace(ours=above.ours)
         if self._asks_git and folder == str(self.root):
             # Git is asked about the rest of the repository only if the project reaches into it.
-            own = Repository(self._ceiling, folder)
+            own = LocalRepository(self._ceiling, folder)
             ignored = any(own.ignores(str(step)) for step in (self.root, *self.root.parents))
             return _Folder(real, own, (), above.ours, ignored)
         if self._asks_git and folder == self._ceiling:
-            return _Folder(real, Repository(folder, folder))
+            return _Folder(real, LocalRepository(folder, folder))
         if repository and self.root.is_relative_to(folder):
             return above._replace(real=real)
         ignored = above.git_ignores(folder + os.sep, os.path.basename(folder))

@@ -6,10 +6,9 @@ from typing import Any
 
 from reconciler.loading.checks import Definitions
 from reconciler.loading.definitions import Definition, Header
+from reconciler.loading.schema import DataPath
 from reconciler.model.errors import Diagnostic, Place
 from reconciler.model.kinds import Mcp, Spec, Specs
-
-Path = tuple[str | int, ...]
 
 # How other programs name a variable: ${NAME}, ${NAME:-default}, ${{ secrets.NAME }}, Bearer $NAME.
 _OTHER_REFERENCE = re.compile(
@@ -37,7 +36,9 @@ def unresolved_variables(
                 yield Diagnostic("bad-variable", message, place)
 
 
-def _references(spec: Spec, texts: Iterable[tuple[Path, str]]) -> Iterator[tuple[Path, str]]:
+def _references(
+    spec: Spec, texts: Iterable[tuple[DataPath, str]]
+) -> Iterator[tuple[DataPath, str]]:
     for path, text in texts:
         for found in _OTHER_REFERENCE.finditer(text):
             name = found[found.lastgroup or 0]
@@ -45,7 +46,9 @@ def _references(spec: Spec, texts: Iterable[tuple[Path, str]]) -> Iterator[tuple
                 yield path, name
 
 
-def _place(definition: Definition, header: Header, environment: str, path: Path) -> Place | None:
+def _place(
+    definition: Definition, header: Header, environment: str, path: DataPath
+) -> Place | None:
     """Where the strongest of the layers that set a value does so."""
     chosen, above = header.environments.get(environment), ("environments", environment)
     if chosen and _holds(chosen.overrides.get(definition.address), path):
@@ -57,14 +60,14 @@ def _place(definition: Definition, header: Header, environment: str, path: Path)
     return header.at("defaults", *path)
 
 
-def _holds(value: Any, path: Path) -> bool:
+def _holds(value: Any, path: DataPath) -> bool:
     for step in path:
         if isinstance(step, str):
             value = value.get(step) if isinstance(value, dict) else None
     return bool(value)
 
 
-def _texts(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
+def _texts(value: Any, path: DataPath) -> Iterator[tuple[DataPath, str]]:
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, dict | list):

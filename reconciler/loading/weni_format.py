@@ -41,7 +41,7 @@ def agents_in_our_case(document: Fields) -> Fields:
     return {**document, "agents": cased}
 
 
-class AgentReader:
+class WeniAgentReader:
     """Reads one valid agent."""
 
     def __init__(self, key: str, agent: Fields, spot: Spot, problems: list[Diagnostic]) -> None:

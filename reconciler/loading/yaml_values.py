@@ -75,7 +75,7 @@ class Builder:
 
     def value(self, event: Any, depth: int) -> Any:
         if event.anchor is None:
-            if type(event) is _SCALAR and event.tag is None:  # most values are
+            if type(event) is _SCALAR and event.tag is None:  # the common case
                 text = event.value
                 if event.style == "|" or (not event.style and text[:1] not in _MAY_NOT_BE_TEXT):
                     self.size += _BYTES_PER_VALUE + len(text)

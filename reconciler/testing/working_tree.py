@@ -5,7 +5,8 @@ from pathlib import Path
 
 from reconciler.loading.discovery import STUDIO, SUFFIXES, Scope, find_scope, is_ours, yaml_files
 from reconciler.loading.functions import TESTS
-from reconciler.loading.tree import Tree, repository_of
+from reconciler.loading.git import repository_of
+from reconciler.loading.tree import Tree
 from reconciler.loading.yaml_source import YamlFile
 
 
