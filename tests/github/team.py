@@ -104,6 +104,17 @@ def differences(old, new):
     return {(place, old.get(place), new.get(place)) for place in places} | gains
 
 
+def spent_with(place, old, new):
+    """Writing one line spends the reviews of all for which this is the same, unless it is None.
+
+    Creating or deleting a resource is one line, for which its name stands, and writes no field.
+    """
+    if place[1:] == ("name",):
+        return frozenset((old, new))
+    is_whole = place[1:] == ("instructions",) and None in (old, new)
+    return None if old == "gains" or is_whole else place
+
+
 @dataclass
 class Proposal:
     pull: Pull
@@ -316,14 +327,12 @@ class Team:
         """
         before, self.live = self.live, in_database(self.repo)
         written = differences(before, self.live)
-        places = {place for place, old, _ in written if old != "gains"}
+        places = {spent_with(*line) for line in written} - {None}
         for proposal in self.open + self.waiting:
             if written and commit and commit not in (proposal.base or ()):
                 proposal.base = None
             if proposal.base is None:
-                proposal.shown = {
-                    line for line in proposal.shown if line[1] == "gains" or line[0] not in places
-                }
+                proposal.shown = {x for x in proposal.shown if spent_with(*x) not in places}
         return written
 
     def run_queued(self):

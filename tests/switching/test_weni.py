@@ -3,9 +3,11 @@
 import io
 import sys
 import zipfile
+from random import Random
 
 import pytest
 
+from tests.showing.keys import made_up_key
 from tests.support.documents import agent, project
 from tests.support.weni import LONG_ENOUGH, TOOL_CLASS, weni_tool, write
 from tests.support.workspace import fields_of
@@ -70,8 +72,10 @@ def test_no_dotenv_or_zip_reaches_the_database(workspace):
 
 
 def test_a_token_in_new_code_is_not_printed(ws):
-    write(ws, result="hunter2")
-    assert "hunter2" not in ws.ok("plan").out
+    write(ws, result=(key := made_up_key(Random(1))))
+    shown = ws.ok("plan").out
+    assert key not in shown
+    assert "(sensitive)" in shown
 
 
 def test_a_git_ignored_credentials_file_is_named_and_can_be_brought_back(ws):
