@@ -55,14 +55,16 @@ def test_a_new_agent_takes_only_yaml_and_joins_a_chat_in_progress(team, model):
     assert "@refactor  Tidies code.\n      keywords: clean up, simplify\n" in out
 
 
-def test_whoever_answers_has_the_conversation_but_not_anothers_tool_calls(team, model):
+def test_whoever_answers_has_the_conversation_and_is_told_of_anothers_calls(team, model):
     deploy(team, tool("lint"), REVIEW | {"tools": ["lint"]}, DOCS, functions=["lint"])
     model.script("<review>", say("Looking.") + call("lint", query="cart"), "Two bugs.")
 
     out = chat(team, "@review cart.py", "@docs Write that up", "And shorter").out
 
     assert out.startswith("[using @review]\nLooking.\n\nTwo bugs.\n[using @docs]\n")
-    assert model.asked("<docs>")[1].dialogue == [
+    first, (_, calls), *rest = model.asked("<docs>")[1].dialogue
+    assert 'review called lint with {"query": "cart"}' in calls
+    assert [first, *rest] == [
         ("user", "cart.py"),
         ("assistant", "Looking."),
         ("assistant", "Two bugs."),
