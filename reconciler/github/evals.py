@@ -44,7 +44,7 @@ def evaluate_pull_request(job: Job, run_against: Callable[[str], EvalReport]) ->
     report = run_against(base)
     report = replace(report, against=runner.event("pull_request.base.ref"))
     runner.set_outputs({"results": _packed(report), "recorded": report.model_calls > 0})
-    if report.cases:
+    if report.cases or report.notes:
         heading = title("Evals", None, job.env)
         runner.add_summary(eval_markdown(report, title=heading, budget=SUMMARY_BYTES))
     return report
@@ -79,7 +79,8 @@ def comment_on_pull_request(runner: Runner, folder: str, env: str | None, result
         post(not_run, is_news=False)
         return
     budget, rest = BODY_BYTES - size(mark.line()) - 1, f"See the summary of {link}."
-    is_news = bool(report.summary.keys() - {"unaffected"} or report.agents_without_cases)
+    has_run = report.summary.keys() - {"unaffected"}
+    is_news = bool(has_run or report.agents_without_cases or report.notes)
     post(eval_markdown(report, title=heading, budget=budget, rest=rest), is_news=is_news)
 
 

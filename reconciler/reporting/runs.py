@@ -38,7 +38,9 @@ def totals_data(totals: Totals) -> dict[str, Any]:
 
 
 def masked(value: Any, is_secret: bool = False) -> Any:
-    """Text under a secret-named key is masked whole, and other text where it holds a secret."""
+    """Texts and numbers under a secret-named key are masked, and the secrets in other texts."""
+    if is_secret and type(value) in (int, float):
+        return MASK
     if isinstance(value, str):
         return MASK if is_secret and value else mask_text(value)
     if isinstance(value, dict):

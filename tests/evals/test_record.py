@@ -51,7 +51,13 @@ def test_a_complaint_becomes_a_case_that_finds_the_next_fault(ws, serve, answer_
 def test_secrets_are_masked_and_the_project_stays_valid(ws):
     ws.define(tool("find"), agent("desk", tools=["find"]), functions=["find"])
     calls = [
-        StoredCall("find", {"query": "no", "password": "hunter2"}, False, {"token": "t0k"}, "ok"),
+        StoredCall(
+            "find",
+            {"query": "no", "password": "hunter2"},
+            False,
+            {"token": "t0k", "pin": 4815},
+            "ok",
+        ),
         StoredCall("find", {"query": "017"}, False, {"error": "Down."}, "error"),
         StoredCall("imagined", {}, False, {"error": "There is no such tool."}, "not_run"),
     ]
@@ -64,7 +70,7 @@ def test_secrets_are_masked_and_the_project_stays_valid(ws):
 
     assert ["imagined" in warning for warning in warnings] == [True]
     assert file == ws.root / "evals/___a_b.yaml"
-    assert not any(secret in file.read_text() for secret in (KEY, "hunter2", "t0k"))
+    assert not any(secret in file.read_text() for secret in (KEY, "hunter2", "t0k", "4815"))
     ws.ok("validate", "--strict")
     ((case, _),) = load_project(Scope(ws.root)).cases
     assert [(mock.args, mock.error) for mock in case.mocks["find"]] == [

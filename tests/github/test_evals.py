@@ -76,6 +76,12 @@ def test_no_comment_and_no_failure_without_cases_or_without_an_effect(hub):
     assert hub.comments(without_cases, "eval") == hub.comments(without_effect, "eval") == []
 
 
+def test_a_removed_case_gets_a_comment(hub):
+    results = _packed(EvalReport(notes=("Removed cases: greets.",)))
+    assert comment(hub, pull := hub.open(CURT), results).code == 0
+    assert "Removed cases: greets." in hub.comment(pull, "eval")
+
+
 def test_without_a_key_the_comment_says_not_run(hub, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     hub.push(add(GREETS))

@@ -1,7 +1,6 @@
 """What a model may call, and how a call ends. A failure is a result, so the model can go on."""
 
 import json
-import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, Self, TypeVar
@@ -9,6 +8,7 @@ from typing import Any, Literal, Protocol, Self, TypeVar
 from google.adk.agents.context import Context
 from google.genai import types
 
+from reconciler.model.tool_names import accepted_name, qualified_name
 from reconciler.runtime.agents.unicode import well_formed
 
 # done: the tool ran and answered. failed: it ran and reported an error.
@@ -81,12 +81,8 @@ def named(all_offered: Iterable[_Offer]) -> dict[str, _Offer]:
     for offered in all_offered:
         name = accepted_name(offered.name)
         if name in tools:
-            name = accepted_name(f"{offered.qualifier}_{offered.name}")
+            name = qualified_name(offered.qualifier, offered.name)
         while name in tools:
             name = accepted_name(f"n{len(tools)}_{name}")
         tools[name] = offered
     return tools
-
-
-def accepted_name(name: str) -> str:
-    return re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_-]", "_", name)[:64]
