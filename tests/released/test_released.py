@@ -114,7 +114,11 @@ def assert_conversations_continue(client, model, release):
     for recorded in release.expected["conversations"]:
         turn = fixture.continue_conversation(client, model, recorded["user"], recorded["session"])
         assert any(tool_calls for _, _, tool_calls in turn["messages"])
-        assert turn == recorded["next_turn"]
+        # The release did not tell a node of the calls that its skills had made.
+        told = [m for m in turn["messages"] if str(m[1]).startswith("[These tools were already")]
+        assert not any("outcome is unknown" in text for _, text, _ in told)
+        messages = [message for message in turn["messages"] if message not in told]
+        assert turn | {"messages": messages} == recorded["next_turn"]
 
 
 @everywhere
