@@ -100,10 +100,6 @@ class Release:
         return WowbitsError(f'No {kind} "{name}" is deployed.{hint}', code="not-deployed")
 
 
-# Returns the release that a new message should get. It may block, so call it in a thread.
-ReadRelease = Callable[[], Release]
-
-
 class AgentSource(Protocol):
     """Where a server finds its agents as they are now. Methods block, and suit any thread."""
 
