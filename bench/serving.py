@@ -4,6 +4,8 @@ Both keep their conversations in one PostgreSQL, and ask one scripted model. The
 turns, so that a busy machine slows them alike.
 """
 
+import compileall
+import json
 import os
 import re
 import resource
@@ -21,7 +23,11 @@ from typing import NamedTuple
 
 import httpx
 
+import reconciler
 from bench import workload
+from reconciler.store.conversations import ConversationKey, ConversationStore
+from reconciler.store.database import Database
+from reconciler.store.location import locate
 from tests.runtime.remote import API_KEY, PATIENCE, ScriptedModel, say
 from tests.runtime.servers import Client
 from tests.support import postgres
@@ -107,19 +113,22 @@ def short_conversations() -> list[str]:
     return [next(_conversations) for _ in range(3)] * 10
 
 
-def with_history(server: Server, turns: int) -> str:
-    """A conversation of so many turns, each a copy of one that the server stored."""
+def with_history(server: Server, workspace: Workspace, turns: int) -> str:
+    """A conversation of so many turns. All but the last are copies of a real one."""
     first, conversation = next(_conversations), next(_conversations)
     server.cpu_per_message([first])
-    turn = server.client.sessions("GET", first).json()["events"]
-    events = [
-        event | {"id": f"{n}-{event['id']}", "invocationId": f"turn-{n}"}
-        for n in range(turns - 1)
-        for event in turn
-    ]
-    server.client.sessions("POST", json={"sessionId": conversation, "events": events})
+    key = ConversationKey(workspace.ids()["agent.desk0"], "u1", first)
+    with Database(locate(workspace.url, None)) as database:
+        store = ConversationStore(database)
+        turn = store.read(key)
+        assert turn
+        events = [
+            event | {"id": f"{n}-{event['id']}", "invocation_id": f"turn-{n}"}
+            for n in range(turns - 1)
+            for event in map(json.loads, turn.events)
+        ]
+        store.create(key._replace(conversation_id=conversation), {}, events)
     server.cpu_per_message([conversation])
-    assert len(server.client.sessions("GET", conversation).json()["events"]) == 2 * turns
     return conversation
 
 
@@ -149,12 +158,14 @@ def report_messages(bare: Server, ours: dict[int, Server], relays: dict[int, Rel
     row(case, ratio(sizes[1], sizes[0], "bytes"), "the same")
 
 
-def report_turns(server: Server) -> None:
+def report_turns(server: Server, workspace: Workspace, model: ScriptedModel) -> None:
     """The means of turns 8 to 12, and of turns 476 to 525."""
-    early, late, long = [], [], with_history(server, 475)
+    early, late, long = [], [], with_history(server, workspace, 475)
     for _ in range(ROUNDS):
-        early.append(server.cpu_per_message([with_history(server, 7) for _ in range(2)] * 5))
+        short = [with_history(server, workspace, 7) for _ in range(2)]
+        early.append(server.cpu_per_message(short * 5))
         late.append(server.cpu_per_message([long] * 10))
+    assert len(model.requests[-1].dialogue) == 2 * 525 - 1
     figure = ratio(sum(late) / ROUNDS, sum(early) / ROUNDS, "ms")
     row("Server CPU for turn 500 against turn 10", figure, "at most 4")
 
@@ -185,6 +196,7 @@ def report_start(workspace: Workspace) -> None:
 
 
 def main() -> None:
+    compileall.compile_dir(reconciler.__path__[0], quiet=1)  # as pip does when it installs
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cluster = stack.enter_context(postgres.running_server())
@@ -209,7 +221,7 @@ def main() -> None:
         print("| Case | Measured | Target |\n|---|---|---|")
         report_messages(bare, ours, relays)
         report_memory(ours[1000], model)
-        report_turns(ours[1])
+        report_turns(ours[1], workspaces[1], model)
         report_start(workspaces[1])
 
 

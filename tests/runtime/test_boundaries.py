@@ -74,7 +74,7 @@ def test_the_runtime_writes_no_sql_and_reads_no_rows():
     names = {name for file in FILES for name in imported_names(ast.parse(file.read_bytes()))}
     assert not {name for name in names if name.startswith("sqlalchemy")}
     of_the_store = {name.split(".")[2] for name in names if name.startswith("reconciler.store.")}
-    assert of_the_store == {"conversations", "database", "location", "run_log"}
+    assert of_the_store == {"conversations", "database", "location", "resolutions", "run_log"}
 
 
 def test_the_runtime_loads_no_loader():

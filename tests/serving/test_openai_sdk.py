@@ -3,7 +3,7 @@ import asyncio
 from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletionMessage
 
-from reconciler.runtime.agents import exchange, openai_sdk  # noqa: F401
+from reconciler.runtime.agents import openai_sdk
 from tests.runtime.remote import API_KEY
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": "{}"}}
@@ -27,6 +27,7 @@ def test_the_sdk_skips_only_messages_that_its_walk_would_leave_alone(model, monk
             for messages in conversations:
                 await client.chat.completions.create(model="gpt-4.1", messages=messages)
 
+    openai_sdk.skip_plain_messages()
     monkeypatch.setattr(openai_sdk, "walk_all", watched)
     model.script("", "Noted.")
     asyncio.run(ask(PLAIN, [*PLAIN, ChatCompletionMessage(role="assistant", content="So")]))

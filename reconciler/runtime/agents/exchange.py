@@ -13,14 +13,12 @@ from google.genai import types
 from litellm.exceptions import ContextWindowExceededError
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.agents import openai_sdk, thinking
+from reconciler.runtime.agents import thinking
 from reconciler.runtime.agents.endings import Ending, Verdict
 from reconciler.runtime.agents.settings import ModelSettings, unsupported
 from reconciler.runtime.agents.tool_schemas import adapted
 from reconciler.runtime.agents.unicode import well_formed
 from reconciler.runtime.notices import Notice
-
-openai_sdk.skip_plain_messages()
 
 # What could make another request succeed. "withdraw" is to leave out messages that got no answer.
 Remedy = Literal["wait", "shorten", "simplify", "correct", "withdraw"]
@@ -91,6 +89,10 @@ class Exchange(LiteLLMClient):
         for key in sorted(self._settings.arguments.keys() - kwargs.keys()):
             text = f"{self._settings.node}: {unsupported(model, key)}"
             self._warn_once(Notice("setting-not-sent", text))
+        if self._settings.dialect == "openai":  # other models need not wait for the SDK to load
+            from reconciler.runtime.agents.openai_sdk import skip_plain_messages
+
+            skip_plain_messages()
         messages = well_formed(messages)
         calling = (message for message in messages if message.get("tool_calls"))
         for message, blocks in zip(calling, self._blocks_to_send, strict=True):

@@ -18,7 +18,7 @@ async def _walk_all_but_plain_messages(body: Any, expected_type: object) -> Any:
         json.dumps(body["messages"])
     except (KeyError, TypeError):
         return await walk_all(body, expected_type)
-    walked = await walk_all({**body, "messages": []}, expected_type)
+    walked: Any = await walk_all({**body, "messages": []}, expected_type)
     return {**walked, "messages": body["messages"]}
 
 

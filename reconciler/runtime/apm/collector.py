@@ -2,10 +2,9 @@
 
 import os
 
-from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import SERVICE_NAME, OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 
 from reconciler.model.errors import WowbitsError
 
@@ -32,7 +31,7 @@ def tracer_provider() -> TracerProvider | None:
     return provider
 
 
-def _exporter() -> OTLPSpanExporter | None:
+def _exporter() -> SpanExporter | None:
     get = os.environ.get
     if get("OTEL_TRACES_EXPORTER") == "none":
         return None
@@ -45,12 +44,21 @@ def _exporter() -> OTLPSpanExporter | None:
                 "and use the collector's HTTP port.",
                 code="bad-variable",
             )
-        return OTLPSpanExporter()
+        return _otlp_exporter()
     if server := get("ELASTIC_APM_SERVER_URL"):
         headers = {}
         if key := get("ELASTIC_APM_API_KEY"):
             headers["Authorization"] = f"ApiKey {key}"
         elif token := get("ELASTIC_APM_SECRET_TOKEN"):
             headers["Authorization"] = f"Bearer {token}"
-        return OTLPSpanExporter(f"{server.rstrip('/')}/v1/traces", headers=headers)
+        return _otlp_exporter(f"{server.rstrip('/')}/v1/traces", headers=headers)
     return None
+
+
+def _otlp_exporter(
+    endpoint: str | None = None, headers: dict[str, str] | None = None
+) -> SpanExporter:
+    # Imported here, as it is slow to load and most commands have no collector.
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+
+    return OTLPSpanExporter(endpoint, headers=headers)

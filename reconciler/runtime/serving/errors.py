@@ -10,17 +10,19 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from reconciler.runtime.agents.approvals import NotWaiting
 from reconciler.runtime.agents.logged import failure_code
+from reconciler.runtime.agents.message import BadRequest, TooLarge
+from reconciler.runtime.serving.served import NotServed
 
-_STATUSES = {
-    **dict.fromkeys(("bad-request", "bad-parameter", "unsupported-parameter"), 400),
-    **dict.fromkeys(("no-route", "empty-message"), 400),
+_STATUSES = ((TooLarge, 413), (BadRequest, 400), (NotWaiting, 409), (NotServed, 404))
+_OPENAI_STATUSES = {
+    "no-route": 400,
+    "empty-message": 400,
     "unknown-agent": 404,
-    "approval-not-waiting": 409,
-    "message-too-large": 413,
+    "agent-deleted": 404,
     "internal-error": 500,
 }
-_OPENAI_STATUSES = _STATUSES | {"agent-deleted": 404}
 _CODES = {
     400: "bad-request",
     401: "bad-api-token",
@@ -36,17 +38,25 @@ def error_response(request: Request, error: Exception) -> JSONResponse:
 
 
 def adk_response(error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, _STATUSES.get(failure_code(error), 503))
+    return JSONResponse({"detail": str(error)}, _status(error))
 
 
 def openai_response(error: Exception) -> JSONResponse:
-    return JSONResponse(openai_error(error), _OPENAI_STATUSES.get(failure_code(error), 503))
+    return JSONResponse(openai_error(error), _openai_status(error))
 
 
 def openai_error(error: Exception) -> dict[str, Any]:
-    status = _OPENAI_STATUSES.get(code := failure_code(error), 503)
+    status, code = _openai_status(error), failure_code(error)
     text = _UNEXPECTED if status == 500 else str(error)
     return _shaped(status, text, code, getattr(error, "parameter", None))
+
+
+def _status(error: Exception) -> int:
+    return next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+
+
+def _openai_status(error: Exception) -> int:
+    return _OPENAI_STATUSES.get(failure_code(error)) or _status(error)
 
 
 def _shaped(status: int, text: str, code: str, parameter: str | None = None) -> dict[str, Any]:

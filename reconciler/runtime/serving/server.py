@@ -15,14 +15,21 @@ from reconciler.runtime.serving.app import Service, open_app
 
 LAST_REPLY_SECONDS = 30.0
 _LAST_BYTES_SECONDS = 3  # for the errors to reach their clients
+# Longer than clients and proxies keep an idle connection. If the server closed it first, it could
+# do so just as a message is sent, and the sender could not tell whether that message had run.
+_IDLE_SECONDS = 620
 
 
 class _HttpServer(uvicorn.Server):
     def __init__(self, app: FastAPI) -> None:
         patience = math.ceil(LAST_REPLY_SECONDS) + _LAST_BYTES_SECONDS
-        super().__init__(
-            uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=patience)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            timeout_graceful_shutdown=patience,
+            timeout_keep_alive=_IDLE_SECONDS,
         )
+        super().__init__(config)
         self._host: Host = app.state.host
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
