@@ -35,7 +35,7 @@ Log = Annotated[
 def serve(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[AGENT]...", help="Without any, all active agents.", show_default=False),
+        Argument(metavar="[AGENT]...", help="Default: all that take messages.", show_default=False),
     ] = None,
     host: Host = "127.0.0.1",
     port: Port = 5151,
@@ -116,4 +116,4 @@ def _subject(names: Sequence[str]) -> str:
 
     if len(names) == 1:
         return f'agent.{names[0]} as the app "{identifier(names[0])}"'
-    return ", ".join(f"agent.{name}" for name in names) or "all active agents"
+    return ", ".join(f"agent.{name}" for name in names) or "all agents that take messages"

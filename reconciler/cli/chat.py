@@ -36,7 +36,7 @@ def chat(
     env: options.EnvOfFiles = None,
     db: options.Db = None,
 ) -> None:
-    """Talk to all active agents. Begin with @NAME to pick one, or let keywords decide.
+    """Talk to the agents. Begin with @NAME to pick one, or let keywords decide.
 
     Example: wowbits chat -m "@helpdesk Where is order 7?"
     """

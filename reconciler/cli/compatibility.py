@@ -82,12 +82,12 @@ def _push(
 ) -> None:
     from reconciler.cli.flow import Flow
     from reconciler.deploy.locating import open_database
-    from reconciler.deploy.plan import Request, load_desired
+    from reconciler.deploy.plan import PlanOptions, load_desired
     from reconciler.deploy.provenance import provenance_of
     from reconciler.deploy.refusals import Consent
 
     with open_database(db, scope.root) as database:
-        desired = load_desired(database, scope, Request(env, apm))
+        desired = load_desired(database, scope, PlanOptions(env, apm))
         if not desired.resources:
             raise WowbitsError(
                 f"{scope.functions or next(iter(scope.files or ()))} defines nothing.",

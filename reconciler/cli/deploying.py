@@ -14,7 +14,7 @@ from reconciler.model.kinds import parse_address
 from reconciler.model.wording import plural
 
 if TYPE_CHECKING:
-    from reconciler.deploy.apply import Applied
+    from reconciler.deploy.apply import ApplyResult
     from reconciler.deploy.refusals import Consent
 
 
@@ -62,7 +62,7 @@ def plan(
     from reconciler.cli.flow import show_plan
     from reconciler.deploy import saved_plan
     from reconciler.deploy.locating import open_database
-    from reconciler.deploy.plan import Request, load_desired, make_plan
+    from reconciler.deploy.plan import PlanOptions, load_desired, make_plan
     from reconciler.deploy.refusals import Blocked
     from reconciler.loading.discovery import find_scope
 
@@ -72,14 +72,14 @@ def plan(
     if out:
         saved_plan.remove_earlier(out)
     apm, targets = apm_choice(use_apm, remove_apm), list(map(parse_address, target or ()))
-    scope, request = find_scope(path), Request(env, apm, targets, destroy)
+    scope, plan_options = find_scope(path), PlanOptions(env, apm, targets, destroy)
     with open_database(db, scope.root) if against is None else nullcontext() as database:
         if database:
-            made = make_plan(database, load_desired(database, scope, request))
+            made = make_plan(database, load_desired(database, scope, plan_options))
         else:
             from reconciler.deploy.against import plan_against
 
-            made = plan_against(scope, against or "", request)
+            made = plan_against(scope, against or "", plan_options)
         raise_errors(made.warnings, strict=strict)
         show_plan(made, scope.root, database, format)
         if made.blocked:
@@ -118,7 +118,7 @@ def apply(
     """
     from reconciler.cli.flow import Flow
     from reconciler.deploy.locating import open_database
-    from reconciler.deploy.plan import Request, load_desired
+    from reconciler.deploy.plan import PlanOptions, load_desired
     from reconciler.deploy.provenance import provenance_of
     from reconciler.deploy.refusals import Consent
     from reconciler.loading.discovery import find_scope
@@ -138,7 +138,7 @@ def apply(
     else:
         scope = find_scope(path)
         with open_database(db, scope.root) as database:
-            desired = load_desired(database, scope, Request(env, apm, targets, destroy))
+            desired = load_desired(database, scope, PlanOptions(env, apm, targets, destroy))
             applied = Flow(database, scope.root, format).apply(
                 desired,
                 provenance_of(scope.root, desired),
@@ -158,7 +158,7 @@ def _apply_saved(
     format: PlanFormat,
     consent: "Consent",
     lock_timeout: float,
-) -> "Applied":
+) -> "ApplyResult":
     from reconciler.cli.flow import Flow
     from reconciler.deploy import saved_plan
     from reconciler.deploy.locating import find_root, open_database, project_at

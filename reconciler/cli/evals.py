@@ -25,9 +25,6 @@ class EvalFormat(StrEnum):
     junit = "junit"
 
 
-Env = Annotated[
-    str | None, Option("--env", metavar="NAME", help="Use this environment's overrides.")
-]
 MaxCalls = Annotated[
     int, Option("--max-calls", metavar="N", min=0, help="Call models at most this often.")
 ]
@@ -46,7 +43,7 @@ def evaluate(
         str | None,
         Option("--against", metavar="REF", help="Compare with a Git ref, and run what it affects."),
     ] = None,
-    env: Env = None,
+    env: options.EnvOfFiles = None,
     case: Annotated[
         list[str] | None, Option("--case", metavar="NAME", help="Only this case. May be repeated.")
     ] = None,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reconciler.cli import output
 from reconciler.cli.options import PlanFormat
-from reconciler.deploy.apply import Applied, Applier
+from reconciler.deploy.apply import Applier, ApplyResult
 from reconciler.deploy.plan import plan_in
 from reconciler.deploy.refusals import Blocked, Consent, Refused, Stale, why_older
 from reconciler.model.desired import Desired
@@ -72,7 +72,7 @@ class Flow:
         *,
         ask: bool,
         lock_timeout: float = LOCK_TIMEOUT,
-    ) -> Applied:
+    ) -> ApplyResult:
         if ask and isinstance(wanted, Desired):
             wanted, consent = self._ask(wanted, provenance, consent)
         # The plan is printed once the lock is gone, so that a slow reader cannot hold it.
@@ -115,7 +115,7 @@ class Flow:
             consent, mass_delete=True, undo_rollback=True, older_commit=older is not None
         )
 
-    def _conclude(self, applied: Applied) -> None:
+    def _conclude(self, applied: ApplyResult) -> None:
         plan, revision = applied
         say = output.write if self.format is PlanFormat.text else lambda t: output.tell(t.strip())
         if plan.changes:

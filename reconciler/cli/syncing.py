@@ -15,7 +15,7 @@ from reconciler.model.errors import Diagnostic
 from reconciler.model.wording import first_few
 
 if TYPE_CHECKING:
-    from reconciler.deploy.apply import Applied
+    from reconciler.deploy.apply import ApplyResult
 
 _PATIENCE = 120.0  # seconds of silence from the database, beyond the wait for its lock
 
@@ -72,7 +72,7 @@ def sync(
             signal.signal(signal.SIGTERM, previous)
 
 
-def _announce(commit: str, applied: "Applied") -> None:
+def _announce(commit: str, applied: "ApplyResult") -> None:
     from reconciler.render.lines import counts, visible
 
     plan, revision = applied

@@ -6,7 +6,7 @@ database could tell is assumed to be in order.
 
 from dataclasses import replace
 
-from reconciler.deploy.plan import Request, small_enough
+from reconciler.deploy.plan import PlanOptions, small_enough
 from reconciler.deploy.refs import checked_out
 from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
@@ -19,12 +19,12 @@ from reconciler.model.state import Deployment, Record, Row, State
 from reconciler.planning.planner import plan_changes
 
 
-def plan_against(scope: Scope, ref: str, request: Request) -> Plan:
+def plan_against(scope: Scope, ref: str, options: PlanOptions) -> Plan:
     if not scope.whole:
         message = "--against compares whole projects. Name the folder, and narrow it with --target."
         raise WowbitsError(message, code="usage")
-    desired = request.desired(load_project(scope))
-    base = desired_at_ref(scope, ref, request.environment)
+    desired = options.desired(load_project(scope))
+    base = desired_at_ref(scope, ref, options.environment)
     state = _as_applied(base, desired)
     missing = find_missing_files(desired, state)
     plan = plan_changes(desired, state, missing, lambda _: base.contents, has_database=False)

@@ -16,7 +16,7 @@ from reconciler.deploy.refusals import (
 )
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
-from reconciler.model.history import Entry, Prior, Provenance
+from reconciler.model.history import Prior, Provenance, RevisionEntry
 from reconciler.model.kinds.spec import same
 from reconciler.model.plan import Change, Plan
 from reconciler.model.state import Deployment
@@ -30,7 +30,7 @@ from reconciler.store.transaction import Transaction
 from reconciler.store.writer import Writer
 
 
-class Applied(NamedTuple):
+class ApplyResult(NamedTuple):
     plan: Plan
     revision: int | None  # None if there was nothing to record
 
@@ -44,7 +44,7 @@ class Applier:
     progress: Callable[[str], None] = lambda _step: None
     on_branch: OnBranch | None = None
 
-    def apply(self, wanted: Desired | Reviewed) -> Applied:
+    def apply(self, wanted: Desired | Reviewed) -> ApplyResult:
         """Make the database match, or raise with nothing written.
 
         A `Reviewed` plan is carried out exactly as it was seen, or refused as stale.
@@ -63,10 +63,10 @@ class Applier:
             refuse_unsafe(plan, reviewed, self.consent)
             # `sync` has just fetched its commit, so the branch itself has gone back to it.
             if is_older and not plan.changes and self.provenance.origin != "sync":
-                return Applied(plan, None)
+                return ApplyResult(plan, None)
             revision = self._write(transaction, plan, older=is_older)
             self.progress("Committing")
-        return Applied(plan, revision)
+        return ApplyResult(plan, revision)
 
     def _write(self, transaction: Transaction, plan: Plan, *, older: bool) -> int | None:
         schema.upgrade(transaction)
@@ -116,7 +116,7 @@ class Applier:
         return replace(now, whole_commit=commit) if desired.whole else now
 
 
-def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[Entry]:
+def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[RevisionEntry]:
     """Each change with what undoing it restores, and each hand edit that has been accepted."""
     rows = {(address.kind, row.id): (address, row) for address, row in plan.state.rows.items()}
     vanished = {(record.address.kind, record.id): record for record in plan.state.vanished}
@@ -132,7 +132,7 @@ def _entries(plan: Plan, changes: list[Change], owner: str | None) -> Iterator[E
         if change.action == "accept" and change.before and change.after and record:
             if same(change.before, change.after) and record.address == change.address:
                 continue  # only a file has moved, or something that it uses has a new name
-        yield Entry(change, prior)
+        yield RevisionEntry(change, prior)
 
 
 def _confirm(transaction: Transaction, plan: Plan) -> None:

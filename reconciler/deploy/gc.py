@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from reconciler.deploy.overwrites import holding_rollbacks
 from reconciler.deploy.revisions import ProjectHistory, read_history
-from reconciler.model.data import differing, to_data, value_at, with_value
-from reconciler.model.history import Entry
+from reconciler.model.data import differing, to_data, value_at
+from reconciler.model.history import RevisionEntry
 from reconciler.model.kinds import Function, Spec, files_of
+from reconciler.model.kinds.spec import with_value_at
 from reconciler.model.secrets.names import MASK
 from reconciler.model.secrets.settings import masked
 from reconciler.store import contents, forms, history, schema
@@ -23,9 +24,7 @@ class Collected(NamedTuple):
     revisions: int = 0
     files: int = 0
     bytes: int = 0
-    held: int = (
-        0  # revisions that were kept only for a rollback or an apply from outside the branch
-    )
+    held: int = 0  # revisions kept only for a rollback, or an apply from outside the branch
 
 
 def count_droppable(database: Database, projects: Projects, keep: int) -> int:
@@ -85,7 +84,7 @@ def _shorten(transaction: Transaction, past: ProjectHistory, keep: int) -> int:
     return history.drop_revisions(transaction, deployment, before=first)
 
 
-def _without_past(entry: Entry) -> Entry:
+def _without_past(entry: RevisionEntry) -> RevisionEntry:
     """No rollback can undo the oldest revision, so it keeps only what showing it takes."""
 
     change = entry.change
@@ -98,10 +97,12 @@ def _without_past(entry: Entry) -> Entry:
         data = masked(spec)
         for path in differing(to_data(spec), after):
             if (old := value_at(data, path)) is not None:
-                data = with_value(data, path, _without_text(old))
+                data = with_value_at(data, path, _without_text(old))
         return forms.open_spec(spec.kind, data, forms.VERSION)
 
-    return Entry(change._replace(before=shown(change.before), applied=shown(change.applied)), None)
+    return RevisionEntry(
+        change._replace(before=shown(change.before), applied=shown(change.applied)), None
+    )
 
 
 def _without_text(value: Any) -> Any:

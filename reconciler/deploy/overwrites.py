@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from reconciler.model.history import Revision
 from reconciler.model.plan import Plan
 from reconciler.model.state import Deployment
-from reconciler.planning.overwrites import with_overwrites
+from reconciler.planning.overwrites import BEFORE_HISTORY, with_overwrites
 from reconciler.store import history
 from reconciler.store.transaction import Transaction
 
@@ -14,7 +14,7 @@ OnBranch = Callable[[str], bool]  # whether a commit is in the history of the de
 
 def mark_overwrites(transaction: Transaction, plan: Plan, on_branch: OnBranch | None) -> Plan:
     """Without `on_branch` there is no telling which applies came from outside, so none counts."""
-    deployment = plan.desired.deployment(plan.state.deployments)
+    deployment = plan.deployment
     if deployment is None or not plan.changes or plan.desired.rollback:
         return plan
     revisions = history.read_revisions(transaction, deployment)
@@ -25,11 +25,11 @@ def mark_overwrites(transaction: Transaction, plan: Plan, on_branch: OnBranch | 
         return plan
     oldest = min(outside.union((rollback.restores or 0) + 1 for rollback in rollbacks))
     entries = history.read_entries(transaction, deployment, oldest, deployment.revision)
-    # What is older than the history that `gc` kept may be from outside too, if that begins so.
+    # If the oldest kept revision is from outside, those that `gc` dropped may be too.
     first = revisions[0].number
     is_cut = first in outside and first > (deployment.branch_revision or 0) + 1
     past = zip(reversed(revisions), entries, strict=False)
-    return with_overwrites(plan, past, holding, {*outside, 0} if is_cut else outside)
+    return with_overwrites(plan, past, holding, {*outside, BEFORE_HISTORY} if is_cut else outside)
 
 
 def holding_rollbacks(deployment: Deployment, revisions: Sequence[Revision]) -> list[Revision]:

@@ -31,7 +31,7 @@ LARGEST_SHOWN = 2**19  # bytes of a file whose diff is shown
 
 
 @dataclass(frozen=True)
-class Request:
+class PlanOptions:
     """What a command's options add to the files."""
 
     environment: str | None = None
@@ -55,7 +55,7 @@ def deployment_of(project: Project, deployments: Deployments) -> Deployment | No
     return find_deployment(deployments, project.header.name, project.header.renamed_from)
 
 
-def load_desired(database: Database, scope: Scope, request: Request) -> Desired:
+def load_desired(database: Database, scope: Scope, options: PlanOptions) -> Desired:
     """Read and validate the files, in the environment that is named or else remembered."""
     scope = replace(scope, database=database.location.file)
     try:
@@ -64,17 +64,17 @@ def load_desired(database: Database, scope: Scope, request: Request) -> Desired:
             known_valid = read_checked(transaction)
     except DatabaseError as error:
         try:
-            load_project(scope).desired(request.environment)
+            load_project(scope).desired(options.environment)
         except Invalid as invalid:
             raise Invalid((*invalid.diagnostics, *error.diagnostics)) from None
         raise
     project = load_project(scope, known_valid)
     deployment = deployment_of(project, deployments)
-    desired = request.desired(project, deployment)
+    desired = options.desired(project, deployment)
     is_remembered = deployment and deployment.environment
-    if request.environment and not is_remembered and database.location.is_fallback:
+    if options.environment and not is_remembered and database.location.is_fallback:
         message = (
-            f'No database is named, so the environment "{request.environment}" is compared with '
+            f'No database is named, so the environment "{options.environment}" is compared with '
             f"the local file {database.location.file}. Pass --db URL or set {VARIABLE}."
         )
         warnings = (*desired.checkout.warnings, warning("no-database", message))

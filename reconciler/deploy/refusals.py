@@ -109,8 +109,8 @@ def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> No
     if plan.is_mass_delete and not consent.mass_delete:
         raise MassDelete(
             plan,
-            f"The plan deletes {plan.summary['delete']} of the project's {plan.owned} resources. "
-            "If that is meant, pass --allow-mass-delete.",
+            f"The plan deletes {plan.summary['delete']} of the project's {plan.owned_count} "
+            "resources. If that is meant, pass --allow-mass-delete.",
         )
 
 

@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from reconciler.deploy.plan import Request, load_desired, make_plan
+from reconciler.deploy.plan import PlanOptions, load_desired, make_plan
 from reconciler.loading.discovery import Scope
 from reconciler.model.errors import Invalid
 from reconciler.model.wording import first_few
@@ -45,7 +45,7 @@ class DifferenceWatch:
 
     def _described(self) -> str | None:
         try:
-            desired = load_desired(self._database, Scope(self._root), Request())
+            desired = load_desired(self._database, Scope(self._root), PlanOptions())
             changes = make_plan(self._database, desired).changes
         except Invalid:
             return (

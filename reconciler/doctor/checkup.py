@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
-from reconciler.deploy.plan import Request, deployment_of
+from reconciler.deploy.plan import PlanOptions, deployment_of
 from reconciler.doctor.variables import (
     Need,
     Variable,
@@ -59,7 +59,7 @@ def check(scope: Scope, db: str | None, environment: str | None) -> Checkup:
     try:
         load_dotenv(scope.root)
         project = load_project(scope)
-        desired = Request(environment).desired(project, deployment_of(project, deployments))
+        desired = PlanOptions(environment).desired(project, deployment_of(project, deployments))
     except WowbitsError as error:
         checkup.problems += error.diagnostics
     else:

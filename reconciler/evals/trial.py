@@ -25,7 +25,7 @@ from reconciler.runtime.agents.message import Message
 from reconciler.runtime.agents.model import Model
 from reconciler.runtime.agents.prices import cost_of
 from reconciler.runtime.agents.report import TokenCount
-from reconciler.runtime.agents.run import Run
+from reconciler.runtime.agents.run import LiveRun
 from reconciler.runtime.agents.settings import ModelSettings
 from reconciler.runtime.agents.steps import Steps
 
@@ -57,7 +57,7 @@ class Trial:
         self._stand_ins = StandIns(setup.case, setup.tools, self._stop)
         self._sessions = OneSession(user=setup.case.user)
         self._sessions.session.state.update(setup.case.state)
-        self._run: Run | None = None
+        self._run: LiveRun | None = None
         self._answers: list[Answered] = []
         self._failures: list[str] = []
         self._transcript: list[str] = []

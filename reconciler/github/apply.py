@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reconciler.deploy.apply import Applier
-from reconciler.deploy.plan import Request, load_desired, plan_in
+from reconciler.deploy.plan import PlanOptions, load_desired, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import Consent, OlderCommit, Stale, refuse_suspended, why_older
 from reconciler.github.gate import Approval, Facts, decide
@@ -51,7 +51,7 @@ def apply_merged(job: Job, inputs: Inputs) -> None:
         try:
             checkout = _checkout(job, outcome.commit)
             with job.database() as database:
-                desired = load_desired(database, job.scope(), Request(job.env))
+                desired = load_desired(database, job.scope(), PlanOptions(job.env))
                 checkout = replace(checkout, dirty=checkout.dirty or desired.checkout.dirty)
                 _Deploy(job, inputs, repository, database, desired, checkout, outcome).run()
         except WowbitsError as error:
@@ -107,7 +107,7 @@ class _Deploy:
                 for choice in ({None, labelled_apm, apm} if inputs.digest else {apm})
             }
             plan = plans[apm]
-            if self.desired.deployment(plan.state.deployments) != deployment:
+            if plan.deployment != deployment:
                 raise Stale(plan, "Another apply has run.")
             older = why_older(transaction, plan, self.checkout)
             written = _written_since(transaction, deployment, revisions, approvals)

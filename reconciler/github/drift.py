@@ -1,6 +1,6 @@
 """`github drift`: one issue, open for as long as the database differs from the default branch."""
 
-from reconciler.deploy.plan import Request, load_desired, plan_in
+from reconciler.deploy.plan import PlanOptions, load_desired, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import why_older
 from reconciler.github import pages
@@ -16,7 +16,7 @@ def watch_drift(job: Job) -> None:
     with runner.repository() as repository:
         runner.require_default_branch(repository)
         with job.database() as database:
-            desired = load_desired(database, job.scope(), Request(job.env))
+            desired = load_desired(database, job.scope(), PlanOptions(job.env))
             with database.snapshot() as transaction:
                 plan = plan_in(transaction, desired, repository.on_branch)
                 older = why_older(transaction, plan, provenance_of(job.top))

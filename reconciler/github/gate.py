@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from reconciler.github import labels
-from reconciler.github.lines import Line, Review
+from reconciler.github.lines import Review, ReviewLine
 from reconciler.model.address import Address
 from reconciler.model.kinds.spec import FieldPath
 from reconciler.model.wording import first_few
@@ -24,7 +24,7 @@ class Approval(NamedTuple):
 
 @dataclass(frozen=True)
 class Facts:
-    lines: Sequence[Line]
+    lines: Sequence[ReviewLine]
     approvals: Sequence[Approval] = ()
     # The newest revision that wrote each field, as far back as the oldest of the reviews.
     written: Mapping[tuple[Address, FieldPath], int] = field(default_factory=dict)
@@ -38,14 +38,14 @@ class Facts:
     is_rerun: bool = False
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     action: Literal["apply", "skip", "stop"]
     reasons: Sequence[str] = ()
 
 
-def decide(facts: Facts) -> Verdict:
+def decide(facts: Facts) -> Decision:
     if facts.outdated:
-        return Verdict("skip", [facts.outdated])
+        return Decision("skip", [facts.outdated])
     reasons = [*facts.blocked, *_unapproved(facts)]
     # The label may be meant for another project, so its plan has to show deletions too.
     labelled = any(labels.MASS_DELETE in a.labels and a.review.deletes for a in facts.approvals)
@@ -54,7 +54,7 @@ def decide(facts: Facts) -> Verdict:
             "The plan deletes most of the project, and no pull request that showed deletions "
             f"has the label {labels.MASS_DELETE}."
         )
-    return Verdict("stop", reasons) if reasons else Verdict("apply")
+    return Decision("stop", reasons) if reasons else Decision("apply")
 
 
 def _unapproved(facts: Facts) -> Iterator[str]:
@@ -71,8 +71,8 @@ def _unapproved(facts: Facts) -> Iterator[str]:
         yield "A re-run does not undo a rollback. That takes a new run."
 
 
-def _unseen(facts: Facts) -> Sequence[Line]:
-    def may_approve(approval: Approval, line: Line) -> bool:
+def _unseen(facts: Facts) -> Sequence[ReviewLine]:
+    def may_approve(approval: Approval, line: ReviewLine) -> bool:
         written = 0 if line.action == "gain" else facts.written.get((line.address, line.field), 0)
         if approval.review.revision < max(written, facts.dropped):
             return False  # the review is spent: what it showed was, or may have been, overtaken
@@ -91,7 +91,7 @@ def _unseen(facts: Facts) -> Sequence[Line]:
     return rest
 
 
-def _why_unseen(unseen: Sequence[Line], facts: Facts) -> Iterator[str]:
+def _why_unseen(unseen: Sequence[ReviewLine], facts: Facts) -> Iterator[str]:
     fields = {field for _, field in facts.written} | {line.field for line in facts.lines}
     listings = [(approval, approval.review.listed) for approval in facts.approvals]
     for line in unseen:
@@ -100,7 +100,7 @@ def _why_unseen(unseen: Sequence[Line], facts: Facts) -> Iterator[str]:
 
 
 def _reason(
-    line: Line, shown: Sequence[Approval], written: int | None, changed: Collection[FieldPath]
+    line: ReviewLine, shown: Sequence[Approval], written: int | None, changed: Collection[FieldPath]
 ) -> str:
     if line.action == "gain":
         return f"{line.address} would gain {line.new}, which no merged pull request showed."

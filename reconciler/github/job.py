@@ -1,4 +1,4 @@
-"""What the three commands share: a project in a checkout, and saying one thing in every place."""
+"""What the `github` commands share: the project in a checkout, its database, and its posts."""
 
 import os
 from collections.abc import Callable

@@ -17,7 +17,7 @@ _KEY_LENGTH = 10
 _MOST_LISTED = 1000  # so the keys take at most 10,000 bytes of a comment
 
 
-class Line(NamedTuple):
+class ReviewLine(NamedTuple):
     """One changed field, one gain of an agent, or an action on a whole resource."""
 
     address: Address
@@ -45,11 +45,11 @@ class Review(Struct, frozen=True):
     keys: str  # one for each line or, if there are too many, one for all of them together
     base: str | None = None  # the commit that it was compared with, if it read no database
 
-    def key_of(self, line: Line) -> str:
+    def key_of(self, line: ReviewLine) -> str:
         """A plan that read no database has no salt, and needs none, as all of it is from Git."""
         return line.key(salted=self.base is None)
 
-    def key_of_all(self, lines: Iterable[Line]) -> str:
+    def key_of_all(self, lines: Iterable[ReviewLine]) -> str:
         return _key(sorted(map(self.key_of, lines)))
 
     @property
@@ -59,32 +59,34 @@ class Review(Struct, frozen=True):
 
 def review_of(plan: Plan, base: str | None) -> Review:
     desired, deletes = plan.desired, plan.summary["delete"] > 0
-    deployment = desired.deployment(plan.state.deployments)
+    deployment = plan.deployment
     revision = deployment.revision if deployment else 0
     keys = sorted(line.key(salted=base is None) for line in lines_of(plan))
     listed = "".join(keys) if len(keys) <= _MOST_LISTED else _key(keys)
     return Review(desired.environment, revision, desired.apm, deletes, listed, base)
 
 
-def lines_of(plan: Plan) -> list[Line]:
-    lines: list[Line] = []
+def lines_of(plan: Plan) -> list[ReviewLine]:
+    lines: list[ReviewLine] = []
     for change in plan.changes:
         row = plan.state.rows.get(change.previous or change.address)
         lines += lines_in(change, adopts=bool(row and change.owned and row.owner is None))
     for agent, resources, secrets in plan.gains:
         gained = (*map(str, resources), *(f"the secret {secret}" for secret in secrets))
-        lines += [Line(agent, "gain", new=name) for name in gained]
+        lines += [ReviewLine(agent, "gain", new=name) for name in gained]
     return lines
 
 
-def lines_in(change: Change, *, adopts: bool = False) -> Iterator[Line]:
+def lines_in(change: Change, *, adopts: bool = False) -> Iterator[ReviewLine]:
     """APM is in no line, because a label or a manual run switches it for every tool at once."""
 
-    def line(action: str, field: FieldPath, old: Any, new: Any, by_hand: bool) -> Line:
+    def line(action: str, field: FieldPath, old: Any, new: Any, by_hand: bool) -> ReviewLine:
         undone = [overwrite for overwrite in change.overwrites if overwrite.path == field]
         revisions = tuple(sorted(overwrite.revision for overwrite in undone))
         held = any(overwrite.brings_back for overwrite in undone)
-        return Line(change.address, action, field, old, new, by_hand, revisions, held, change.id)
+        return ReviewLine(
+            change.address, action, field, old, new, by_hand, revisions, held, change.id
+        )
 
     before, after = (
         side and {k: v for k, v in side.items() if k != "apm"} for side in change.sides

@@ -41,10 +41,6 @@ def read_mark(body: str) -> Mark | None:
     try:
         folder, env, deployed, fields = json.loads(found[3])
         review = msgspec.convert(fields, Review | None) if found[2] == "2" else None
-    except (
-        ValueError,
-        TypeError,
-        msgspec.ValidationError,
-    ):  # somebody has edited it, so it vouches for nothing
-        return None
+    except (ValueError, TypeError, msgspec.ValidationError):
+        return None  # somebody has edited it, so it vouches for nothing
     return Mark(cast(Purpose, found[1]), folder, env, review, deployed)

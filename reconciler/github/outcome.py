@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reconciler.deploy.apply import Applied
+from reconciler.deploy.apply import ApplyResult
 from reconciler.github import labels, pages
 from reconciler.github.api import ApiError
 from reconciler.github.job import Job
@@ -46,7 +46,7 @@ class Outcome:
     commit: str
     merges: Sequence[Merged] | None = None  # merged since the last apply, once that is known
 
-    def applied(self, applied: Applied) -> None:
+    def applied(self, applied: ApplyResult) -> None:
         runner, (plan, revision) = self.job.runner, applied
         runner.set_outputs({"applied": bool(plan.changes), "revision": revision or ""})
         runner.summarise(pages.applied(plan, revision))

@@ -26,7 +26,7 @@ def proposal(plan: Plan, pull: Pull) -> Page:
         effect = "on for every tool, which slows each call" if apm else "off for every tool"
         notes.append(f"The label `{labels.APM[apm]}` turns APM {effect}.")
     if plan.is_mass_delete:
-        share = f"{plan.summary['delete']:,} of the project's {plan.owned:,} resources"
+        share = f"{plan.summary['delete']:,} of the project's {plan.owned_count:,} resources"
         notes.append(_with_label(f"This deletes {share}", labels.MASS_DELETE, pull))
     if plan.undone_rollbacks:
         notes.append(_with_label("This undoes a rollback", labels.UNDO_ROLLBACK, pull))

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from reconciler.deploy.against import plan_against
-from reconciler.deploy.plan import Request, load_desired, plan_in
+from reconciler.deploy.plan import PlanOptions, load_desired, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import Blocked, UndoesRollback, why_held
 from reconciler.github import labels, pages
@@ -57,16 +57,16 @@ def _plan(
             f"The checkout does not hold the pull request's commit {pull.head[:10]}. "
             "Give actions/checkout no `ref`."
         )
-    request = Request(job.env, labels.apm_from(pull.labels))
+    options = PlanOptions(job.env, labels.apm_from(pull.labels))
     is_merge = checkout.commit != pull.head
     if against_base or not is_merge or repository.place(first_parent(job.top), pull.base) != "tip":
         tip = merge_afresh(job.top, job.runner.variable("GITHUB_SERVER_URL"), pull.base, pull.head)
         if against_base:
-            plan = replace(plan_against(job.scope(), tip, request), against=pull.base)
+            plan = replace(plan_against(job.scope(), tip, options), against=pull.base)
             job.announce(None, plan)
             return plan, tip
     with job.database() as database:
-        desired = load_desired(database, job.scope(), request)
+        desired = load_desired(database, job.scope(), options)
         with database.snapshot() as transaction:
             plan = plan_in(transaction, desired, repository.on_branch)
         job.announce(database, plan)

@@ -79,12 +79,6 @@ def value_at(data: Any, path: FieldPath) -> Any:
     return data
 
 
-def with_value(data: Data, path: FieldPath, value: Any) -> Data:
-    """A copy of the data with another value at the path."""
-    key, rest = path[0], path[1:]
-    return data | {key: with_value(data[key], rest, value) if rest else value}
-
-
 def leaves(data: Data, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
     """Every value that is not a mapping with something in it, with its path."""
     for key, item in data.items():

@@ -38,7 +38,7 @@ class Prior(NamedTuple):
     external_ids: Mapping[Address, str]  # of the rows that it uses and that are not the project's
 
 
-class Entry(NamedTuple):
+class RevisionEntry(NamedTuple):
     change: Change
     prior: Prior | None  # None: the resource did not exist
 

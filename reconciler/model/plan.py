@@ -126,7 +126,7 @@ class Plan:
         return sorted({number for c in self.changes if (number := c.undoes_rollback)})
 
     @property
-    def owned(self) -> int:
+    def owned_count(self) -> int:
         """How many rows the project owns before the plan."""
         deployment = self.deployment
         if deployment is None or deployment.name is None:
@@ -136,8 +136,8 @@ class Plan:
     @property
     def is_mass_delete(self) -> bool:
         """Whether it deletes all of the project, or over half and more than five resources."""
-        deleted = self.summary["delete"]
-        return deleted > 0 and (deleted == self.owned or deleted > max(5, self.owned / 2))
+        deleted, owned = self.summary["delete"], self.owned_count
+        return deleted > 0 and (deleted == owned or deleted > max(5, owned / 2))
 
     @property
     def turns_apm_on(self) -> bool:

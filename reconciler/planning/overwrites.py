@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from reconciler.model.address import Address
 from reconciler.model.data import Data, differing, differs_at, to_data
-from reconciler.model.history import Entry, Revision
+from reconciler.model.history import Revision, RevisionEntry
 from reconciler.model.kinds import Node, Spec
 from reconciler.model.kinds.spec import FieldPath, NewNames
 from reconciler.model.plan import Change, Overwrite, Plan
 
 _WHOLE: FieldPath = ()  # stands for a row's existence and its name
+BEFORE_HISTORY = 0  # stands for the revisions that `gc` has dropped
 
 
 class _Write(NamedTuple):
@@ -32,14 +33,15 @@ class _Write(NamedTuple):
 
 def with_overwrites(
     plan: Plan,
-    history: Iterable[tuple[Revision, Sequence[Entry]]],
+    history: Iterable[tuple[Revision, Sequence[RevisionEntry]]],
     holding: Collection[int],
     outside: Collection[int],
 ) -> Plan:
     """Mark what the plan overwrites of the rollbacks that hold, and of the outside applies.
 
     `history` is newest first. It reaches back to those, and to all that the rollbacks undid.
-    If `outside` holds 0, a value that none of it wrote is put down to the oldest outside apply.
+    With `BEFORE_HISTORY` in `outside`, a value that none of these revisions wrote counts as the
+    oldest outside apply's.
     """
     keys = {_key(change) for change in plan.changes}
     names = _with_renames({}, plan.changes)
@@ -55,7 +57,8 @@ def with_overwrites(
 
     def marked(change: Change) -> Change:
         earlier = writes.get(_key(change), [])
-        found = _overwrites(change, earlier, holding, outside) if earlier or 0 in outside else ()
+        may_overwrite = earlier or BEFORE_HISTORY in outside
+        found = _overwrites(change, earlier, holding, outside) if may_overwrite else ()
         return change._replace(overwrites=tuple(found))
 
     return replace(plan, changes=tuple(map(marked, plan.changes)))
@@ -103,7 +106,7 @@ def _author(writes: list[_Write]) -> int:
             if write.revision.restores is None:
                 return write.revision.number
             newest = write.revision.restores
-    return 0
+    return BEFORE_HISTORY
 
 
 def _brings_back(

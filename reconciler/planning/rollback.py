@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired, Rollback
-from reconciler.model.history import Entry, Prior
+from reconciler.model.history import Prior, RevisionEntry
 from reconciler.model.kinds import Spec
 from reconciler.model.state import Deployment, State
 
@@ -15,7 +15,7 @@ _Target = dict[tuple[str, str], Prior]  # what each row should return to, by its
 
 
 def desired_at(
-    number: int, deployment: Deployment, state: State, later: Iterable[Sequence[Entry]]
+    number: int, deployment: Deployment, state: State, later: Iterable[Sequence[RevisionEntry]]
 ) -> Desired:
     """`later` holds the entries of each revision after `number`, newest first."""
     target = _target(deployment.name, state, later)
@@ -39,7 +39,7 @@ def desired_at(
     )
 
 
-def _target(owner: str | None, state: State, later: Iterable[Sequence[Entry]]) -> _Target:
+def _target(owner: str | None, state: State, later: Iterable[Sequence[RevisionEntry]]) -> _Target:
     target: _Target = {
         (r.address.kind, r.id): Prior(
             r.address.name, r.spec, True, state.external_ids(r.spec, owner)
@@ -57,7 +57,7 @@ def _target(owner: str | None, state: State, later: Iterable[Sequence[Entry]]) -
     return {key: prior for key, prior in target.items() if prior.owned or not let_go[key]}
 
 
-def _undone(target: _Target, entries: Sequence[Entry]) -> _Target:
+def _undone(target: _Target, entries: Sequence[RevisionEntry]) -> _Target:
     names = {
         change.address: prior.name
         for change, prior in entries

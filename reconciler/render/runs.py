@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reconciler.model.wording import first_few, plural
+from reconciler.model.wording import first_few, plural, utc_time
 from reconciler.render.lines import visible
 from reconciler.render.text import heading
 
@@ -16,7 +16,7 @@ _EARLIER_TURNS = 5
 def run_cells(run: _Data) -> dict[str, str]:
     return {
         "Run": run["id"],
-        "Time": f"{run['time'][:19].replace('T', ' ')} UTC",
+        "Time": utc_time(run["time"]),
         "Agent": run["agent"],
         "Revision": _or_dash(run["revision"]),
         "User": run["user"],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reconciler.model.data import Data
-from reconciler.model.wording import first_few
+from reconciler.model.wording import first_few, utc_time
 from reconciler.render.text import heading, project_name
 
 
@@ -16,20 +16,20 @@ def _facts(report: Data) -> Iterator[tuple[str, str]]:
     yield "Status", _verdict(report)
     live = f"revision {report['revision']}"
     if report["time"]:
-        live += f" of {_time(report['time'])}"
+        live += f" of {utc_time(report['time'])}"
     if report["commit"]:
         live += f", from {_commit(report)}{' with uncommitted edits' * report['dirty']}"
     yield "Live", live
     if sync := report["last_sync"]:
         tip = f", at {_commit(sync)}" if sync["commit"] else ""
         yield "Source", sync["source"]
-        yield "Sync", f"{_time(sync['time'])}{tip}. {sync['message']}"
+        yield "Sync", f"{utc_time(sync['time'])}{tip}. {sync['message']}"
         if sync["overdue"]:
-            yield "", "The loop has not reported since, so Git may have moved on."
+            yield "Overdue", "The loop has not reported since, so Git may have moved on."
     if pause := report["suspension"]:
         yield (
             "Paused",
-            f"suspended by {pause['actor']} on {_time(pause['time'])}: {pause['reason']}",
+            f"suspended by {pause['actor']} on {utc_time(pause['time'])}: {pause['reason']}",
         )
     if report["drift"]:
         yield "Drift", f"edited by hand: {first_few(report['drift'])}"
@@ -50,7 +50,3 @@ def _verdict(report: Data) -> str:
 def _commit(holder: Data) -> str:
     subject = f' "{holder["subject"]}"' if holder["subject"] else ""
     return f"{holder['commit'][:10]}{subject}"
-
-
-def _time(text: str) -> str:
-    return f"{text[:10]} {text[11:19]} UTC"

@@ -13,9 +13,9 @@ from reconciler.store.excerpts import read_excerpt
 from reconciler.store.fingerprints import Fingerprint
 from reconciler.store.reader import read_state
 from reconciler.store.releases import release_of
-from reconciler.store.runs import storable
 from reconciler.store.tables import resources
 from reconciler.store.transaction import DatabaseError, Transaction
+from reconciler.store.values import storable
 from reconciler.store.wowbits_tables import agents
 
 _Read = tuple[Release, Fingerprint]

@@ -7,18 +7,18 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from reconciler.store.database import Database
 from reconciler.store.schema import ensure_tables
 from reconciler.store.tables import (
     CONVERSATION_KEY,
+    CONVERSATION_TABLES,
     conversation_events,
     conversation_state,
     conversations,
 )
-
-_TABLES = (conversations, conversation_events, conversation_state)
+from reconciler.store.transaction import insert_into
+from reconciler.store.values import stored_now
 
 
 def _of_conversation(table: sa.Table) -> sa.ColumnElement[bool]:
@@ -88,15 +88,15 @@ class ConversationStore:
 
     def prepare(self) -> None:
         """Create the tables if the last apply was made by a version that did not."""
-        ensure_tables(self.database, _TABLES)
+        ensure_tables(self.database, CONVERSATION_TABLES)
 
     def check_writable(self) -> None:
         """Raises `DatabaseError` if no message could be stored, as on a replica. Stores nothing."""
         with self.database.writing() as connection:
             connection.execute(
-                _LENGTHEN, _parameters(ConversationKey("", "", "")) | {"now": _now()}
+                _LENGTHEN, _parameters(ConversationKey("", "", "")) | {"now": stored_now()}
             )
-            for table in _TABLES:
+            for table in CONVERSATION_TABLES:
                 connection.execute(
                     table.insert().from_select(table.c.keys(), table.select().where(sa.false()))
                 )
@@ -110,8 +110,8 @@ class ConversationStore:
             for number, event in enumerate(events, 1)
         ]
         with self.database.writing() as connection:
-            row = key._asdict() | {"length": len(numbered), "updated_at": (now := _now())}
-            insert = _insert(connection, conversations).on_conflict_do_nothing()
+            row = key._asdict() | {"length": len(numbered), "updated_at": (now := stored_now())}
+            insert = insert_into(connection, conversations).on_conflict_do_nothing()
             if not connection.execute(insert.values(row)).rowcount:
                 return None
             if numbered:
@@ -137,7 +137,7 @@ class ConversationStore:
 
     def delete(self, key: ConversationKey) -> None:
         with self.database.writing() as connection:
-            for table in _TABLES:
+            for table in CONVERSATION_TABLES:
                 connection.execute(table.delete().where(_of_conversation(table)), _parameters(key))
 
     def append(
@@ -149,7 +149,7 @@ class ConversationStore:
         The caller has the first `known`, and gets those that others have added before this one.
         """
         with self.database.writing() as connection:
-            number = connection.scalar(_LENGTHEN, _parameters(key) | {"now": _now()})
+            number = connection.scalar(_LENGTHEN, _parameters(key) | {"now": stored_now()})
             if number is None:
                 return None
             missed = _events(connection, key, known) if number > known + 1 else []
@@ -171,14 +171,6 @@ def _scope(key: ConversationKey, state_key: str) -> ConversationKey:
     return key._replace(conversation_id="") if state_key.startswith("user:") else key
 
 
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
-
-
-def _insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
-
-
 def _write_state(
     connection: sa.Connection, key: ConversationKey, values: Mapping[str, Any]
 ) -> None:
@@ -187,7 +179,7 @@ def _write_state(
         for name in sorted(values)  # one order for all writers, so that none deadlocks
     ]
     if rows:
-        insert = _insert(connection, conversation_state)
+        insert = insert_into(connection, conversation_state)
         upsert = insert.on_conflict_do_update(
             index_elements=[*CONVERSATION_KEY, "key"], set_={"value": insert.excluded.value}
         )

@@ -19,7 +19,7 @@ from reconciler.model.address import Address
 from reconciler.model.data import Data, to_data
 from reconciler.model.digests import canonical
 from reconciler.model.errors import WowbitsError
-from reconciler.model.history import Entry, Origin, Prior
+from reconciler.model.history import Origin, Prior, RevisionEntry
 from reconciler.model.kinds import KINDS, Spec, parse_address
 from reconciler.model.plan import Change
 from reconciler.model.state import Damage
@@ -63,11 +63,11 @@ def open_record(kind: str, text: str) -> Spec:
     return open_spec(kind, *_opened(text))
 
 
-def history_text(entries: Iterable[Entry]) -> str:
+def history_text(entries: Iterable[RevisionEntry]) -> str:
     return _stored([_entry_data(entry) for entry in entries])
 
 
-def open_history(text: str) -> list[Entry]:
+def open_history(text: str) -> list[RevisionEntry]:
     entries, version = _opened(text)
     return [_open_entry(data, version) for data in entries]
 
@@ -89,7 +89,7 @@ def _opened(text: str) -> tuple[Any, int]:
     return (stored["body"], stored["version"]) if "version" in stored else (stored, 1)
 
 
-def _entry_data(entry: Entry) -> Data:
+def _entry_data(entry: RevisionEntry) -> Data:
     change, prior = entry
     data = {
         "address": change.address,
@@ -110,7 +110,7 @@ def _entry_data(entry: Entry) -> Data:
     return {key: value for key, value in data.items() if value is not None}
 
 
-def _open_entry(data: Data, version: int) -> Entry:
+def _open_entry(data: Data, version: int) -> RevisionEntry:
     address = Address(*data["address"])
 
     def spec(stored: Data | None) -> Spec | None:
@@ -135,8 +135,8 @@ def _open_entry(data: Data, version: int) -> Entry:
         damage=damage if damage != Damage() and data["action"] != "forget" else None,
     )
     if "prior" not in data:
-        return Entry(change, None)
+        return RevisionEntry(change, None)
     name, owned, stored = data["prior"]
     restored = open_spec(address.kind, data["before"] if stored is False else stored, version)
     external_ids = {parse_address(text): id_ for text, id_ in data.get("links", {}).items()}
-    return Entry(change, Prior(name, restored, owned, external_ids))
+    return RevisionEntry(change, Prior(name, restored, owned, external_ids))

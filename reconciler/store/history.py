@@ -6,7 +6,7 @@ from datetime import UTC
 
 import sqlalchemy as sa
 
-from reconciler.model.history import Entry, Provenance, Revision
+from reconciler.model.history import Provenance, Revision, RevisionEntry
 from reconciler.model.plan import Plan
 from reconciler.model.state import Deployment
 from reconciler.store import forms, tables
@@ -20,7 +20,7 @@ def add_revision(
     transaction: Transaction,
     deployment: Deployment,
     plan: Plan,
-    entries: Sequence[Entry],
+    entries: Sequence[RevisionEntry],
     provenance: Provenance,
     *,
     older: bool,
@@ -70,7 +70,7 @@ def read_revisions(transaction: Transaction, deployment: Deployment) -> list[Rev
 
 def read_entries(
     transaction: Transaction, deployment: Deployment, first: int, last: int
-) -> Iterator[list[Entry]]:
+) -> Iterator[list[RevisionEntry]]:
     """The entries of each revision in a range, newest first."""
     query = sa.select(_revisions.entries).where(
         _revisions.project_id == deployment.id, _revisions.number.between(first, last)
@@ -86,7 +86,7 @@ def drop_revisions(transaction: Transaction, deployment: Deployment, *, before: 
 
 
 def rewrite_entries(
-    transaction: Transaction, deployment: Deployment, number: int, entries: Sequence[Entry]
+    transaction: Transaction, deployment: Deployment, number: int, entries: Sequence[RevisionEntry]
 ) -> None:
     revision = _revisions.project_id == deployment.id, _revisions.number == number
     statement = tables.revisions.update().where(*revision)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from reconciler.store.database import Database
 from reconciler.store.tables import resolutions
+from reconciler.store.transaction import insert_into
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,8 @@ class StoredResolutions:
 
     def keep(self, digest: str, pins: str) -> str:
         """Of two servers that offer pins at once, both get those of the first."""
-        dialect = sqlite if self.database.location.file else postgresql
         with self.database.writing() as connection:
-            insert = dialect.insert(resolutions).on_conflict_do_nothing()
+            insert = insert_into(connection, resolutions).on_conflict_do_nothing()
             connection.execute(insert, {"digest": digest, "pins": pins})
             return str(connection.scalars(_pins_of(digest)).one())
 

@@ -12,8 +12,7 @@ from reconciler.model.errors import WowbitsError
 from reconciler.model.runs import Run, RunFilter, ToolUse
 from reconciler.store.tables import runs
 from reconciler.store.transaction import Transaction
-from reconciler.store.values import storable as storable
-from reconciler.store.values import stored_time
+from reconciler.store.values import storable, stored_time
 from reconciler.store.wowbits_tables import agents
 
 

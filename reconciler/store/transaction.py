@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 from reconciler.model.digests import canonical
 from reconciler.model.errors import WowbitsError
@@ -111,6 +112,11 @@ class Transaction:
                 code="wrong-schema",
             )
         return found
+
+
+def insert_into(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that can be given an ON CONFLICT clause."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 def _require_first_schema(schema: str | None, role: str, search_path: str) -> None:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
-from reconciler.deploy.apply import Applied, Applier
-from reconciler.deploy.plan import Request, deployment_of, plan_in
+from reconciler.deploy.apply import Applier, ApplyResult
+from reconciler.deploy.plan import PlanOptions, deployment_of, plan_in
 from reconciler.deploy.provenance import provenance_of
 from reconciler.deploy.refusals import Consent, refuse_suspended
 from reconciler.loading.discovery import find_scope
@@ -41,16 +41,16 @@ class Follower:
         known = self._provenance
         return known.subject if known and known.commit == commit else None
 
-    def deploy(self, commit: str) -> Applied:
+    def deploy(self, commit: str) -> ApplyResult:
         """Raises `WowbitsError`, with nothing written, unless the database then matches."""
         project, provenance = self._read(commit)
         with self.database.snapshot() as transaction:
             deployment = deployment_of(project, read_deployments(transaction))
-            desired = Request(self.environment).desired(project, deployment)
+            desired = PlanOptions(self.environment).desired(project, deployment)
             plan = plan_in(transaction, desired)
         refuse_suspended(plan, provenance)
         if _is_deployed(plan, commit):  # so most rounds take no lock
-            return Applied(plan, None)
+            return ApplyResult(plan, None)
         consent = Consent(outside_writes=self.self_heal)
         applier = Applier(
             self.database, provenance, consent, self.lock_timeout, on_branch=self.clone.contains

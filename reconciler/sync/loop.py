@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import NoReturn
 
-from reconciler.deploy.apply import Applied
+from reconciler.deploy.apply import ApplyResult
 from reconciler.deploy.refusals import MassDelete, OlderCommit, Suspended, UndoesRollback
 from reconciler.model.errors import Diagnostic, WowbitsError
 from reconciler.model.history import SyncResult
@@ -42,7 +42,7 @@ class Loop:
         self,
         follower: Follower,
         interval: float | None,
-        announce: Callable[[str, Applied], None],
+        announce: Callable[[str, ApplyResult], None],
         complain: Callable[[str | None, Sequence[Diagnostic]], None],
     ) -> None:
         self._follower, self._interval = follower, interval

@@ -3,13 +3,13 @@
 import pytest
 
 from reconciler.github.gate import Approval, Facts, decide
-from reconciler.github.lines import Line, Review
+from reconciler.github.lines import Review, ReviewLine
 from reconciler.model.address import Address
 
 DESK, GREETER = Address("agent", "desk"), Address("agent", "greeter")
-BRIEF = Line(DESK, "update", ("instructions",), "Help.", "Be brief.", row_id="7")
-WARM = Line(GREETER, "update", ("instructions",), "Help.", "Be warm.", row_id="8")
-GAIN = Line(DESK, "gain", new="tool.refund")
+BRIEF = ReviewLine(DESK, "update", ("instructions",), "Help.", "Be brief.", row_id="7")
+WARM = ReviewLine(GREETER, "update", ("instructions",), "Help.", "Be warm.", row_id="8")
+GAIN = ReviewLine(DESK, "gain", new="tool.refund")
 HELD = BRIEF._replace(revisions=(3,), undoes_rollback=True)
 WRITTEN = {(DESK, ("instructions",)): 5}
 

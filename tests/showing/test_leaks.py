@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from reconciler.deploy.plan import Request, load_desired, make_plan
+from reconciler.deploy.plan import PlanOptions, load_desired, make_plan
 from reconciler.loading.discovery import Scope
 from reconciler.model.plan import Overwrite
 from reconciler.render.json_plan import plan_data, to_json
@@ -234,7 +234,7 @@ def test_an_unchanged_plan_scans_nothing(ws, monkeypatch):
 
 def planned(ws):
     with Database(locate(ws.url, None)) as database:
-        return make_plan(database, load_desired(database, Scope(ws.root), Request()))
+        return make_plan(database, load_desired(database, Scope(ws.root), PlanOptions()))
 
 
 def in_every_format(plan, *, public):

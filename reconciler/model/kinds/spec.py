@@ -108,7 +108,7 @@ class Spec(Group, frozen=True, kw_only=True):
         return ""
 
     def with_value(self, path: FieldPath, value: Any) -> Self:
-        changed: Self = _with_value(self, path, value)
+        changed: Self = with_value_at(self, path, value)
         return changed
 
 
@@ -159,10 +159,13 @@ def _non_empty(group: type[Group], fields: Fields) -> dict[str, Any]:
     }
 
 
-def _with_value(holder: Any, path: FieldPath, value: Any) -> Any:
+def with_value_at(holder: Any, path: FieldPath, value: Any) -> Any:
+    """A copy of a spec, or of its data, with another value at the path."""
     if not path:
         return value
     key, rest = path[0], path[1:]
     if isinstance(holder, dict):
-        return holder | {key: _with_value(holder.get(key), rest, value)}
-    return msgspec.structs.replace(holder, **{key: _with_value(getattr(holder, key), rest, value)})
+        return holder | {key: with_value_at(holder.get(key), rest, value)}
+    return msgspec.structs.replace(
+        holder, **{key: with_value_at(getattr(holder, key), rest, value)}
+    )

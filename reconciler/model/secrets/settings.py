@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from reconciler.model.data import Data, to_data, with_value
+from reconciler.model.data import Data, to_data
 from reconciler.model.digests import canonical
 from reconciler.model.kinds import Spec
-from reconciler.model.kinds.spec import FieldPath
+from reconciler.model.kinds.spec import FieldPath, with_value_at
 from reconciler.model.secrets.names import (
     ENV_REFERENCE,
     KEEP,
@@ -56,7 +56,7 @@ def hide(spec: Spec, hider: Hider) -> Data:
 def _with_hidden(spec: Spec, data: Data, hider: Hider) -> Data:
     for setting in spec.settings():
         hidden = hide_setting(setting.value, setting.path, hider, holds_secret(setting.name))
-        data = with_value(data, setting.path, hidden)
+        data = with_value_at(data, setting.path, hidden)
     return data
 
 

@@ -14,7 +14,7 @@ from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.host import Host
 from reconciler.runtime.agents.message import Message
 from reconciler.runtime.agents.report import CallReport, RunReport
-from reconciler.runtime.agents.run import Run
+from reconciler.runtime.agents.run import LiveRun
 from reconciler.runtime.agents.steps import SPEAKER, mark, text_of
 
 _LAST_RESULT_SECONDS = 1.0
@@ -45,7 +45,7 @@ class Dialogue:
         self._host = host
         self._can_ask = can_ask
         self._sessions = OneSession(user=user)
-        self._latest: Run | None = None
+        self._latest: LiveRun | None = None
         self.user = user
         self.id = self._sessions.session.id = str(uuid4())
 
@@ -67,7 +67,7 @@ class Dialogue:
 
 
 async def _show_reply(
-    run: Run, show: Callable[[str], None], show_call: Callable[[CallReport], None]
+    run: LiveRun, show: Callable[[str], None], show_call: Callable[[CallReport], None]
 ) -> None:
     streamed, gap, calls_shown = False, "", 0
     async with aclosing(run.events()) as events:

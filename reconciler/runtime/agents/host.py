@@ -29,7 +29,7 @@ from reconciler.runtime.agents.logged import as_logged
 from reconciler.runtime.agents.message import Message
 from reconciler.runtime.agents.model import Model
 from reconciler.runtime.agents.report import RunReport
-from reconciler.runtime.agents.run import Run
+from reconciler.runtime.agents.run import LiveRun
 from reconciler.runtime.agents.settings import ModelSettings, model_settings
 from reconciler.runtime.agents.toolbox import Toolbox
 from reconciler.runtime.agents.tools import CallResult, OfferedTool
@@ -73,7 +73,7 @@ class Host:
         self._run_log = run_log
         self._warn_once = cache(warn)
         self._settings: dict[str, ModelSettings] = {}
-        self._runs: set[Run] = set()
+        self._runs: set[LiveRun] = set()
         self._calls: set[asyncio.Task[CallResult]] = set()
         self._apm = Apm(warn)
         functions = FunctionRunner(
@@ -106,7 +106,7 @@ class Host:
         *,
         make_model: Callable[..., Model] = Model,
         open_tools: OpenTools = Toolbox.opened,
-    ) -> Run:
+    ) -> LiveRun:
         """Begin to answer a message, in the conversation that `sessions` keeps for it.
 
         An eval passes its own `make_model` and `open_tools`, for recordings and mocks.
@@ -115,7 +115,7 @@ class Host:
         open_turn = partial(self._turn, blueprint, message, trace, make_model, open_tools)
         where = blueprint.release, blueprint.agent, message.user, message.conversation
         ended = partial(self._ended, *where, report, trace)
-        run = Run(identifier(blueprint.agent.name), message, sessions, open_turn, report, ended)
+        run = LiveRun(identifier(blueprint.agent.name), message, sessions, open_turn, report, ended)
         self._runs.add(run)
         run.task.add_done_callback(lambda _: self._runs.remove(run))
         return run

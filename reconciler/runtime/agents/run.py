@@ -22,7 +22,7 @@ from reconciler.runtime.agents.turn import Turn
 from reconciler.runtime.notices import current_run_id
 
 
-class Run:
+class LiveRun:
     """It goes on in a task of its own, so that it can keep its record after a client has left."""
 
     def __init__(

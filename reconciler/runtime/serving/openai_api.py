@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.message import Message
-from reconciler.runtime.agents.run import Run
+from reconciler.runtime.agents.run import LiveRun
 from reconciler.runtime.agents.steps import text_of
 from reconciler.runtime.router import Router
 from reconciler.runtime.serving.errors import openai_response
@@ -44,7 +44,7 @@ class OpenAiApi:
     async def model(self, request: Request) -> Response:
         name = request.path_params["name"]
         if name not in _model_names(await self.intake.agents.listing()):
-            raise NotServed(f'This server has no active agent "{name[:200]}".')
+            raise NotServed(f'This server does not serve an agent "{name[:200]}".')
         return JSONResponse(_as_model(name))
 
     async def complete(self, request: Request) -> Response:
@@ -113,7 +113,7 @@ def _previous_agent(router: Router, history: Sequence[types.Content]) -> str | N
     return None
 
 
-async def _stop_if_client_leaves(request: Request, run: Run) -> None:
+async def _stop_if_client_leaves(request: Request, run: LiveRun) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
     run.stop()

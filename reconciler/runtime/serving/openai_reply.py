@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from reconciler.model.errors import WowbitsError
 from reconciler.runtime.agents.blueprint import Blueprint
-from reconciler.runtime.agents.run import Run
+from reconciler.runtime.agents.run import LiveRun
 from reconciler.runtime.agents.steps import SPEAKER, mark, text_of
 from reconciler.runtime.serving.errors import openai_error
 from reconciler.runtime.serving.openai_request import CompletionRequest
@@ -24,7 +24,7 @@ _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 class Completion:
     asked: CompletionRequest
     blueprint: Blueprint
-    run: Run
+    run: LiveRun
 
     async def response(self) -> Response:
         """Raises the run's failure if that comes before the first piece of the answer."""
