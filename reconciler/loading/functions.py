@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from reconciler.loading.definitions import Source
+from reconciler.loading.git import repository_of
 from reconciler.loading.tree import Listed, Standing, Tree
 from reconciler.model.digests import content_digest
 from reconciler.model.errors import Diagnostic, Place
@@ -186,8 +187,21 @@ def source_folder(source: Source) -> Path | None:
 
 
 def _as_written(source: Source) -> Path | None:
-    folders = (base / source.path for base in (source.spot.file.path.parent, Path.cwd()))
+    folders = (base / source.path for base in _bases(source.spot.file.path.parent))
     return next(filter(os.path.isdir, folders), None)
+
+
+def _bases(beside: Path) -> Iterator[Path]:
+    """The folders that a `source.path` may start from, in the order in which they are tried.
+
+    `sync` and a plan against a ref read a clone that the current folder lies outside of. The
+    clone's folders above the file then stand in for it, beginning with the top.
+    """
+    yield beside
+    here, top = Path.cwd(), repository_of(beside)
+    if top and not here.is_relative_to(top):
+        yield from (above for above in reversed(beside.parents) if above.is_relative_to(top))
+    yield here
 
 
 def _is_requirements(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reconciler.cli.main import run
 from tests.support.documents import agent, mcp, project, skill
 from tests.support.workspace import Workspace, codes, fields_of
 from tests.team.shop import define
@@ -86,3 +87,15 @@ def test_a_submodule_and_a_shallow_clone_are_read_as_they_were(repo):
 )
 def test_bad_input(repo, arguments, code):
     assert repo.refusals("plan", *arguments) == [code]
+
+
+def test_a_source_path_from_the_current_folder_is_found_in_a_clone(repo, tmp_path, monkeypatch):
+    inner = Workspace(repo.root / "second", f"sqlite:///{tmp_path}/wowbits.db")
+    source = {"path": "tools/hi", "entrypoint": "main.hi"}
+    inner.define(project("second"), {"kind": "tool", "name": "hi", "source": source})
+    repo.write("tools/hi/main.py", "def hi() -> str:\n    return 'hi'\n")
+    repo.commit()
+    monkeypatch.chdir(repo.root)
+    assert run(["plan", "second", "--against", "HEAD", "--detailed-exitcode"]) == 0
+    assert run(["sync", ".", "second", "--once", "--db", inner.url]) == 0
+    assert run(["plan", "second", "--db", inner.url, "--detailed-exitcode"]) == 0
