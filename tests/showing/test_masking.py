@@ -35,6 +35,13 @@ ANYWHERE = [
     'smtp.login("bob", "@")',
     'API_KEY = os.environ.get("API_KEY") or "@"',
     'api_key = os.getenv("WEATHER", "@")',
+    'api_key = key if key else "@"',
+    'self.token = not test and "@"',
+    'api_key = prefix + "@"',
+    'api_key = key \\\n    or "@"',
+    'next_token = r.get("next") or "@"',
+    'tokens = used + count(api_key=os.getenv("WEATHER", "@"))',
+    'token = vault.get_secret("@")',
     'API_KEYS = [\n    "@",\n]',
     'SECRETS = {"region22": "@"}',
     '{"api_keys": ["@"], "user": "someone22"}',
@@ -78,6 +85,8 @@ def test_a_value_is_masked_for_its_name_and_nothing_else_is(text, python):
     [
         *("password: @", 'password = "@"', "--password @", "TOKEN=@", "password: |\n  @"),
         *('DB_PASSWORD_PROD = "@"', 'password = os.getenv("DB") or "@"', 'password == "@"'),
+        *('password = given if given else "@"', 'token = (a if a else "@")', "Authorization: @"),
+        'next_token = fetch(password=given() or "@")',
     ],
 )
 def test_a_password_needs_no_digit(text):
@@ -91,6 +100,12 @@ def test_a_password_needs_no_digit(text):
         ('TOKEN = """\n9f86d081\ndeadbeef\n"""', 'TOKEN = """\n@\n"""'),
         (f'TOKENS = {{"prod": "{"9f86d081" * 4}"}}', 'TOKENS = {"prod": "@"}'),
         ('SECRET_URL = "https://h.io/9f86d081"', 'SECRET_URL = "@"'),
+        ('password = os.getenv("DB", "summer-2024")', 'password = os.getenv("DB", "@")'),
+        ('password = quote("summer-2024")', 'password = quote("@")'),
+        ('PASSWORDS = ["summer-2024"]', 'PASSWORDS = ["@"]'),
+        ('password = given or "admin"', 'password = given or "@"'),
+        ("Authorization: Bearer manager", "Authorization: Bearer @"),
+        ("Password: manager", "Password: @"),
         ("The password is Summer-24.", "The password is @."),
         ("Password: Ab3;xyzzy99", "Password: @"),
         ("**Password:** Summer2024!", "**Password:** @"),
@@ -134,6 +149,8 @@ def test_a_private_key_is_masked_whole():
         'If they ask for a password: "Refuse and escalate to a human"',
         "idempotency_key: 123e4567-e89b-12d3-a456-426614174000",
         "**Password:** ask the customer\nTokens:\n- access\n- refresh\n| token | string |",
+        "Authorization: manager\nAuthorization: anyone\n- **Authorisation:** Supervisor.",
+        'authorization: "team-lead"',
         "secrets:\n  region: eu-west-1",
     ],
 )
@@ -161,6 +178,12 @@ def test_prose_and_names_are_left_alone(text):
         'api_key = read("keys/prod2024.txt", "utf-8") or os.environ["S3_API_KEY"]',
         'tokens = encode(text, "cl100k_base")\nmodel = "gpt4omini2024"',
         "token = run('curl1|sh')",
+        'token = client.get_secret("projects/123/secrets/stripe/versions/1")',
+        'secret = client.access_secret_version(name="projects/123456789/secrets/a/versions/1")',
+        'max_tokens = LIMITS["gpt-4o-mini-2024-07-18"]',
+        'password = raw.decode("iso-8859-1")\ntoken = str(raw, "windows-1252")',
+        'next_token = r.get("next") or "start"\npageToken = last if last else "beginning"',
+        'token = sign_in(mode="write" if edits else "readonly")',
     ],
 )
 def test_code_stays_readable(code):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from reconciler.model.secrets.assigned import assigned_strings
+from reconciler.model.secrets.assigned import Strictness, assigned_strings
 from reconciler.model.secrets.literals import (
     PLACEHOLDER,
     PUNCTUATION,
@@ -22,6 +22,7 @@ from reconciler.model.secrets.names import (
     is_plainly_secret,
     is_sentence,
     names_secrets,
+    says_who_may,
 )
 from reconciler.model.secrets.shapes import Found, Span
 
@@ -43,7 +44,8 @@ _ASSIGNED = re.compile(  # name = "value", "name": "value", name: str = "value",
 _NEXT_ARGUMENT = re.compile(rf"""(?P<sign>["'],\s*(default=)?|[ \t]+){QUOTED}""")
 _LOGIN_PAIR = re.compile(rf"[ =]{{0,3}}\([^,()]{{1,80}},\s*{QUOTED}")
 _BARE = re.compile(
-    rf"(?P<sign>{_SIGN}|[*`]{{0,2}}( is | +\| )|[ \t]+|>)(`|\*\*)?((?i:bearer|basic|token) )?"
+    rf"(?P<sign>{_SIGN}|[*`]{{0,2}}( is | +\| )|[ \t]+|>)(`|\*\*)?"
+    r"(?P<scheme>(?i:bearer|basic|token) )?"
     r"""(?P<value>[^\s"'`,;<\\]{1,4000}([,;][^\s"'`=]{0,99}[^\s"'`=,;](?=`?[ \t]*\r?$))?)"""
     r"(?P<last>`?[ \t]*\r?$)?",
     re.MULTILINE,
@@ -57,7 +59,9 @@ _WORD_BELOW = re.compile(
 
 
 def named_values(source: Source, names: Iterable[Span]) -> Iterator[Found]:
-    text, read_to = source.text, 0
+    text = source.text
+    # A name such as `tokens` lets more pass, so a stricter name within its value is read again.
+    read_to: dict[Strictness, int] = {}
     for start, end in sorted(names):
         name, before = text[start:end].strip("_"), text[max(start - _LONGEST_NAME, 0) : start]
         if name.lower().endswith(("auth", "login")) and (pair := _LOGIN_PAIR.match(text, end)):
@@ -66,9 +70,8 @@ def named_values(source: Source, names: Iterable[Span]) -> Iterator[Found]:
             continue
         if name.lower() in ("key", "keys") and (first := _FIRST_WORD.search(before)):
             name, before = first[0] + name, before[: first.start()]
-        if _names_secrets(name) and start >= read_to:
-            shortest = 16 if name.lower().endswith("tokens") else 8  # they may be a model's
-            strings, read_to = assigned_strings(text, end, shortest)
+        if _names_secrets(name) and start >= read_to.get(rule := Strictness.of(name), 0):
+            strings, read_to[rule] = assigned_strings(text, end, rule)
             yield from strings
             if (line_end := _LINE_END.match(text, end)) and not source.is_code(start):
                 yield from _words_below(text, line_end)
@@ -115,7 +118,7 @@ def _quoted_value(name: str, match: re.Match[str], *, in_prose: bool) -> Iterato
     sign, value = match["sign"].strip(), match["value"]
     is_speech = in_prose and sign == ":" and is_sentence(value)
     is_role = sign == "==" and value.isalpha() and re.search("(?i)(token|authori.ation)$", name)
-    if is_speech or is_role:
+    if is_speech or is_role or says_who_may(name, value):
         return
     one_word = " " not in PLACEHOLDER.sub("", value)
     if is_plainly_secret(name) and not value.startswith("--"):
@@ -128,7 +131,8 @@ def _bare_value(name: str, match: re.Match[str], opens_line: bool) -> Iterator[F
     """NAME=value, `name: value`, `--name value`, "the password is value", and a table's cell."""
     sign, value = match["sign"], match["value"]
     plain, is_flag = is_plainly_secret(name), name.startswith("--") and not value.startswith("-")
-    if _EXPRESSION.match(value):
+    is_rule = not match["scheme"] and says_who_may(name, value.rstrip(".*"))
+    if is_rule or _EXPRESSION.match(value):
         return
     is_prose = not is_flag and sign.strip("*` \t") in ("", "is", "|")
     fills_line = opens_line and not is_prose and match["last"] is not None

@@ -26,6 +26,19 @@ _PLAINLY_SECRET = re.compile(
     r"([-_](prod|production|live|staging|test|dev|old|new|\d+))?$",
     re.IGNORECASE,
 )
+_COUNTED_OR_PAGING = re.compile(
+    r"((next|prev|previous|page|paging|pagination|continuation|cursor|max|min|stop|pad|eos|bos)"
+    r"[-_]?)+tokens?",
+    re.IGNORECASE,
+)
+# A list, because any other word after "Authorization:" could be a weak key.
+_WHO_MAY = re.compile(
+    r"(any|every|no)[-_]?(one|body)|all|self|staff|public|anonymous|finance|legal|security|support"
+    r"|((team|shift|store|senior)[-_]?)?(manager|supervisor|lead|admin|administrator|owner|director"
+    r"|agent|human|user|customer|employee|operator|approver|reviewer|member|guest|editor|viewer)s?"
+    r"|yes|no|never|always|auto|automatic|manual|needed|mandatory|granted|approved|denied|pending",
+    re.IGNORECASE,
+)
 _SENTENCE = re.compile(r" (a|an|and|the|to|is|are|have|not?|for|of|it|you) ", re.IGNORECASE)
 _AROUND_REFERENCES = re.compile(r"(\$\{env:[^}\s]+\})")
 _SCHEME = re.compile(r"\s*(bearer|basic|token|apikey)?[\s:]*", re.IGNORECASE)
@@ -53,6 +66,16 @@ def is_plainly_secret(name: str) -> bool:
 def names_secrets(name: str) -> bool:
     """As `is_plainly_secret`, but also for a name such as `API_KEYS`, of several."""
     return is_plainly_secret(name) or (name[-1:] in "sS" and is_plainly_secret(name[:-1]))
+
+
+def is_counted_or_paging(name: str) -> bool:
+    """Whether the name is of a model's tokens or of a place in a list, as `next_token` is."""
+    return _COUNTED_OR_PAGING.fullmatch(name) is not None
+
+
+def says_who_may(name: str, value: str) -> bool:
+    """Whether this is a rule such as `Authorization: manager`, and not the HTTP header."""
+    return name.lower() in ("authorization", "authorisation") and bool(_WHO_MAY.fullmatch(value))
 
 
 def is_sample(value: str) -> bool:
