@@ -13,7 +13,15 @@ from reconciler.loading.functions import FunctionSource
 from reconciler.loading.shared import Shared
 from reconciler.loading.tree import Tree
 from reconciler.model.errors import Place
-from reconciler.model.imports import Use, calls, certain_uses, may_import, offered_names
+from reconciler.model.imports import (
+    Use,
+    calls,
+    certain_uses,
+    may_import,
+    may_import_all,
+    offered_names,
+    starred_names,
+)
 from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.model.wording import did_you_mean
 
@@ -95,12 +103,14 @@ class Walk:
     def _called(self) -> set[str]:
         """The names that the entry point and the modules' own code lead to."""
         files = [self.project.calls(digest) for digest in self._python_files()]
-        pending = ["", self.function.entry_name, *_WENI_METHODS]
-        called = set(pending)
-        for name in pending:  # grows by what each calls
-            new = {other for file in files for other in file.get(name, ())} - called
+        methods = {name for file in files for name in file if "." in name}
+        called: set[str] = set()
+        new = {"", self.function.entry_name, *_WENI_METHODS}
+        while new:
             called |= new
-            pending += new
+            new = {other for file in files for name in new for other in file.get(name, ())}
+            new.update(method for method in methods if _is_reached(method, called))
+            new -= called
         return called
 
     def _python_files(self) -> Iterator[str]:
@@ -190,17 +200,32 @@ class Walk:
                 if may_be_name and (names is None or part in names):
                     return None
                 is_read = may_be_name and not use.is_import
-                if is_read and not any(may_import(text, part) for text in self._sources()):
+                if is_read and not self._may_be_imported(shipped, module, part):
                     dotted = inner.replace("/", ".")
                     return _Fault(f"Nothing imports {dotted}. Add `import {dotted}`.", True)
                 module = inner
-            elif names is None or part in (*names, "*") or part.startswith("__"):
+            elif part == "*":
+                starred = (f"{module}/{name}" for name in self._starred(shipped, module))
+                paths = filter(None, map(shipped.source, starred))
+                found += [_File(shipped, path, use.within) for path in paths]
+            elif names is None or part in names or part.startswith("__"):
                 return None
             elif not use.is_import and not may_be_name:
                 return None  # the import itself is what is wrong
             else:
                 return self._lacks(shipped, module, part, names)
         return None
+
+    def _may_be_imported(self, shipped: _Shipped, package: str, name: str) -> bool:
+        if any(may_import(text, name) for text in self._sources()):
+            return True
+        return name in self._starred(shipped, package) and any(
+            may_import_all(text, posixpath.basename(package)) for text in self._sources()
+        )
+
+    def _starred(self, shipped: _Shipped, package: str) -> list[str]:
+        digest = shipped.files.get(posixpath.join(package, "__init__.py"))
+        return starred_names(self.project.contents[digest]) if digest else []
 
     def _lacks(
         self, shipped: _Shipped, module: str, part: str, names: frozenset[str]
@@ -245,6 +270,12 @@ class Walk:
         if self.required == _package_words(b"") or not entry.is_file():
             return False
         return b"def %s(" % name.encode() in entry.read_bytes()
+
+
+def _is_reached(method: str, called: set[str]) -> bool:
+    """`R.get` is, if the code that runs names the class `R` and reads `.get` from anything."""
+    owner, _, name = method.partition(".")
+    return f".{name}" in called and (owner in called or f".{owner}" in called)
 
 
 def _place(file: _File, use: Use) -> Place:

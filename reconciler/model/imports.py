@@ -15,6 +15,7 @@ SOMETIMES = "if"  # in place of the name of a `def`, which cannot be this
 _FROM, _IMPORT = re.compile(rb"from[ \t]+(\.|\w+)"), re.compile(rb"import[ \t]+([\w., \t]+)")
 _STATEMENT = re.compile(rb"\n[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b[ \t]*(?:\([^)]*\)|.*))")
 _WITH_IMPORT = re.compile(rb"(?m)^.*?import[ \t]*(?:\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_ALL = re.compile(rb"\b__all__\b[^=\n]*=\s*[\[(]([^\])]*)")
 # With any of these, a module may get names or submodules that its text does not show.
 _DYNAMIC = re.compile(
     rb"\b(?:globals|locals|exec)\(|\bvars\(\)|\bsys\.modules\b|__path__|global_enum"
@@ -46,6 +47,17 @@ def may_import(source: bytes, name: str) -> bool:
     """Whether any import, guarded or computed, could be of a module with this last name."""
     wanted = re.compile(rb"\b%s\b|import_module|__import__" % name.encode())
     return any(map(wanted.search, _WITH_IMPORT.findall(source)))
+
+
+def may_import_all(source: bytes, package: str) -> bool:
+    """Whether it could have `from package import *`, for a package with this last name."""
+    return bool(re.search(rb"(\b%s|\.)[ \t]+import[ \t]*\*" % re.escape(package.encode()), source))
+
+
+def starred_names(source: bytes) -> list[str]:
+    """The names in `__all__`. A package's modules that are among them are imported by `*`."""
+    listed = re.sub(rb"#.*", b"", b"\n".join(_ALL.findall(source)))
+    return [name.decode() for name in re.findall(rb"\w+", listed)]
 
 
 def possible_uses(source: bytes) -> list[Use]:
@@ -89,16 +101,21 @@ def certain_uses(source: bytes) -> list[Use]:
 def calls(source: bytes) -> dict[str, set[str]]:
     """The names that each `def` may call, unless it is ready for an `ImportError` from them.
 
-    Those of the code outside any `def` are under "".
+    Those of the code outside any `def` are under "". Every `def` that has an import is a key.
     """
     found: dict[str, set[str]] = defaultdict(set)
     if tree := _parse(source):
         meanings = {name: use.path for name, use, _ in _imports(ast.walk(tree))}
+        for name, path in meanings.items():
+            if name != path[-1]:  # other modules may take it from here under its new name
+                found[name].add(path[-1])
         for node, around in surrounded(tree):
-            if isinstance(node, ast.Name | ast.Attribute) and not around.expects_no_module:
+            mentioned = found[around.within]
+            is_guarded = around.expects_no_module or around.follows_search
+            if isinstance(node, ast.Name | ast.Attribute) and not is_guarded:
                 name, *chain = _dotted(node)
                 names = (*meanings[name], *chain) if name in meanings else [name]
-                found[around.within].update(names, (f".{method}" for method in chain))
+                mentioned.update(names, (f".{method}" for method in chain))
     return found
 
 
@@ -153,10 +170,12 @@ def _dotted(node: ast.expr) -> list[str]:
 
 
 def _probed(tree: ast.Module) -> Iterator[object]:
-    """The attributes that `hasattr` asks about. An early return may then guard a later use."""
+    """The attributes that the code asks about. An early return may then guard a later use."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(ast.Name("hasattr"), [_, ast.Constant(name)]):
+                yield name
+            case ast.Call(ast.Name("getattr"), [_, ast.Constant(name), _]):
                 yield name
 
 

@@ -124,14 +124,19 @@ def test_requirements_and_constraints_from_outside_the_folder_are_installed(ws, 
 def test_test_looks_for_what_is_imported_inside_a_function_that_is_called(ws, index, cases):
     ws.define(project(shared=["lib"]))
     ws.write("lib/files.py", "def sheet():\n  import tinysheet\ndef pdf():\n  import unused")
+    ws.write("lib/rows.py", "class R:\n  def get(self):\n    import pandas")
     source = """
-        from lib import files
+        from lib import files, rows
         def f(full: bool):
             if not full: return
             import tinytax, deleted_helper
             try: import optional
             except ImportError: pass
             files.sheet()
+            try: import hidden
+            except Exception: pass
+            if find_spec("numpy") is None: return {}.get("a")
+            import numpy
     """
     ws.write("functions/f/main.py", source)
     ws.write("functions/f/requirements.txt", "tinytax")
@@ -140,6 +145,7 @@ def test_test_looks_for_what_is_imported_inside_a_function_that_is_called(ws, in
     assert result.code == 1
     assert re.findall(r"(\S+), line (\d), imports (\w+)", result.out) == [
         ("functions/f/main.py", "5", "deleted_helper"),
+        ("functions/f/main.py", "9", "hidden"),
         ("lib/files.py", "2", "tinysheet"),
     ]
 

@@ -27,6 +27,11 @@ FILES = {
     "functions/f/matched.py": "match 1:\n  case [*A]: ...\n  case {**B}: ...\n  case C: ...",
     "functions/serpapi.py": code("serpapi"),
     "functions/f/vendor/late.py": "OTHER = 1\n",
+    "functions/f/listed/__init__.py": "__all__ = ['web']\n",
+    "functions/f/listed/web.py": "def fetch(): ...\n",
+    "functions/f/listed/other.py": "",
+    "lib/rows.py": "class R:\n  def get(self):\n    import unshared\n",
+    "lib/api.py": "from .rows import R as Rows\n",
     "lib/http.py": "def get(): ...\ndef fields(o): return o.__dict__, vars(o)\n",
     "lib/dates.py": "def today(): ...\ndef load():\n  import unshared\n",
     "lib/stale.py": "from .http import post\n",
@@ -82,6 +87,22 @@ def importing(ws):
         ("from lib.dates import load as g\ng()", "lib/dates.py:3", "`shared`"),
         ("import lib\nlib.dates.today()", "functions/f/main.py:2", "`import lib.dates`"),
         ("class A:\n  def g(a):\n    import secret\nA().g()", "functions/f/main.py:3", "ignored"),
+        ("from lib import rows\nrows.R().get()", "lib/rows.py:3", "`shared`"),
+        ("from lib.rows import R\nclass S(R): ...\nS().get()", "lib/rows.py:3", "`shared`"),
+        ("from lib.api import Rows\nRows().get()", "lib/rows.py:3", "`shared`"),
+        ("import listed\nlisted.web", "functions/f/main.py:2", "`import listed.web`"),
+        ("from listed import *\nimport listed\nlisted.other", "functions/f/main.py:3", "Nothing"),
+        (
+            "def g(x):\n  y = x.y\n  if y: return\n  import secret\ng(1)",
+            "functions/f/main.py:4",
+            "ignored",
+        ),
+        ("if x: raise E\nimport secret", "functions/f/main.py:2", "ignored"),
+        (
+            "def g():\n  try:\n    import secret\n  except Exception: ...\ng()",
+            "functions/f/main.py:3",
+            "ignored",
+        ),
         ("from ..lib import http", "functions/f/main.py:1", "`import lib`"),
         ("if x:\n  from lib.http import post", "functions/f/main.py:2", 'no "post"'),
         ("try:\n  import unshared\nexcept OSError: ...", "functions/f/main.py:2", "`shared`"),
@@ -106,6 +127,13 @@ def test_a_renamed_helper_is_found_under_a_guard_that_is_meant_for_something_els
     assert (refusal, place) == ("bad-import", "functions/f/main.py:3")
 
 
+@pytest.mark.parametrize("condition", ["not x", "OFFLINE"])
+@pytest.mark.parametrize("use", ["http.post()", "from lib.http import post"])
+def test_a_renamed_helper_is_found_after_an_early_return(importing, condition, use):
+    source = f"from lib import http\ndef g(x):\n  if {condition}: return\n  {use}"
+    assert [error[:2] for error in importing(source)] == [("bad-import", "functions/f/main.py:4")]
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -128,6 +156,13 @@ def test_a_renamed_helper_is_found_under_a_guard_that_is_meant_for_something_els
         "from lib.dates import today\ntoday()",
         "import lib\nif x: import lib.dates\nlib.dates.today()",
         "import serpapi",
+        "from lib import http\ntry: N = http.TIMEOUT\nexcept Exception: N = 5",
+        "try: import secret\nexcept Exception: ...",
+        "from listed import *\nimport listed\nlisted.web.fetch()",
+        "def g():\n  if not HAS_LOCAL: raise E\n  from .local import X\ng()",
+        "from lib import dates\ndef g():\n  if not find_spec('x'): return\n  dates.load()\ng()",
+        "import helpers\ndef g():\n  if not getattr(helpers, 'a', 0): return\n  helpers.a()",
+        "from lib import rows\n{}.get('a')",
         "from matched import A, B, C",
         "import sys\nsys.path.insert(0, VENDOR)\nfrom late import OTHER",
     ],
