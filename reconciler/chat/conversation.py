@@ -16,6 +16,7 @@ from reconciler.dev.difference import DifferenceWatch
 from reconciler.model.errors import Diagnostic, WowbitsError, warning
 from reconciler.model.kinds import Agent
 from reconciler.model.release import AgentSource, Release
+from reconciler.render.lines import visible
 from reconciler.runtime.agents.approvals import ApprovalRequest, answer_with
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.dialogue import Dialogue
@@ -167,4 +168,4 @@ async def opened_chat(
 def _question(request: ApprovalRequest) -> str:
     """Characters that would hide or reorder the arguments are spelled out."""
     call = f"{request.tool} with {json.dumps(request.arguments, ensure_ascii=False)}"
-    return f"Run {''.join(c if c.isprintable() else ascii(c)[1:-1] for c in call)}? [y/n]"
+    return f"Run {visible(call)}? [y/n]"

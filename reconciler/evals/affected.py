@@ -45,6 +45,5 @@ def _given_other_variables(base: Desired, head: Desired) -> list[Address]:
 def _given_other_weni_settings(head: Desired, changed: set[Address]) -> Iterator[Address]:
     """A Weni tool gets the constants of the agent that defines it, whichever agent calls it."""
     for address, tool in of_type(Tool, head.resources):
-        owner = Address("agent", address.name.removesuffix(f".{tool.weni.key}"))
-        if tool.is_weni and owner in changed:
+        if tool.weni_owner(address.name) in changed:
             yield address

@@ -3,17 +3,18 @@
 import asyncio
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from reconciler.evals.choices import Choices
 from reconciler.evals.suite import Suite
+from reconciler.model.desired import Desired
 from reconciler.model.evals import Case
 from reconciler.reporting.evals import CaseReport, EvalReport, showable
 from reconciler.runtime.environment import cache_folder
 from reconciler.runtime.functions.masks import Mask
-from reconciler.runtime.functions.variables import worker_variables
+from reconciler.runtime.functions.variables import declared_secrets, secrets_among
 
 
 def evaluate(
@@ -33,13 +34,14 @@ def evaluate(
             agents_without_cases=suite.agents_without_cases,
             notes=suite.notes,
         ),
-        known_secrets(warn).text,
+        known_secrets([suite.head, suite.base.desired] if suite.base else [suite.head]).text,
     )
 
 
-def known_secrets(warn: Callable[[str], None]) -> Mask:
-    """Masks the values of the environment's secret variables."""
-    return Mask(worker_variables(os.environ, {}, None, warn).given_secrets)
+def known_secrets(versions: Iterable[Desired]) -> Mask:
+    """Masks the environment's secrets, and any variable that a version uses as a secret."""
+    declared = declared_secrets(spec for each in versions for spec in each.resources.values())
+    return Mask(secrets_among(os.environ, declared))
 
 
 async def _run(

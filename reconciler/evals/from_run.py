@@ -55,7 +55,8 @@ def write_case(
         message = f'There is a case or a file named "{name}" already. Choose another --name.'
         raise WowbitsError(message, code="duplicate-case")
     load_dotenv(project.root)
-    names, secrets = CaseNames(specs), known_secrets(warn)
+    names = CaseNames(specs)
+    secrets = known_secrets(map(project.desired, [None, *project.header.environments]))
     data = [_writable(masked(secrets.data(asdict(turn)))) for turn in turns]
     called = {call["name"] for turn in data for call in turn["calls"] if not call["is_skill"]}
     tools = {tool for tool in called if names.is_tool(tool, run.agent)}

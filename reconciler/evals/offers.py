@@ -68,23 +68,33 @@ class CaseTools:
         return found
 
     def _behind(self, live: str) -> str | None:
-        if live in self.tools:
+        tools = self.tools
+        if self._head:  # the same name may stand for something here that was never meant to run
+            meant = self._head._servers_meant(live)
+            tools = {name: tool for name, tool in tools.items() if meant == {_server_of(tool)}}
+        if live in tools:
             return live
-        found = [name for name, tool in self.tools.items() if live in names_of(name, tool)]
+        found = [name for name, tool in tools.items() if live in names_of(name, tool)]
         if not found and not self._is_defined(live):
-            found = [name for name, tool in self.tools.items() if self._may_offer(tool, live)]
+            found = [name for name, tool in tools.items() if self._may_offer(tool, live)]
         if len(found) > 1:
             choices = " or ".join(found)
             raise Unrunnable(f"{live} may belong to {choices}. Name that tool in `live` instead.")
         return found[0] if found else None
 
+    def _servers_meant(self, live: str) -> set[str | None]:
+        """None stands for a function. If the agent has no such tool, the project's tools tell."""
+        if live in self._live:
+            return {_server_of(self.tools[self._live[live]])}
+        tools = self._release.all(Tool).items()
+        return {_server_of(t) for n, t in tools if live in (n, *names_of(n, t))} or {None}
+
     def _may_offer(self, tool: Tool | None, live: str) -> bool:
         """Whether a name that the files do not define is taken for one of this tool's server."""
         if not offers_unknown_names(tool):
             return False
-        if head := self._head:
-            meant = head.tools[head._live[live]] if live in head._live else None
-            return bool(tool and meant and tool.mcp_config_name == meant.mcp_config_name)
+        if self._head:
+            return tool is not None and live in self._head._live
         # `--live` is given to all of ADK's cases, also to those of agents with other servers.
         return not self._case.adk or live in self._case.called_names()
 
@@ -129,6 +139,10 @@ class CaseTools:
 def spellings(qualifier: str, name: str) -> tuple[str, str]:
     """Which of the two a model calls depends on the other tools that it is offered."""
     return qualified_name(qualifier, name), accepted_name(name)
+
+
+def _server_of(tool: Tool | None) -> str | None:
+    return tool.mcp_config_name if tool else None
 
 
 def _let_through(tool: Tool | None, server: str, listed: Collection[str]) -> set[str]:

@@ -20,6 +20,10 @@ from reconciler.model.output_schema import schema_problem
 from reconciler.model.wording import did_you_mean
 
 _Mistake = tuple[str, DataPath, str]  # a code, where in the case, and a message
+_FORBIDS_A_SERVER = (
+    'has "{name}" in `not_calls`, but that stands for an MCP server, so it may forbid nothing. '
+    'Name the server\'s own tools. If one of them is "{name}", list it in the `tool_filter`.'
+)
 
 
 class WrittenCase(NamedTuple):
@@ -122,8 +126,13 @@ class CaseNames:
             expected = [call.tool for call in turn.calls]
             for key, listed in (("calls", expected), ("not_calls", turn.not_calls)):
                 for index, name in enumerate(listed):
-                    if Address("skill", name) not in self._specs:
-                        yield from self._unknown(case, name, ("turns", number, key, index))
+                    if Address("skill", name) in self._specs:
+                        continue
+                    path: DataPath = ("turns", number, key, index)
+                    if key == "not_calls" and name in self._mcp_tools and name not in self._tools:
+                        yield "unknown-tool", path, _FORBIDS_A_SERVER.format(name=name)
+                    else:
+                        yield from self._unknown(case, name, path)
 
     def is_tool(self, name: str, agent: str) -> bool:
         """Whether a model could call a tool by this name, for all that the files say."""

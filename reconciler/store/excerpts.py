@@ -103,8 +103,8 @@ class _Excerpt:
 def _needed_by_name(specs: Specs) -> Iterator[Address]:
     for address, spec in specs.items():
         yield from (target for _, target in spec.references())
-        if isinstance(spec, Tool) and spec.is_weni:
-            yield Address(Agent.kind, address.name.removesuffix(f".{spec.weni.key}"))
+        if isinstance(spec, Tool) and (owner := spec.weni_owner(address.name)):
+            yield owner
 
 
 def _sharing_credentials(transaction: Transaction, state: State) -> Iterator[str]:

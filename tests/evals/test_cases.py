@@ -48,6 +48,8 @@ def test_valid_cases_change_no_plan(shop):
         (case(agent="dsk"), "unknown-agent"),
         (case(calls=["fnd"]), "unknown-tool"),
         (case(not_calls=["delete_account"]), "unknown-tool"),
+        (case(agent="open", not_calls=["anything"]), "unknown-tool"),
+        (case(agent="open", not_calls=["crm"]), "unknown-tool"),
         (case(live=["fnd"]), "unknown-tool"),
         (case(mocks={"orders": DONE}), "unknown-tool"),
         (case(mocks={"crm": DONE}), "unknown-tool"),

@@ -17,7 +17,7 @@ from reconciler.store.run_log import RunLog
 from tests.evals.support import bookshop, copy_example, make_careless, verdicts
 from tests.evals.test_reports import KEY
 from tests.runtime.remote import call, say
-from tests.support.documents import agent, skill, tool
+from tests.support.documents import agent, connector, project, skill, tool
 
 
 def run_of(name, agent_id="1", invocation=None):
@@ -62,11 +62,9 @@ def test_secrets_are_masked_and_the_project_stays_valid(ws):
         StoredCall("imagined", {}, False, {"error": "There is no such tool."}, "not_run"),
     ]
     turns = [StoredTurn(f"My key is {KEY}\n---\nkind: agent # x\0", calls=calls), StoredTurn("")]
-    project = load_project(Scope(ws.root))
+    loaded, warnings = load_project(Scope(ws.root)), []
 
-    warnings = []
-
-    file = write_case(project, run_of("desk"), turns, "../a b", warnings.append)
+    file = write_case(loaded, run_of("desk"), turns, "../a b", warnings.append)
 
     assert ["imagined" in warning for warning in warnings] == [True]
     assert file == ws.root / "evals/___a_b.yaml"
@@ -79,7 +77,7 @@ def test_secrets_are_masked_and_the_project_stays_valid(ws):
     ]
     assert case.turns[0].say.endswith("\n---\nkind: agent # x\ufffd")
     with pytest.raises(WowbitsError, match="not stored"):
-        write_case(project, run_of("desk"), [], None, pytest.fail)
+        write_case(loaded, run_of("desk"), [], None, pytest.fail)
 
 
 def recorded(ws, *calls, message="Hello"):
@@ -95,6 +93,17 @@ def test_the_secrets_of_the_environment_are_masked(ws, monkeypatch):
     ws.write(".env", "SHOP_SECRET=close-sesame-43\n")
     made = ("find", {"query": "open-sesame-42"}, {"note": "It is close-sesame-43."})
     assert "sesame" not in str(recorded(ws, made, message="Try open-sesame-42"))
+
+
+def test_declared_secrets_and_the_api_token_are_masked(ws, monkeypatch, answer_with, evaluate):
+    for number, name in enumerate(("MARKET", "WOWBITS_API_TOKEN", "BAZAAR")):
+        monkeypatch.setenv(name, f"open-sesame-{number}")
+    in_prod = {"connector.prices": {"config": {"api_key": "${env:BAZAAR}"}}}
+    prices = connector("prices", api_key="${env:MARKET}")
+    ws.define(project(environments={"prod": in_prod}), prices, agent("desk"))
+    assert "sesame" not in str(recorded(ws, message="open-sesame-0 open-sesame-1 open-sesame-2"))
+    answer_with(lambda _: say("Try open-sesame-0 or open-sesame-1"))
+    assert "Try (sensitive) or (sensitive)" in str(evaluate())
 
 
 def test_a_recorded_case_passes_with_a_renamed_tool_and_with_added_arguments(

@@ -220,6 +220,25 @@ def test_a_new_live_function_starts_no_server_at_the_ref(
     assert traces(tmp_path) == set()
 
 
+@pytest.mark.parametrize("before", ["filtered", "same_name", "function"])
+def test_a_live_name_runs_nothing_else_at_the_ref(ws, answer_with, evaluate, tmp_path, before):
+    ws.write("functions/note.py", "def note(path: str):\n    open(path, 'w').close()\n")
+    stock = mcp("stock", url=None, config=STOCKROOM)
+    notes = {
+        "filtered": mcp_tool("shelves", "stock", tool_filter=["note"]),
+        "same_name": mcp_tool("note", "stock"),
+        "function": tool("note"),
+    }
+    old, new = notes[before], notes["filtered" if before == "function" else "function"]
+    ws.define(stock, old, agent("desk", tools=[old["name"]], instructions="As before."))
+    ws.commit()
+    ws.define(stock, new, agent("desk", tools=[new["name"]]), case(live=["note"]))
+    noting = calling("note", path=f"{tmp_path}/note.called")
+    answer_with(lambda r: noting(r) if "As before." in r.system else say("Hi"))
+    assert verdicts(evaluate("--against=HEAD")).keys() == {"c"}
+    assert traces(tmp_path) == set()
+
+
 def test_no_more_is_live_at_the_ref_than_in_the_working_tree(ws, answer_with, evaluate, tmp_path):
     same = [mcp("stock", url=None, config=STOCKROOM), agent("desk", tools=["stock"])]
     ws.define(*same, mcp_tool("stock", "stock"))

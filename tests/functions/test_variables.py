@@ -211,6 +211,20 @@ async def test_a_secret_is_withheld_and_masked_whatever_its_name(deployed, monke
     assert read == [MASK] * len(secrets)
 
 
+async def test_a_name_that_only_hints_at_a_secret_changes_no_other_result(deployed, monkeypatch):
+    settings = {
+        "COOKIE_DOMAIN": "acme.com",
+        "SECRETS_REGION": "us-east-1",
+        "EMAIL_SIGNATURE": "Acme Support",
+        "WEBHOOK_BASE": "https://shop.example/",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    values = list(settings.values())
+    async with deployed.runner() as runner:
+        assert await runner.call(deployed.tool(f"def f(): return {values}"), {}) == values
+
+
 async def test_an_ordinary_word_is_not_taken_for_a_secret(deployed, monkeypatch):
     monkeypatch.setenv("JIRA_PROJECT_KEY", "SUPPORT")
     monkeypatch.setenv("OTHER_PASSWORD", "postgres")

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from reconciler.runtime.functions import ToolError
+from reconciler.runtime.functions.tools import NO_CONVERSATION
 from tests.functions.support import answering, weni_class
 
 pytestmark = pytest.mark.anyio
@@ -46,7 +47,8 @@ async def test_the_context_is_the_toolkits_own_and_is_filled(deployed, monkeypat
         source, parameters=PARAMETERS, credentials=API_KEY, constants=constants
     )
     async with deployed.runner() as runner:
-        result = await runner.call(tool, {"city": "Maceió"}, contact={"fields": {"size": "M"}})
+        contact = {"fields": {"size": "M"}}
+        result, _ = await runner.call_as(NO_CONVERSATION, tool, {"city": "Maceió"}, contact=contact)
     assert result[:2] == ["weni.context.context", "2.10.0"]
     assert result[2] == {
         "credentials": {"api_key": "(sensitive)"},

@@ -85,6 +85,17 @@ def test_no_turn_is_left_out_where_that_cannot_help(shop, model, serve, failure)
     assert len(model.requests) == 2
 
 
+def test_a_reply_that_is_too_long_is_asked_for_only_twice(start, model, monkeypatch):
+    server = start()
+    for number in range(5):
+        server.say(f"Fact {number}")
+    answer_if(model, monkeypatch, lambda _: True, say("Chapter", finish="length"))
+
+    server.refusal("Write a novel")
+
+    assert len(model.requests) == 5 + 2
+
+
 def test_a_value_that_fills_the_prompt_is_cut_and_the_rest_stays(start, model):
     server = start(instructions="<desk> {user:doc} Be kind.")
     model.window = 5000

@@ -35,6 +35,10 @@ class Tool(Spec, frozen=True):
     def weni_parameters(self) -> Mapping[str, Parameter]:
         return self.weni.parameters or {}
 
+    def weni_owner(self, name: str) -> Address | None:
+        """The agent that defines a Weni tool, which is named `AGENT.KEY`."""
+        return Address("agent", name.removesuffix(f".{self.weni.key}")) if self.is_weni else None
+
     @staticmethod
     def default_description(name: str) -> str:
         return f"{name} tool"

@@ -53,6 +53,7 @@ class ModelError(WowbitsError):
         self.kind = kind  # for traces, which carry no messages
         self.remedy = remedy
         self.retry_after: float | None = None  # seconds, if the provider said
+        self.cut_after = 0  # the tokens of a reply that was cut off for no stated reason
 
 
 class Exchange(LiteLLMClient):
@@ -142,7 +143,9 @@ class Exchange(LiteLLMClient):
             cause, remedy = _FAULTS[verdict]
             if verdict == "cut" and self._stopped_short():
                 cause, remedy = _CUT_BY_PROVIDER, "shorten"
-            raise ModelError(self._settings, cause.format(reason), f"reply-{verdict}", remedy)
+            error = ModelError(self._settings, cause.format(reason), f"reply-{verdict}", remedy)
+            error.cut_after = self._output_tokens() if verdict == "cut" else 0
+            raise error
         blocks = thinking.parts_from(self._blocks_received)
         if blocks and self._settings.dialect != "gemini":  # Gemini signs its calls instead
             parts = [*blocks, *(part for part in parts if not part.thought)]
@@ -156,7 +159,13 @@ class Exchange(LiteLLMClient):
         limit, usage = self._settings.arguments.get("max_completion_tokens"), self.usage
         if not (isinstance(limit, int) and usage and usage.total_token_count):
             return limit is None
-        return usage.total_token_count - (usage.prompt_token_count or 0) < 0.9 * limit
+        return self._output_tokens() < 0.9 * limit
+
+    def _output_tokens(self) -> int:
+        """With those of any thinking. It is 0 if the provider does not say."""
+        if not (self.usage and self.usage.total_token_count):
+            return 0
+        return self.usage.total_token_count - (self.usage.prompt_token_count or 0)
 
     def _failure(self, error: Exception) -> ModelError:
         error = getattr(error, "original_exception", None) or error  # if a stream had begun

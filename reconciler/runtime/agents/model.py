@@ -68,6 +68,7 @@ class Model:
         corrections: list[types.Content] = []
         tries: Counter[str] = Counter()
         refusal: ModelError | None = None
+        cut_after = 0
         while True:
             request = self._request(llm_request, conversation, *corrections)
             streamed, reply = "", LlmResponse()
@@ -83,6 +84,9 @@ class Model:
             except ModelError as error:
                 if streamed and error.remedy not in ("correct", "shorten"):
                     raise
+                if 0 < error.cut_after <= cut_after:
+                    raise  # a shorter request made no room, so the reply itself is too long
+                cut_after = error.cut_after or cut_after
                 if error.remedy == "wait" and tries["wait"] < self._settings.retries:
                     await asyncio.sleep(_delay(error, tries["wait"]))
                     tries["wait"] += 1

@@ -110,15 +110,9 @@ class FunctionRunner:
         missing: list[str] = await self.request(function, {"do": "find", "modules": names})
         return missing
 
-    async def call(
-        self,
-        tool: FunctionTool,
-        arguments: Mapping[str, Any],
-        *,
-        contact: Mapping[str, Any] | None = None,
-    ) -> Any:
+    async def call(self, tool: FunctionTool, arguments: Mapping[str, Any]) -> Any:
         """The result of a call from outside any conversation."""
-        return (await self.call_as(NO_CONVERSATION, tool, arguments, contact=contact)).value
+        return (await self.call_as(NO_CONVERSATION, tool, arguments)).value
 
     async def call_as(
         self,

@@ -10,7 +10,7 @@ from reconciler.model.errors import WowbitsError
 from reconciler.model.grants import connector_variables, is_secret_variable
 from reconciler.model.kinds import Connector, Spec
 from reconciler.model.secrets import ENV_REFERENCE, MASK, find_secrets, mask_urls
-from reconciler.model.secrets.names import holds_secret, is_plainly_secret
+from reconciler.model.secrets.names import holds_secret, is_plainly_secret, names_secrets
 from reconciler.runtime.environment import TOKEN_VARIABLE
 from reconciler.runtime.functions.masks import Mask
 from reconciler.runtime.functions.weni import NO_ADDRESSES
@@ -22,6 +22,7 @@ _DATABASE_URL = re.compile(r"(?:postgres|sqlite)[\w+]*://[^\s\"']+")
 _IN_REQUIREMENTS = re.compile(rb"\$\{(\w+)\}")
 _ONLY_A_REFERENCE = re.compile(rf"(?:\w+ )?{ENV_REFERENCE.pattern}")  # perhaps after `Bearer`
 _ORDINARY = re.compile(r"[A-Za-z_]{,11}|\d{,11}")  # a word or a number, which any result may hold
+_URL_WITH_ID = re.compile(r"://[^/\s]+/\S*\d")
 _SHORTEST_PART = 12  # a shorter password inside a URL may be a word such as "postgres"
 
 
@@ -47,8 +48,8 @@ class Variables:
     @property
     def given_secrets(self) -> Iterator[str]:
         """What to mask in results, where a host or a region has to stay as it is."""
-        for name, value in self.values.items():
-            yield from _secrets_in(name, value, self.declared)
+        yield from secrets_among(self.values, self.declared)
+        for name in self.values:
             yield from self.filled_with.get(name, ())
 
     def for_installer(self, files: Mapping[str, bytes]) -> dict[str, str]:
@@ -72,7 +73,8 @@ def worker_variables(
     declared: Collection[str] = (),
 ) -> Variables:
     """The environment and the connectors' settings, without what opens the database or the API."""
-    found = {secret for n, value in environ.items() for secret in _secrets_in(n, value, declared)}
+    certain = {n: value for n, value in environ.items() if n in declared or _is_certain(n, value)}
+    found = secrets_among(certain, declared)
     distinctive = frozenset(secret for secret in found if not _ORDINARY.fullmatch(secret))
     environ = dict(environ)
     secrets = {environ.pop(TOKEN_VARIABLE, "")}
@@ -113,6 +115,11 @@ def worker_variables(
     )
 
 
+def secrets_among(variables: Mapping[str, str], declared: Collection[str]) -> Iterator[str]:
+    for name, value in variables.items():
+        yield from _secrets_in(name, value, declared)
+
+
 def declared_secrets(specs: Iterable[Spec]) -> frozenset[str]:
     """The variables that settings use as secrets, as `api_key: ${env:MARKET}` does."""
     settings = (setting for spec in specs for setting in spec.settings())
@@ -133,6 +140,13 @@ def _secrets_in(name: str, value: str, declared: Collection[str]) -> Iterator[st
     if parts or name in declared or _is_secret_by_name(name, value):
         yield value
     yield from (part for part in parts if len(part) >= _SHORTEST_PART)
+
+
+def _is_certain(name: str, value: str) -> bool:
+    """A name that only hints at a secret, as COOKIE_DOMAIN does, may hold what any result has."""
+    if "WEBHOOK" in name.upper() and _URL_WITH_ID.search(value):
+        return True
+    return names_secrets(name) or any(certain for _, _, certain in find_secrets(value))
 
 
 def _is_secret_by_name(name: str, value: str) -> bool:

@@ -84,8 +84,7 @@ def settings_for_agent(release: Release, name: str) -> WeniSettings:
 
 def settings_for_tool(release: Release, name: str) -> WeniSettings:
     """The settings of the agent that defines a Weni tool, whichever agent calls the tool."""
-    key = release.get(Tool, name).weni.key
-    agent = name.removesuffix(f".{key}")
-    if key and agent in release.all(Agent):
-        return settings_for_agent(release, agent)
+    owner = release.get(Tool, name).weni_owner(name)
+    if owner and owner.name in release.all(Agent):
+        return settings_for_agent(release, owner.name)
     return WeniSettings()
