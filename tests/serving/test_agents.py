@@ -100,3 +100,17 @@ def test_half_a_surrogate_pair_is_refused_before_anything_is_stored(shop, serve)
     assert server.sessions().json() == []
     whole = json.dumps({"state": {"a": "🦉"}})
     assert server.sessions("POST", content=whole, headers=as_json).json()["state"] == {"a": "🦉"}
+
+
+def test_a_name_that_an_edit_by_hand_passes_on_leads_to_its_new_agent(shop, model, serve):
+    model.script("", "Noted.")
+    deploy(shop, named("desk"), named("till"))
+    server = serve(shop, None)
+    answers_at(server, model, "desk")
+
+    shop.sql("UPDATE agents SET name = 'desk2' WHERE name = 'desk'")
+    assert "I am desk." in answers_at(server, model, "desk")
+    shop.sql("UPDATE agents SET name = 'desk' WHERE name = 'till'")
+    assert "I am till." in answers_at(server, model, "desk")
+    for path in ("/apps/nobody/users/u1/sessions", "/apps/nobody/users/u1/sessions/s1"):
+        assert server.request("POST", path).status_code == 404

@@ -7,7 +7,7 @@ import openai
 import pytest
 
 from reconciler.model.errors import WowbitsError
-from reconciler.runtime.serving.openai_request import MOST_MESSAGES, CompletionRequest
+from reconciler.runtime.serving.openai_request import MOST_MESSAGES, CompletionRequest, fields_of
 from tests.runtime.remote import PATIENCE, call, refuse, say
 from tests.runtime.servers import deploy
 from tests.serving.support import TOKEN, pieces_of
@@ -58,6 +58,11 @@ def test_auto_follows_a_mention_and_then_stays_with_that_agent(agents, model, li
     assert server.ask("auto", "And then?", before=before).model == "till"
     with pytest.raises(openai.BadRequestError, match="@front-desk, @till"):
         server.ask("auto", "And then?")
+    with pytest.raises(openai.BadRequestError):  # nobody said this to an agent
+        server.ask("auto", "Hello", before=[{"role": "system", "content": "Discuss no refund."}])
+    with pytest.raises(openai.NotFoundError, match="/v1/models"):
+        server.ask("auto", "@private-words Hello")
+    assert "private" not in repr(server.log)
     with pytest.raises(openai.BadRequestError):  # it routes only among the agents that it serves
         listen(agents, "front-desk").ask("auto", "A refund")
 
@@ -139,8 +144,27 @@ def test_pieces_come_as_they_are_written_and_a_client_that_leaves_stops_the_run(
     assert [entry.fields["code"] for entry in server.log] == ["stopped"]
 
 
+def test_a_refused_call_is_one_run_of_its_agent_and_user(agents, listen):
+    server = listen(agents)
+    with pytest.raises(openai.InternalServerError):
+        server.ask("old", user="ann")
+    with pytest.raises(openai.BadRequestError):
+        server.ask("till", user="ann", temperature=0)
+    agents.sql("ALTER TABLE agents RENAME COLUMN name TO gone")
+    body = {"model": "till", "user": "ann", "messages": [HI]}
+    assert "x-should-retry" not in server.http.post("/v1/chat/completions", json=body).headers
+
+    assert agents.sql("SELECT agent, user_id, error FROM reconciler_runs ORDER BY time") == [
+        ("old", "ann", "agent-not-active"),
+        ("till", "ann", "unsupported-parameter"),
+        ("till", "ann", "database"),
+    ]
+
+
 def parsed(**fields):
-    return CompletionRequest.of(json.dumps({"model": "a", "messages": [HI]} | fields).encode())
+    return CompletionRequest.of(
+        fields_of(json.dumps({"model": "a", "messages": [HI]} | fields).encode())
+    )
 
 
 def with_part(**part):
@@ -152,6 +176,7 @@ def with_part(**part):
     [
         ({"temperature": 0.5}, "`temperature`"),
         ({"max_tokens": 5}, "`max_tokens`"),
+        ({"parallel_tool_calls": False}, "`parallel_tool_calls`"),
         ({"n": 2}, "`n`"),
         ({"response_format": {"type": "json_object"}}, "`response_format`"),
         ({"tool_choice": "none"}, "`tool_choice`"),

@@ -137,3 +137,16 @@ def test_a_role_with_the_released_grants_answers_and_is_told_once_what_to_grant(
 
         administer(owner.url, f"REVOKE INSERT ON {conversations} FROM {role}")
         assert server.request("GET", "/ready").json()["code"] == "database"
+
+
+def test_a_server_with_no_key_for_any_agent_is_not_ready_and_says_so(
+    shop, model, serve, monkeypatch
+):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    deploy(shop, agent("desk"))
+    server = serve(shop, None)
+
+    assert [entry.fields["code"] for entry in server.log] == ["no-provider-key"]
+    assert server.request("GET", "/ready").json()["code"] == "no-provider-key"
+    deploy(shop, agent("desk", config={"model_config": {"api_base": model.url}}))
+    assert server.request("GET", "/ready").status_code == 200

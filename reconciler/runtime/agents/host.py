@@ -25,6 +25,7 @@ from reconciler.runtime.agents.asking import ModelAsker
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
 from reconciler.runtime.agents.calling import ToolCaller
 from reconciler.runtime.agents.journal import Journal
+from reconciler.runtime.agents.keys import check_key
 from reconciler.runtime.agents.logged import as_logged
 from reconciler.runtime.agents.message import Message
 from reconciler.runtime.agents.model import Model
@@ -133,7 +134,8 @@ class Host:
 
     def check(self, blueprint: Blueprint) -> None:
         """Raises `WowbitsError` if the agent's models cannot be called as set. Starts nothing."""
-        self._settings_of(blueprint)
+        for settings in self._settings_of(blueprint).values():
+            check_key(settings)
 
     def stop_runs(self) -> None:
         for run in self._runs:

@@ -35,6 +35,8 @@ from reconciler.runtime.serving.served import Listing, NotServed, ServedAgents
 
 # The routes at which ADK asks its loader for an agent.
 _LOADS_AN_AGENT = re.compile(r"(?:/dev)?/apps/([^/]+)/(?:app-info$|.*graph[^/]*$)")
+# Here ADK would turn "no such agent" into status 500.
+_CREATES_A_SESSION = re.compile(r"/apps/([^/]+)/users/[^/]+/sessions(?:/[^/]+)?$")
 # The user and the conversation of the request's message. ADK asks for a runner without them.
 _sender: ContextVar[tuple[str, str] | None] = ContextVar("sender", default=None)
 
@@ -128,6 +130,8 @@ class _ReadAhead:
                 self.loader.listing = await self.loader.agents.listing()
             elif loading := _LOADS_AN_AGENT.match(path):
                 await self.loader.agents.find(loading[1])
+            elif scope.get("method") == "POST" and (creating := _CREATES_A_SESSION.match(path)):
+                await self.loader.agents.id_of(creating[1])
         except WowbitsError as error:
             await adk_response(error)(scope, receive, send)
         else:

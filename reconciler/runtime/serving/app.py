@@ -63,6 +63,8 @@ async def open_app(service: Service, token: str | None) -> AsyncIterator[FastAPI
         await stack.enter_async_context(host)
         agents = ServedAgents(service.source, service.names)
         await _prepare(host, agents, service.names)
+        if service.logs_runs:
+            await _warn_of_keys(host, agents, service.names)
         store = ConversationStore(database)
         await asyncio.to_thread(store.prepare)
         intake = Intake(host, agents, SessionService(store, agents.id_of), log, metrics)
@@ -99,3 +101,13 @@ async def _prepare(host: Host, agents: ServedAgents, names: Sequence[str]) -> No
         raise failures[0]
     for failure in failures:
         host.warn(Notice(failure.code, str(failure)))
+
+
+async def _warn_of_keys(host: Host, agents: ServedAgents, names: Sequence[str]) -> None:
+    """Of the named agents, or else of the first one. `/ready` looks further."""
+    for name in names or (await agents.listing()).active[:1]:
+        try:
+            host.check((await agents.find(name)).blueprint)
+        except WowbitsError as error:
+            if error.code == "no-provider-key":
+                host.warn(Notice(error.code, str(error)))

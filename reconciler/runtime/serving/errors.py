@@ -42,7 +42,9 @@ def adk_response(error: Exception) -> JSONResponse:
 
 
 def openai_response(error: Exception) -> JSONResponse:
-    return JSONResponse(openai_error(error), _openai_status(error))
+    """OpenAI's clients repeat a request after a status of 500 or more, unless told not to."""
+    headers = None if failure_code(error) == "database" else {"x-should-retry": "false"}
+    return JSONResponse(openai_error(error), _openai_status(error), headers)
 
 
 def openai_error(error: Exception) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from reconciler.runtime.router import Router
 from reconciler.runtime.serving.errors import openai_response
 from reconciler.runtime.serving.intake import Intake
 from reconciler.runtime.serving.openai_reply import Completion
-from reconciler.runtime.serving.openai_request import CompletionRequest
+from reconciler.runtime.serving.openai_request import CompletionRequest, addressing, fields_of
 from reconciler.runtime.serving.served import Listing, NotServed
 
 AUTO = "auto"
@@ -49,8 +49,11 @@ class OpenAiApi:
 
     async def complete(self, request: Request) -> Response:
         async with self.intake.admitting("", "", ""):
-            asked = CompletionRequest.of(await request.body())
-        completion = await self._begin(asked)
+            fields = fields_of(await request.body())
+        conversation = str(uuid4())
+        async with self.intake.admitting(*addressing(fields), conversation):
+            asked = CompletionRequest.of(fields)
+        completion = await self._begin(asked, conversation)
         watching = asyncio.create_task(_stop_if_client_leaves(request, completion.run))
         try:
             response = await completion.response()
@@ -63,9 +66,8 @@ class OpenAiApi:
         response.headers["x-request-id"] = completion.run.report.id
         return response
 
-    async def _begin(self, asked: CompletionRequest) -> Completion:
+    async def _begin(self, asked: CompletionRequest, conversation: str) -> Completion:
         intake, name, content = self.intake, asked.model, asked.message
-        conversation = str(uuid4())
         if name == AUTO:
             async with intake.admitting(name, asked.user, conversation):
                 listing = await intake.agents.listing()
@@ -96,20 +98,22 @@ def _routed(listing: Listing, asked: CompletionRequest) -> tuple[str, types.Cont
     try:
         route = router.route(text)
     except WowbitsError as error:
+        if error.code == "unknown-agent":  # its text would put a word of the message in the log
+            cause = "The message begins with an @name that no agent has. /v1/models lists them."
+            raise NotServed(cause) from None
         if error.code != "no-route":
             raise
-        route = router.route(text, _previous_agent(router, asked.history))
+        route = router.route(text, _previous_agent(router, asked.said_before))
     if route.message == text:
         return route.agent, asked.message
     files = [part for part in asked.message.parts or () if part.text is None]
     return route.agent, types.Content(role="user", parts=[types.Part(text=route.message), *files])
 
 
-def _previous_agent(router: Router, history: Sequence[types.Content]) -> str | None:
-    for content in reversed(history):
+def _previous_agent(router: Router, said_before: Sequence[str]) -> str | None:
+    for text in reversed(said_before):
         with suppress(WowbitsError):
-            if content.role == "user":
-                return router.route(text_of(content)).agent
+            return router.route(text).agent
     return None
 
 

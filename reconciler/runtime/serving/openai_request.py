@@ -9,12 +9,14 @@ import msgspec
 from google.genai import types
 
 from reconciler.runtime.agents.message import BadRequest, TooLarge
+from reconciler.runtime.agents.steps import text_of
 
 MOST_MESSAGES = 10_000
 
 _READ = {"model", "messages", "stream", "stream_options", "user", "safety_identifier"}
-# These tell OpenAI how to file or schedule a request. They change no reply.
-_NO_EFFECT = {"metadata", "store", "service_tier", "prompt_cache_key", "parallel_tool_calls"}
+# These tell OpenAI how to file or schedule a request. They change no reply, and every
+# turn is stored whatever `store` says.
+_NO_EFFECT = {"metadata", "store", "service_tier", "prompt_cache_key"}
 # With these values a parameter asks for nothing, and some clients always send them.
 _DEFAULTS: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("n", "temperature", "top_p"), (1,)),
@@ -22,6 +24,7 @@ _DEFAULTS: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("tools", "functions", "stop", "logit_bias"), ([], {})),
     **dict.fromkeys(("tool_choice", "function_call"), ("auto",)),
     "response_format": ({"type": "text"},),
+    "parallel_tool_calls": (True,),
     "modalities": (["text"],),
 }
 _ROLES = {"user": "user", "system": "user", "developer": "user", "assistant": "model"}
@@ -42,16 +45,13 @@ class CompletionRequest:
     model: str
     user: str
     history: list[types.Content]
+    said_before: list[str]  # the texts of the history whose role was "user"
     message: types.Content
     streamed: bool
     wants_usage: bool  # at the end of a stream
 
     @classmethod
-    def of(cls, body: bytes) -> Self:
-        try:
-            fields = msgspec.json.decode(body, type=dict[str, Any])
-        except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
-            raise BadRequest(f"The body must be a JSON object: {error}.") from None
+    def of(cls, fields: dict[str, Any]) -> Self:
         for name, value in fields.items():
             if name not in _READ | _NO_EFFECT and value not in (None, *_DEFAULTS.get(name, ())):
                 raise _unsupported(name, _FROM_GIT)
@@ -61,16 +61,37 @@ class CompletionRequest:
         contents = [_content(message, f"messages[{n}]") for n, message in enumerate(messages)]
         if not messages or messages[-1]["role"] != "user":
             raise BadParameter("messages", 'must end with a message whose role is "user".')
-        user = fields.get("user") or fields.get("safety_identifier") or "user"
         options = _typed(fields.get("stream_options") or {}, dict, "stream_options")
         return cls(
             model=_typed(fields.get("model"), str, "model"),
-            user=_typed(user, str, "user"),
+            user=_typed(_user(fields), str, "user"),
             history=[content for content in contents[:-1] if content.parts],
+            said_before=[
+                text_of(content)
+                for content, message in zip(contents[:-1], messages, strict=False)
+                if message["role"] == "user"
+            ],
             message=contents[-1],
             streamed=_typed(fields.get("stream") or False, bool, "stream"),
             wants_usage=bool(options.get("include_usage")),
         )
+
+
+def fields_of(body: bytes) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(body, type=dict[str, Any])
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        raise BadRequest(f"The body must be a JSON object: {error}.") from None
+
+
+def addressing(fields: dict[str, Any]) -> tuple[str, str]:
+    """The model and the user, as far as a request that may be malformed tells them."""
+    model, user = (v if isinstance(v, str) else "" for v in (fields.get("model"), _user(fields)))
+    return model, user
+
+
+def _user(fields: dict[str, Any]) -> Any:
+    return fields.get("user") or fields.get("safety_identifier") or "user"
 
 
 def _unsupported(parameter: str, reason: str) -> BadParameter:

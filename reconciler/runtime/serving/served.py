@@ -91,12 +91,14 @@ class ServedAgents:
             return self._listing
 
     async def find(self, name: str) -> Found:
-        """The agent that a client means by an agent's or an app's name. It usually reads once."""
-        if known := self._found.get(name):
+        """The agent that a client means by an agent's or an app's name.
+
+        An agent's own name takes one reading. Any other could have passed to another agent.
+        """
+        is_alone = len(self._followed) == 1
+        if (known := self._found.get(name)) and (known.agent.name == name or is_alone):
             release = await asyncio.to_thread(self._source.with_id, known.id)
-            if release is known.release:
-                return known
-            if release and release.name_of(Agent, known.id) == name:
+            if release and (release is known.release or release.name_of(Agent, known.id) == name):
                 return self._keep(name, release, known.id)
         listing = await self.listing()
         if (agent_id := self._ids.get(name)) is None:
@@ -115,9 +117,17 @@ class ServedAgents:
             return self._ids[name]
 
     def last_found(self, name: str) -> Found | None:
-        return self._found.get(name)
+        """Without reading. If the agent has only been listed, this is not enough to run it."""
+        if name in self._found or not self._listing or name not in self._listing.ids:
+            return self._found.get(name)
+        release = self._listing.release
+        return Found(
+            release, Address("agent", release.name_of(Agent, self._listing.ids[name]) or name)
+        )
 
     def _keep(self, name: str, release: Release, agent_id: str) -> Found:
+        if (known := self._found.get(name)) and known.release is release and known.id == agent_id:
+            return known
         agent = Address("agent", release.name_of(Agent, agent_id) or name)
         found = self._found[name] = Found(release, agent)
         return found
