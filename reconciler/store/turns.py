@@ -6,16 +6,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from reconciler.model.event_marks import ASKS, AUTHOR, OUTCOME, SKILL_CALLS, SPEAKER
 from reconciler.model.runs import TOOL_OUTCOMES, Run, StoredCall, StoredTurn
 from reconciler.store.tables import conversation_events
 from reconciler.store.transaction import Transaction
-
-# What the runtime puts in an event's `custom_metadata`. See runtime/agents/steps.py.
-_AUTHOR = "wowbits_author"
-_SPEAKER = "wowbits_speaker"
-_SKILL_CALLS = "wowbits_skill_calls"
-_ASKS = "wowbits_asks"
-_OUTCOME = "wowbits_outcome"
 
 _Event = dict[str, Any]
 
@@ -60,19 +54,19 @@ def _turns(events: Iterable[_Event]) -> list[StoredTurn]:
             if parts and not results:  # a user's results are answers to requests for approval
                 turns.append(StoredTurn(text))
             continue
-        if not turns or marks.get(_ASKS):
+        if not turns or marks.get(ASKS):
             continue
         turn, branch = turns[-1], event.get("branch")
         turn.error = event.get("error_message", turn.error)
         # Events that a client supplied with the conversation have no author's mark.
-        if text and not calls and (_SPEAKER in marks or _AUTHOR not in marks):
+        if text and not calls and (SPEAKER in marks or AUTHOR not in marks):
             turn.reply = text
         for call in calls:
-            is_skill = call.get("id") in marks.get(_SKILL_CALLS, ())
+            is_skill = call.get("id") in marks.get(SKILL_CALLS, ())
             turn.calls.append(StoredCall(call.get("name", ""), call.get("args", {}), is_skill))
             open_calls[branch, call.get("id")] = turn.calls[-1]
         for result in results:
             if made := open_calls.pop((branch, result.get("id")), None):
                 made.result = result.get("response", {})
-                made.outcome = TOOL_OUTCOMES.get(marks.get(_OUTCOME))
+                made.outcome = TOOL_OUTCOMES.get(marks.get(OUTCOME))
     return turns

@@ -99,6 +99,8 @@ class Follower:
             try:
                 self._project = load_project(find_scope(self._root()), known_valid)
             except WowbitsError as error:
+                if error.code == "git":  # it may pass, unlike a fault of the commit
+                    raise
                 self._project = error
         if isinstance(self._project, WowbitsError):
             raise self._project.with_traceback(None)

@@ -9,7 +9,7 @@ from functools import partial
 import httpx
 from anyio.from_thread import start_blocking_portal
 
-from reconciler.runtime.agents.steps import SPEAKER
+from reconciler.model.event_marks import SPEAKER
 from reconciler.runtime.serving.app import Service, open_app
 from reconciler.runtime.serving.log import ServerLog
 from reconciler.store.agent_reader import AgentReader

@@ -18,8 +18,9 @@ from google.genai import types
 
 from reconciler.model.digests import digest
 from reconciler.model.errors import WowbitsError
+from reconciler.model.event_marks import ASKS
 from reconciler.runtime.agents.blueprint import Blueprint
-from reconciler.runtime.agents.steps import ASKS, Call, mark
+from reconciler.runtime.agents.steps import Call, mark
 
 REQUEST_NAME = "adk_request_confirmation"
 

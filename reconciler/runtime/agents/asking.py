@@ -12,13 +12,13 @@ from google.genai import types
 
 from reconciler.model.address import Address
 from reconciler.model.errors import WowbitsError
+from reconciler.model.event_marks import AUTHOR, HELD, LEFT_OUT, ORDER, SKILL_CALLS, SPEAKER
 from reconciler.runtime.agents.approvals import order_of_steps
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
 from reconciler.runtime.agents.fitting import Prompt
 from reconciler.runtime.agents.journal import Journal
 from reconciler.runtime.agents.model import Model, NodeRequest
 from reconciler.runtime.agents.skills import Offer, OfferedSkill
-from reconciler.runtime.agents.steps import AUTHOR, HELD, LEFT_OUT, ORDER, SKILL_CALLS, SPEAKER
 from reconciler.runtime.agents.tools import OfferedTool
 
 

@@ -10,12 +10,13 @@ from google.adk.events import Event
 from google.adk.sessions import BaseSessionService, InMemorySessionService, Session
 from google.genai import types
 
+from reconciler.model.event_marks import SPEAKER
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.host import Host
 from reconciler.runtime.agents.message import Message
 from reconciler.runtime.agents.report import CallReport, RunReport
 from reconciler.runtime.agents.run import LiveRun
-from reconciler.runtime.agents.steps import SPEAKER, mark, text_of
+from reconciler.runtime.agents.steps import mark, text_of
 
 _LAST_RESULT_SECONDS = 1.0
 

@@ -11,10 +11,11 @@ from google.adk.sessions import State
 from google.genai import types
 
 from reconciler.model.errors import WowbitsError
+from reconciler.model.event_marks import OUTCOME, TEMP_STATE
 from reconciler.runtime.agents.adk_private import DebugSpans
 from reconciler.runtime.agents.message import BadRequest
 from reconciler.runtime.agents.report import CallReport, RunReport
-from reconciler.runtime.agents.steps import OUTCOME, TEMP_STATE, Call, Steps, mark
+from reconciler.runtime.agents.steps import Call, Steps, mark
 from reconciler.runtime.agents.tasks import uninterrupted
 from reconciler.runtime.agents.tools import CallResult
 

@@ -13,14 +13,15 @@ from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 from pydantic import Field
 
+from reconciler.model.event_marks import LEFT_OUT
 from reconciler.model.output_schema import UnfitReplyError, fitted
 from reconciler.runtime.agents.exchange import Exchange, ModelError
 from reconciler.runtime.agents.fitting import Conversation, Prompt
 from reconciler.runtime.agents.rejected_turns import without_rejected_turns
 from reconciler.runtime.agents.report import TokenCount
 from reconciler.runtime.agents.settings import ModelSettings
-from reconciler.runtime.agents.steps import LEFT_OUT, text_of
-from reconciler.runtime.apm import Trace
+from reconciler.runtime.agents.steps import text_of
+from reconciler.runtime.apm.trace import Trace
 from reconciler.runtime.notices import Notice
 
 FIRST_WAIT = 0.5  # seconds before the first retry; each further wait is twice as long

@@ -11,12 +11,12 @@ from google.adk.events import Event
 from google.adk.sessions import BaseSessionService
 
 from reconciler.model.errors import WowbitsError
+from reconciler.model.event_marks import ASKS
 from reconciler.runtime.agents.adk_private import ConcurrentRunner, CustomAgent, DebugSpans
 from reconciler.runtime.agents.approvals import Approvals, NotWaiting, request_for, requests_in
 from reconciler.runtime.agents.journal import Journal
 from reconciler.runtime.agents.message import Message
 from reconciler.runtime.agents.report import RunReport
-from reconciler.runtime.agents.steps import ASKS
 from reconciler.runtime.agents.tasks import Paused
 from reconciler.runtime.agents.turn import Turn
 from reconciler.runtime.notices import current_run_id

@@ -12,9 +12,10 @@ from typing import Any
 from google.adk.events import Event, get_active_events
 from google.genai import types
 
+from reconciler.model.event_marks import AUTHOR, SPEAKER
 from reconciler.runtime.agents.approvals import Approvals
 from reconciler.runtime.agents.past_calls import CallsInWords, PastCall
-from reconciler.runtime.agents.steps import AUTHOR, SPEAKER, Call, Step, Steps, mark, text_of
+from reconciler.runtime.agents.steps import Call, Step, Steps, mark, text_of
 from reconciler.runtime.agents.tools import CallResult
 
 NO_RESULT = CallResult.error(

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from google.genai import types
 
 from reconciler.model.address import Address
+from reconciler.model.event_marks import ORDER, SAVED, SPEAKER
 from reconciler.runtime.agents.approvals import Lapsed, order_of_steps
 from reconciler.runtime.agents.asking import ModelAsker, Question
 from reconciler.runtime.agents.blueprint import Blueprint, identifier
@@ -23,11 +24,11 @@ from reconciler.runtime.agents.journal import Journal
 from reconciler.runtime.agents.past_calls import PastCall
 from reconciler.runtime.agents.prompts import Brief, StepResult, system_prompt, user_prompt
 from reconciler.runtime.agents.skills import Offer, OfferedSkill
-from reconciler.runtime.agents.steps import ORDER, SAVED, SPEAKER, Call, branch_below, mark, text_of
+from reconciler.runtime.agents.steps import Call, branch_below, mark, text_of
 from reconciler.runtime.agents.tasks import Paused, together
 from reconciler.runtime.agents.tools import CallResult, OfferedTool, is_unknown, named
 from reconciler.runtime.agents.transcript import CALLS_MADE, Transcript, as_results, past_calls
-from reconciler.runtime.functions import ToolError
+from reconciler.runtime.functions.errors import ToolError
 from reconciler.runtime.notices import Notice
 
 

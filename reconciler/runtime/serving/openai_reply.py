@@ -10,9 +10,10 @@ from starlette.background import BackgroundTask
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from reconciler.model.errors import WowbitsError
+from reconciler.model.event_marks import SPEAKER
 from reconciler.runtime.agents.blueprint import Blueprint
 from reconciler.runtime.agents.run import LiveRun
-from reconciler.runtime.agents.steps import SPEAKER, mark, text_of
+from reconciler.runtime.agents.steps import mark, text_of
 from reconciler.runtime.serving.errors import openai_error
 from reconciler.runtime.serving.openai_request import CompletionRequest
 

@@ -6,8 +6,8 @@ from uuid import uuid4
 
 from google.adk.events import Event, EventActions, get_active_events
 
+from reconciler.model.event_marks import AUTHOR, SPEAKER
 from reconciler.runtime.agents.approvals import REQUEST_NAME
-from reconciler.runtime.agents.steps import AUTHOR, SPEAKER
 
 
 def as_shown(event: dict[str, Any]) -> dict[str, Any] | None:
