@@ -261,12 +261,12 @@ class Team:
 
     def merge_this(self, proposal, how="squash"):
         self.open.remove(proposal)
+        if not self.repo.git("rev-list", f"main..{proposal.pull.head}"):
+            return  # the branch already has its commits, through one that was stacked on it
         try:
             commit = self.hub.merge(proposal.pull, how)
         except CalledProcessError:  # GitHub refuses this rebase too
             self.repo.git("cherry-pick", "--abort")
-            return
-        except IndexError:  # the branch already has its commits, through one stacked on it
             return
         for other in self._related(proposal, self.open + self.waiting):
             other.is_alone = False

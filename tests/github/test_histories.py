@@ -19,6 +19,7 @@ from tests.github.team import Team, put
 from tests.support.workspace import Workspace
 
 HISTORIES = int(os.environ.get("WOWBITS_TEST_HISTORIES", "2"))
+FIRST_SEED = int(os.environ.get("WOWBITS_TEST_FIRST_SEED", "0"))  # to split a long run
 STEPS = 14
 
 
@@ -39,7 +40,7 @@ def team_in(folder, description, random, *, against_base):
 
 def test_a_team_deploys_only_what_it_reviewed_and_is_not_stopped_for_nothing(tmp_path, description):
     counts, failures = Counter(), {}
-    for seed in range(HISTORIES):
+    for played, seed in enumerate(range(FIRST_SEED, FIRST_SEED + HISTORIES), 1):
         folder, against_base = tmp_path / str(seed), seed % 3 == 1
         try:
             with team_in(folder, description, Random(seed), against_base=against_base) as team:
@@ -47,9 +48,9 @@ def test_a_team_deploys_only_what_it_reviewed_and_is_not_stopped_for_nothing(tmp
         except AssertionError as failure:
             failures[seed] = failure
             print(f"Seed {seed} failed: {failure}", flush=True)
-        if (seed + 1) % 25 == 0 or seed + 1 == HISTORIES:
+        if played % 25 == 0 or played == HISTORIES:
             print(
-                f"{seed + 1} histories, {len(failures)} failed:", sorted(counts.items()), flush=True
+                f"{played} histories, {len(failures)} failed:", sorted(counts.items()), flush=True
             )
     assert failures == {}
     assert counts["runs applied"] and counts["runs when calm"]
