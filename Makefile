@@ -9,8 +9,9 @@ demo: .venv/installed
 	$(BIN)/wowbits apply project --db sqlite:///project/data/wowbits.db --auto-approve
 	$(BIN)/wowbits plan project --db sqlite:///project/data/wowbits.db --detailed-exitcode
 
+# Many tests start the command as a process, which is much quicker from compiled bytecode.
 test: lint programs
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

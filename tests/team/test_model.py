@@ -13,6 +13,7 @@ from hypothesis.stateful import (
 )
 
 from tests.support.documents import SEQUENTIAL, agent, code, project, skill
+from tests.support.workspace import codes
 from tests.team.shop import edit_by_hand, revisions
 
 TEXTS = st.sampled_from(["a", "b", "c"])
@@ -106,7 +107,7 @@ class Team(RuleBasedStateMachine):
     @rule()
     def apply(self):
         self.write()
-        self.land(self.files, self.ws.apply("--allow-mass-delete"))
+        self.land(self.files, self.ws.apply("--allow-mass-delete", "--undo-rollback"))
 
     @rule(number=PICK)
     def roll_back(self, number):
@@ -117,9 +118,11 @@ class Team(RuleBasedStateMachine):
 
     @rule(keep=st.integers(1, 3))
     def gc(self, keep):
-        self.ws.ok("gc", "--keep", keep)
-        self.history = dict(sorted(self.history.items())[-keep:])
-        assert [revision["revision"] for revision in revisions(self.ws)] == list(self.history)
+        warnings = codes(self.ws.ok("gc", "--keep", keep).err)
+        kept = [revision["revision"] for revision in revisions(self.ws)]
+        assert (len(kept) > keep) == (warnings == ["kept-for-rollback"])
+        assert kept == list(self.history)[-max(keep, len(kept)) :]
+        self.history = {number: self.history[number] for number in kept}
 
     @invariant()
     def the_tables_hold_the_live_version(self):
