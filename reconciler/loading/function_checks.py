@@ -5,6 +5,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from reconciler.loading.checked import Checked
 from reconciler.loading.functions import FunctionReader, FunctionSource
 from reconciler.loading.import_checks import Imports
@@ -12,7 +14,7 @@ from reconciler.loading.secret_checks import secrets_in_file
 from reconciler.loading.shared import Shared
 from reconciler.loading.text import not_text
 from reconciler.model.address import Address
-from reconciler.model.digests import canonical, digest
+from reconciler.model.digests import digest
 from reconciler.model.errors import Diagnostic, Place
 from reconciler.model.kinds.function import CONSTRAINTS, REQUIREMENTS
 from reconciler.model.outlines import PythonFile, outlining
@@ -55,7 +57,7 @@ class FunctionChecks:
         """The digest of all that the verdict on a function depends on."""
         facts = [function.entry_file, function.entry_name, function.wants_class, function.files]
         facts += [function.single, function.private, self._shared_digest]
-        return self.checked.digest(canonical([facts, self._imports.nearby(function)]).encode())
+        return self.checked.digest(msgspec.json.encode([facts, self._imports.nearby(function)]))
 
     def _python_files(self, function: FunctionSource) -> Iterator[PythonFile]:
         for path, content in function.files.items():

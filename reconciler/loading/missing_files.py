@@ -1,11 +1,11 @@
 """Looks for the files that the last apply read and this checkout did not supply."""
 
+from itertools import chain
 from pathlib import Path
 
 from reconciler.loading.tree import Tree
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired, MissingFiles
-from reconciler.model.kinds import Function, of_type
 from reconciler.model.state import State
 
 
@@ -17,7 +17,9 @@ def find_missing_files(desired: Desired, state: State) -> MissingFiles:
     unread = {record.source for record in records} - {*desired.sources.values()}
     ignored = frozenset(file for file in unread if file and tree.hides(root / file))
     # A function may be stored under its name, its former name, or one that was given by hand.
-    stored = [*of_type(Function, state.specs), *((r.address, r.spec) for r in records)]
+    live = ((address, row.spec) for address, row in state.rows.items())
+    applied = ((record.address, record.spec) for record in records)
+    stored = [pair for pair in chain(live, applied) if pair[1].withheld_files()]
     heirs = {Address(a.kind, former): a for a, former in desired.renamed_from.items()}
     kept = frozenset(
         (address, path)

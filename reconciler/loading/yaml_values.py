@@ -80,6 +80,8 @@ class Builder:
                 if event.style == "|" or (not event.style and text[:1] not in _MAY_NOT_BE_TEXT):
                     self.size += _BYTES_PER_VALUE + len(text)
                     return text
+                self.size += _BYTES_PER_VALUE
+                return self.scalar(event)
             return self.literal(event, depth)
         if type(event) is yaml.AliasEvent:
             return self.alias(event, depth)
@@ -127,7 +129,9 @@ class Builder:
         while type(event := next_event()) is not _MAPPING_END:
             key = self.key(event, depth)
             value = self.value(written := next_event(), depth)
-            if value is None and not getattr(written, "value", True) and re.search("[:=]", key):
+            if value is not None and key not in own and key != "<<":  # the common case
+                own[key] = value
+            elif value is None and not getattr(written, "value", True) and re.search("[:=]", key):
                 self.refuse(event, "This key has no value. Write KEY: VALUE, with the space.")
             elif key == "<<" and not getattr(event, "style", None):
                 for other in value if isinstance(value, list) else [value]:

@@ -1,6 +1,6 @@
 """A function: Python code, with the files and requirements that it needs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import Self
 
@@ -55,7 +55,7 @@ class Function(Spec, frozen=True):
     def file_digests(self) -> Iterable[str]:
         return chain(self.files.values(), self.shared.values())
 
-    def withheld_files(self) -> Iterable[str]:
+    def withheld_files(self) -> Collection[str]:
         return self.private_files
 
     def summary(self) -> str:

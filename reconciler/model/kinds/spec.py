@@ -5,7 +5,7 @@ It is shaped like the YAML, with defaults filled in and unordered lists sorted. 
 id, time or position.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -96,7 +96,7 @@ class Spec(Group, frozen=True, kw_only=True):
         """The digest of each file whose contents are stored with it."""
         return ()
 
-    def withheld_files(self) -> Iterable[str]:
+    def withheld_files(self) -> Collection[str]:
         """The paths, under `files`, of those that must never be shown."""
         return ()
 
