@@ -53,7 +53,8 @@ def _check_out(source: Path, commit: str, copy: Path) -> None:
     (copy / ".git/objects/info/alternates").write_text(f"{stores}/objects\n")
     if Path(stores, "shallow").exists():
         (copy / ".git/shallow").write_bytes(Path(stores, "shallow").read_bytes())
-    run_git(copy, "-c", f"lfs.storage={stores}/lfs", "checkout", "--quiet", "--detach", commit)
+    settings = ("-c", f"lfs.storage={stores}/lfs", "-c", "checkout.workers=0")  # one for each core
+    run_git(copy, *settings, "checkout", "--quiet", "--detach", commit)
     for entry in run_git(copy, "ls-files", "--stage", "-z").split("\0"):
         facts, _, path = entry.partition("\t")
         # One that is not there stays empty, which the loader refuses if the project needs it.

@@ -12,6 +12,7 @@ from reconciler.evals.affected import affected_agents
 from reconciler.loading.discovery import Scope, enclosing_project, find_scope
 from reconciler.loading.loader import load_project
 from reconciler.loading.project import Project
+from reconciler.loading.yaml_source import Parsed
 from reconciler.model.desired import Desired
 from reconciler.model.errors import Diagnostic, WowbitsError
 from reconciler.model.evals import Case
@@ -73,8 +74,9 @@ def load_suite(
     environment: str | None = None,
     names: Collection[str] = (),
 ) -> Suite:
-    base, notes = (None, ()) if against is None else _base(root, against, environment)
-    project = load_project(Scope(root), known_valid=base.checked if base else ())
+    parsed: Parsed = {}
+    base, notes = (None, ()) if against is None else _base(root, against, environment, parsed)
+    project = load_project(Scope(root), base.checked if base else (), parsed=parsed)
     head = project.desired(environment)
     located, skipped = _cases_of(project, head)
     cases = [case for case, file in located if not within or file.is_relative_to(within)]
@@ -103,7 +105,9 @@ def _cases_of(
     return [*((case, spot.file.path) for case, spot in project.cases), *theirs], skipped
 
 
-def _base(root: Path, ref: str, environment: str | None) -> tuple[Base | None, tuple[str, ...]]:
+def _base(
+    root: Path, ref: str, environment: str | None, parsed: Parsed
+) -> tuple[Base | None, tuple[str, ...]]:
     """The project at a ref, or a note on why there is none to compare with.
 
     Checking code is most of the time that loading takes. What the change leaves alone is not its
@@ -113,7 +117,7 @@ def _base(root: Path, ref: str, environment: str | None) -> tuple[Base | None, t
         if not at.root.is_dir():
             return None, (f"There is no project at {ref}, so nothing is compared.",)
         try:
-            project = load_project(Scope(at.root), trusts_code=True)
+            project = load_project(Scope(at.root), trusts_code=True, parsed=parsed)
             known = environment in project.header.environments
             desired = project.desired(environment if known else None)
             located, _ = _cases_of(project, desired)

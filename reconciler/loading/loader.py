@@ -23,7 +23,7 @@ from reconciler.loading.project import Project
 from reconciler.loading.prompts import Prompts
 from reconciler.loading.shared import read_shared
 from reconciler.loading.tree import Tree
-from reconciler.loading.yaml_source import Spot, YamlFile
+from reconciler.loading.yaml_source import Parsed, Spot, YamlFile
 from reconciler.model.errors import Diagnostic, Place, WowbitsError, raise_errors, warning
 from reconciler.model.outlines import outlining
 
@@ -34,7 +34,11 @@ _SHARED_DEFINITION = (
 
 
 def load_project(
-    scope: Scope, known_valid: Collection[str] = (), *, trusts_code: bool = False
+    scope: Scope,
+    known_valid: Collection[str] = (),
+    *,
+    trusts_code: bool = False,
+    parsed: Parsed | None = None,
 ) -> Project:
     """`known_valid` holds digests that an earlier apply recorded; see `Checked`."""
     tree, checked = Tree(scope.root, scope.database), Checked(known_valid, trusts_code=trusts_code)
@@ -42,7 +46,7 @@ def load_project(
     reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
     checks_all_code = scope.whole and not (known_valid or trusts_code)
     with outlining(list(reader.lone_files()) if checks_all_code else []):
-        readings, skipped = _read_yaml(scope, tree, checked)
+        readings, skipped = _read_yaml(scope, tree, checked, parsed)
     problems += (problem for reading in readings for problem in reading.problems)
     prompts = Prompts(tree, problems, checked)
     written = [prompts.in_definition(d) for reading in readings for d in reading.definitions]
@@ -106,7 +110,9 @@ def read_header(file: Path) -> Header:
     return _one_header([reading], [])
 
 
-def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading], list[Path]]:
+def _read_yaml(
+    scope: Scope, tree: Tree, checked: Checked, parsed: Parsed | None
+) -> tuple[list[Reading], list[Path]]:
     """The files that are ours or do not parse, and the paths of the others."""
     if scope.files is not None:
         readings = [read_file(YamlFile(path), checked) for path in scope.files]
@@ -115,7 +121,7 @@ def _read_yaml(scope: Scope, tree: Tree, checked: Checked) -> tuple[list[Reading
         return readings, []
     readings, skipped = [], []
     for path in yaml_files(tree):
-        file = YamlFile(path)
+        file = YamlFile(path, parsed)
         if file.fault or is_ours(file, scope.root):
             readings.append(read_file(file, checked))
         else:

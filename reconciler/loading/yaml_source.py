@@ -16,11 +16,14 @@ from reconciler.model.errors import Diagnostic, Place
 MAX_BYTES = 16 * 2**20
 _ODD_BLANK = re.compile(rf"(?:[ -]*|[ -]*[\w.]+:)([\t{BLANKS}])")
 
+# The documents of files without a fault, by their bytes. Two versions of a project share most.
+Parsed = dict[bytes, list[Any]]
+
 
 class YamlFile:
     """A file's documents. If it does not parse, `fault` says why and there are none."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, parsed: Parsed | None = None) -> None:
         self.path = path
         self.documents: list[Any] = []
         self.problems: list[Diagnostic] = []  # errors, but only if the file proves to be ours
@@ -38,12 +41,17 @@ class YamlFile:
         if problem := stand_in(self.content, path):
             self.fault = problem
             return
+        if parsed and self.content in parsed:
+            self.documents = parsed[self.content]
+            return
         builder = Builder(self.content)
         try:
             self.documents = builder.documents()
             self.problems = [
                 Diagnostic("bad-yaml", text, self.place(mark)) for text, mark in builder.faults
             ]
+            if parsed is not None and not self.problems:
+                parsed[self.content] = self.documents
         except yaml.MarkedYAMLError as error:
             start = error.context_mark
             context = f" ({error.context} that starts on line {start.line + 1})" if start else ""
