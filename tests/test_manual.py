@@ -42,8 +42,14 @@ def test_the_readme_s_commands(tmp_path, monkeypatch):
     assert "59" in results["call"].out
 
 
+def copy_example(folder):
+    """Without the database that `make demo` leaves in it."""
+    ignore = shutil.ignore_patterns("data")
+    shutil.copytree(REPOSITORY / "project", folder, ignore=ignore, dirs_exist_ok=True)
+
+
 def test_the_readme_s_plan_is_the_real_one(ws):
-    shutil.copytree(REPOSITORY / "project", ws.root, dirs_exist_ok=True)
+    copy_example(ws.root)
     ws.apply("--strict")
     ws.write("agents.yaml", (ws.root / "agents.yaml").read_text().replace("status", "carrier"))
     ws.sql("UPDATE agents SET temperature = 0.9 WHERE name = 'helpdesk'")
@@ -51,7 +57,7 @@ def test_the_readme_s_plan_is_the_real_one(ws):
 
 
 def test_the_commands_for_deploying_and_history(tmp_path):
-    shutil.copytree(REPOSITORY / "project", tmp_path, dirs_exist_ok=True)
+    copy_example(tmp_path)
     assert "Applied revision 1" in follow(REPOSITORY / "docs/deploying.md", tmp_path)["apply"].out
     assert "+ agent.helpdesk" in follow(REPOSITORY / "docs/history.md", tmp_path)["history"].out
 
