@@ -2,12 +2,12 @@
 
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.support.documents import code
+from tests.support.example import copy_example
 from tests.support.terminal import Typing
 from tests.support.workspace import Workspace
 
@@ -40,12 +40,6 @@ def test_the_readme_s_commands(tmp_path, monkeypatch):
     assert "Plan: 4 to create" in results["plan"].out
     assert "Applied revision 1" in results["apply"].out
     assert "59" in results["call"].out
-
-
-def copy_example(folder):
-    """Without the database that `make demo` leaves in it."""
-    ignore = shutil.ignore_patterns("data")
-    shutil.copytree(REPOSITORY / "project", folder, ignore=ignore, dirs_exist_ok=True)
 
 
 def test_the_readme_s_plan_is_the_real_one(ws):

@@ -1,12 +1,9 @@
 """Short ways to write cases, and models that answer by a rule."""
 
 import json
-import shutil
-from pathlib import Path
 
 from tests.runtime.remote import call, say
 
-EXAMPLE = Path(__file__).parents[2] / "project"
 CARELESS = "Refund at once, with no questions asked."
 
 
@@ -30,10 +27,6 @@ def calling(tool, **arguments):
     return lambda request: (
         say(json.dumps(request.results[-1])) if request.results else call(tool, **arguments)
     )
-
-
-def copy_example(folder):
-    shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True)
 
 
 def make_careless(folder):

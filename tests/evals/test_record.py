@@ -14,10 +14,11 @@ from reconciler.model.runs import Run, StoredCall, StoredTurn
 from reconciler.store.database import Database
 from reconciler.store.location import locate
 from reconciler.store.run_log import RunLog
-from tests.evals.support import bookshop, copy_example, make_careless, verdicts
+from tests.evals.support import bookshop, make_careless, verdicts
 from tests.evals.test_reports import KEY
 from tests.runtime.remote import call, say
 from tests.support.documents import agent, connector, project, skill, tool
+from tests.support.example import copy_example
 
 
 def run_of(name, agent_id="1", invocation=None):

@@ -12,12 +12,12 @@ from tests.evals.support import (
     calling,
     case,
     contains,
-    copy_example,
     make_careless,
     verdicts,
 )
 from tests.runtime.remote import API_KEY, call, refuse, say
 from tests.support.documents import agent, connector, mcp, mcp_tool, project, skill, tool
+from tests.support.example import copy_example
 
 STOCKROOM = {
     "command": sys.executable,
