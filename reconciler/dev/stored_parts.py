@@ -25,7 +25,7 @@ def with_stored_parts(desired: Desired, database: Database) -> Desired:
         state = read_state(transaction)
         whole = replace(desired.checkout, if_missing=frozenset())  # the files win in every case
         desired = replace(desired, checkout=whole, apm=False)
-        desired = complete(desired, state, MissingFiles(), has_database=True)
+        desired = complete(desired, state, MissingFiles(), has_database=True).desired
         specs = {**state.specs, **desired.resources}
         used = reachable([*desired.resources, *desired.external], uses(specs))
         stored = {a: specs[a] for a in used - desired.resources.keys() if a in specs}

@@ -180,7 +180,7 @@ class Tree:
 
     def read(self, file: str) -> bytes:
         """The contents of a file that is deployed, free of what the checkout did to them."""
-        with open(file, "rb") as opened:
+        with open(file, "rb", buffering=0) as opened:
             content = opened.read()
         if problem := stand_in(content, file):
             self.problems.append(problem)

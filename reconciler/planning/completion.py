@@ -56,8 +56,11 @@ def for_destroy(desired: Desired) -> Desired:
 
 def complete(
     desired: Desired, state: State, missing: MissingFiles, *, has_database: bool
-) -> Desired:
-    """Without a database nothing is known of stored secrets, so `${keep}` stays as it is."""
+) -> Matching:
+    """The completed state, matched to the rows.
+
+    Without a database nothing is known of stored secrets, so `${keep}` stays as it is.
+    """
     checkout = desired.checkout
     present = {address for address in checkout.if_missing if address in state.rows}
     problems = [*checkout.warnings, *_left_as_stored(desired, state, present)]
@@ -66,8 +69,9 @@ def complete(
     exempt = _exempt_from_apm(desired, problems)
     sources = {**desired.sources}
     for address, spec in wanted.items():
-        row, record = matching.row(address), matching.vanished.get(address)
-        stored = row.spec if row else record.spec if record else None
+        row = matching.rows.get(address)
+        last = row or matching.vanished.get(address)
+        stored = last.spec if last else None
         if row and address in checkout.undescribed and not _is_described(address, spec):
             if not (row.record and row.record.source == sources[address]):
                 spec = spec.with_value(("description",), to_data(row.spec)["description"])
@@ -90,7 +94,8 @@ def complete(
         keeps_protect=settled,
         warnings=raise_errors(problems),
     )
-    return replace(desired, resources=wanted, sources=sources, checkout=checkout)
+    completed = replace(desired, resources=wanted, sources=sources, checkout=checkout)
+    return matching.with_specs(completed)
 
 
 def _left_as_stored(desired: Desired, state: State, present: set[Address]) -> Iterator[Diagnostic]:

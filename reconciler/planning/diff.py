@@ -43,11 +43,11 @@ class Diff:
         """Records that are out of date although their rows need no change."""
         settled = {(change.address.kind, change.id) for change in changes}
         for address, spec in self.desired.resources.items():
-            row = self.matching.row(address)
-            if row and (address.kind, row.id) not in settled and (record := row.record):
+            if (row := self.matching.rows.get(address)) and (record := row.record):
                 source = self.desired.sources.get(address, record.source)
-                unchanged = same(record.spec, spec)
-                if not unchanged or (record.address, record.source) != (address, source):
+                if same(record.spec, spec) and (record.address, record.source) == (address, source):
+                    continue
+                if (address.kind, row.id) not in settled:
                     yield Change(address, "accept", self._applied(record), spec, row.id)
         for address, row in self.unmatched.items() if self.new_names else ():
             if (address.kind, row.id) not in settled and (record := row.record):
@@ -87,22 +87,22 @@ class Diff:
         return record.spec.with_renamed(self.new_names)
 
     def _wanted(self, address: Address, after: Spec) -> Change | None:
-        row, vanished = self.matching.row(address), self.matching.vanished.get(address)
-        owned = self.matching.will_own(address)
+        row, owned = self.matching.rows.get(address), self.matching.will_own(address)
         if row is None:
+            vanished = self.matching.vanished.get(address)
             id_ = self.matching.ids.get(address, vanished.id if vanished else None)
             applied = self._applied(vanished) if vanished else None
             drifted = vanished is not None
             return Change(address, "create", None, after, id_, None, owned, drifted, applied)
-        current = self.matching.current[address]
+        current, was_owned = self.matching.current[address], self.matching.is_owned(row)
         before = row.spec.with_renamed(self.new_names)
         equal = same(before, after) and not row.damage
         action: Action
-        if self.matching.is_owned(row) and not owned:
+        if was_owned and not owned:
             action = "forget"
         elif current != address:
             action = "rename"
-        elif owned and not self.matching.is_owned(row):
+        elif owned and not was_owned:
             action = "adopt"
         elif equal:
             return None

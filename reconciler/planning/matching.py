@@ -1,6 +1,8 @@
 """Which row each wanted resource is. That is the row of its name, unless a name is changing."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
+from typing import Self
 
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
@@ -19,15 +21,18 @@ class Matching:
         self.ids: Mapping[Address, str] = rollback.ids if rollback else {}
         self.disowned: frozenset[Address] = rollback.released if rollback else frozenset()
         self.current: dict[Address, Address] = {}  # from the wanted address to the row's
+        self.rows: dict[Address, Row] = {}  # by the wanted address
         self.taken: set[Address] = set()
         self._by_id()
         self._renamed_by_hand()
         self._renamed_in_files()
         self._by_name()
 
-    def row(self, address: Address) -> Row | None:
-        current = self.current.get(address)
-        return self.state.rows[current] if current else None
+    def with_specs(self, desired: Desired) -> Self:
+        """The same matching, for a desired state that differs only in what its resources hold."""
+        same = copy(self)
+        same.desired = desired
+        return same
 
     def record(self, row: Row) -> Record | None:
         """What this project last applied to the row."""
@@ -40,16 +45,17 @@ class Matching:
         """Whether the project owns a wanted resource after the plan."""
         if self.desired.project is None or address in self.disowned:
             return False
-        row = self.row(address)
-        return self.desired.adopts or address in self.vanished or bool(row and self.is_owned(row))
+        if self.desired.adopts or address in self.vanished:
+            return True
+        return address in self.rows and self.is_owned(self.rows[address])
 
     def problems(self) -> Iterator[Diagnostic]:
-        for address, current in self.current.items():
-            if (owner := self.state.rows[current].owner) not in (None, self.owner):
+        for address, row in self.rows.items():
+            if (owner := row.owner) not in (None, self.owner):
                 others = "Use another name, refer to it under `external`, or have"
                 yield Diagnostic(
                     "owned-elsewhere",
-                    f'{current} belongs to the project "{owner}". '
+                    f'{self.current[address]} belongs to the project "{owner}". '
                     f"{'Have' if self.desired.rollback else others} that project `forget` it.",
                     self.desired.place(address, "name"),
                 )
@@ -64,7 +70,7 @@ class Matching:
                 )
 
     def _take(self, address: Address, current: Address) -> None:
-        self.current[address] = current
+        self.current[address], self.rows[address] = current, self.state.rows[current]
         self.taken.add(current)
 
     def _is_free(self, current: Address) -> bool:
@@ -105,9 +111,11 @@ class Matching:
         return self._is_free(former) and not self._is_free(address)
 
     def _by_name(self) -> None:
-        rows, current, taken = self.state.rows, self.current, self.taken
-        free = [a for a in self.desired.resources if a in rows and not (a in current or a in taken)]
+        found = {a: row for a in self.desired.resources if (row := self.state.rows.get(a))}
         # A rollback wants its old id back, so a newer row of that name has to go.
-        same = {a: a for a in free if not (a in self.ids and self._owns(a))}
-        current.update(same)
-        taken.update(same)
+        newer = (address for address in self.ids if address in found and self._owns(address))
+        for address in {*self.current, *self.taken, *newer}:
+            found.pop(address, None)
+        self.rows.update(found)
+        self.current.update(zip(found, found, strict=True))
+        self.taken.update(found)

@@ -16,7 +16,6 @@ from reconciler.planning import guards
 from reconciler.planning.completion import complete
 from reconciler.planning.diff import Diff
 from reconciler.planning.impact import with_impact
-from reconciler.planning.matching import Matching
 
 
 def plan_changes(
@@ -31,9 +30,8 @@ def plan_changes(
 
     `read_contents` fetches the code that the desired state lacks, to find what agents gain.
     """
-    desired = complete(desired, state, missing, has_database=has_database)
-    diff = Diff(Matching(desired, state))
-    changes = diff.changes()
+    diff = Diff(complete(desired, state, missing, has_database=has_database))
+    desired, changes = diff.desired, diff.changes()
     warnings = raise_errors(
         chain(
             desired.checkout.warnings,

@@ -11,7 +11,8 @@ spec may hold its row's damage among its keys.
 
 import json
 from collections.abc import Iterable
-from typing import Any
+from functools import cache
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -26,6 +27,8 @@ from reconciler.model.state import Damage
 
 VERSION = 2
 
+_S = TypeVar("_S", bound=Spec)
+
 
 class NewerForm(WowbitsError):
     code = "newer-format"
@@ -35,6 +38,17 @@ class NewerForm(WowbitsError):
             f"This was stored by a newer wowbits, or has been edited ({cause}). "
             "Upgrade wowbits. Nothing was changed."
         )
+
+
+class _TodaysRecord(msgspec.Struct, Generic[_S], gc=False):
+    version: int
+    body: _S
+
+
+@cache
+def _record_decoder(kind: str) -> msgspec.json.Decoder[_TodaysRecord[Spec]]:
+    record: Any = _TodaysRecord
+    return msgspec.json.Decoder(record[KINDS[kind]])
 
 
 def open_spec(kind: str, data: Data, version: int) -> Spec:
@@ -60,6 +74,12 @@ def record_text(spec: Spec) -> str:
 
 
 def open_record(kind: str, text: str) -> Spec:
+    # Nearly every record is of today's version, and can be decoded straight to its type.
+    try:
+        if (record := _record_decoder(kind).decode(text)).version == VERSION:
+            return record.body
+    except (KeyError, msgspec.DecodeError):
+        pass
     return open_spec(kind, *_opened(text))
 
 

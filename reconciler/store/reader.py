@@ -56,13 +56,16 @@ def read_state(transaction: Transaction, only: Conditions | None = None) -> Stat
     rows: dict[Address, Row] = {}
 
     def id_of(used: Address) -> str:
-        return rows[used].id if used in rows else ""
+        return row.id if (row := rows.get(used)) else ""
 
     def add(kind: str, columns: dict[str, Any]) -> None:
-        address, id_ = Address(kind, columns["name"]), columns["id"]
-        record, links = records.pop((kind, id_), None), _links_of(kind, id_, children, names)
-        if record and record.address == address:
+        name, id_ = columns["name"], columns["id"]
+        record = records.pop((kind, id_), None)
+        links = _links_of(kind, id_, children, names) if _NUMBERED[kind] else {}
+        if record and record.address.name == name:
             address, id_ = record.address, record.id  # one copy is enough to keep
+        else:
+            address = Address(kind, name)
         if record and _is_as_written(record.spec, columns, links, id_of):
             rows[address] = Row(id_, record.spec, record)
         else:
