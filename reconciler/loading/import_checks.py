@@ -22,9 +22,10 @@ class Imports:
     def __init__(
         self, tree: Tree, functions: Path, shared: Shared, contents: Mapping[str, bytes]
     ) -> None:
-        self.contents, self.shared_names = contents, shared.roots.keys()
+        self.shared_names = shared.roots.keys()
         self._project = Surveyed(tree, functions, shared, contents)
         self._names_in = cache(_module_names)
+        self._words_in = cache(lambda digest: imported_words(contents[digest]))
         self._in_shared = self._words(shared.files)
 
     def nearby(self, function: FunctionSource) -> list[str]:
@@ -58,8 +59,8 @@ class Imports:
         return {found.package: found.place for found in findings if found.package}
 
     def _words(self, files: Mapping[str, str]) -> set[str]:
-        sources = (self.contents[digest] for path, digest in files.items() if path.endswith(".py"))
-        return {word for s in sources for word in imported_words(s)} - sys.stdlib_module_names
+        python = (digest for path, digest in files.items() if path.endswith(".py"))
+        return {word for d in python for word in self._words_in(d)} - sys.stdlib_module_names
 
 
 def _module_names(folder: str) -> set[str]:

@@ -60,8 +60,10 @@ class _Shipped:
         return found
 
     def source(self, module: str) -> str | None:
-        candidates = (posixpath.join(module, "__init__.py"), f"{module}.py")
-        return next((path for path in candidates if path in self.files), None)
+        for path in (f"{module}/__init__.py".removeprefix("/"), f"{module}.py"):
+            if path in self.files:
+                return path
+        return None
 
 
 class _File(NamedTuple):

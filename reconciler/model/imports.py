@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from reconciler.model.code import bindings
@@ -62,16 +63,21 @@ def starred_names(source: bytes) -> list[str]:
 
 def possible_uses(source: bytes) -> list[Use]:
     """The uses, along with some that are guarded or merely quoted, without parsing the file."""
-    statements = _parse(b"\n".join(_STATEMENT.findall(b"\n" + source)))
-    if statements is None:
+    imports = _imports_in(b"\n".join(_STATEMENT.findall(b"\n" + source)))
+    if imports is None:
         return certain_uses(source)
-    imports = list(_imports(statements.body))
     attributes = {
         _attribute(use, tuple(chain.decode().split(".")[1:]))
         for name, use, _ in imports
         for chain in re.findall(re.escape(name).encode() + rb"((?:\.\w+)+)", source)
     }
     return [*(use for _, _, use in imports), *attributes]
+
+
+@lru_cache(maxsize=1024)  # many files begin with the very same imports
+def _imports_in(statements: bytes) -> tuple[tuple[str, Use, Use], ...] | None:
+    tree = _parse(statements)
+    return tuple(_imports(tree.body)) if tree else None
 
 
 def certain_uses(source: bytes) -> list[Use]:

@@ -35,11 +35,11 @@ class Edit:
     def stands_apart(self) -> bool:
         return self.risk is not None or len(self.items) > 1
 
-    def lines_with_agents(self) -> Iterator[Line]:
+    def agents_line(self) -> Iterator[Line]:
+        """Whom it affects, unless the resources' names say so already."""
         agents = {agent for item in self.items for agent in item.affects}
         if len(self.items) > 1 and agents and agents != set(self.addresses):
             yield Line("#", 1, (f"affects {', '.join(map(str, sorted(agents)))}",))
-        yield from self.lines
 
 
 class Section(NamedTuple):
@@ -59,10 +59,8 @@ class Section(NamedTuple):
     def lines(self) -> list[Line]:
         lines, apart = list(item_lines(self.item)), []
         for part in self.parts:
-            if isinstance(part, Field):
-                lines += field_lines(part)
-            elif isinstance(part, Line):
-                lines.append(part)
+            if not isinstance(part, Edit):
+                lines += field_lines(part) if isinstance(part, Field) else [part]
             elif part.stands_apart:
                 apart.append(part.label)
             else:
@@ -103,16 +101,17 @@ class _Edits:
 
     def of(self, item: Item) -> Iterator[Edit | Field | Line]:
         """The item's edits, and as fields or lines whatever is never shown apart from it."""
-        deployed = 0
+        deployed, is_new = 0, item.action == "create"
         for one in item.fields:
+            is_file = one.is_file
             if item.action == "delete":
                 yield from field_lines(one, deleting=True) if one.drifted else ()
-            elif item.action == "create" and not (one.is_file or one.risk):
+            elif is_new and not (is_file or one.risk):
                 yield one
-            elif item.action == "create" and one.is_file and one.code is None:
+            elif is_new and is_file and one.code is None:
                 deployed += 1
             else:
-                edit = self._file_edit(one) if one.is_file else self._edit(one)
+                edit = self._file_edit(one) if is_file else self._edit(one)
                 edit.items.append(item)
                 yield edit
         if deployed:

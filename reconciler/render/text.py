@@ -1,7 +1,7 @@
 """A plan for the terminal."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 
 from reconciler.model.address import Address
 from reconciler.model.errors import Diagnostic
@@ -79,13 +79,14 @@ def _risks(report: Report, layout: Layout, colour: bool) -> Iterator[str]:
     for risk, edits in layout.risks.items():
         for edit in edits:
             yield called_out(f"{risk.value}: {_names(edit.addresses)}")
-            yield from _indented(edit.lines_with_agents(), colour)
+            yield from _indented(chain(edit.agents_line(), edit.lines), colour)
 
 
 def _changes(layout: Layout, colour: bool) -> Iterator[str]:
-    for edit in layout.repeated:
-        yield _title("~", f"The same change in {plural(len(edit.addresses), 'resource')}", colour)
-        yield from _indented([_members(edit), *edit.lines_with_agents()], colour)
+    for _, (edit, *others) in groupby(layout.repeated, lambda edit: edit.items):
+        yield _title("~", f"The same change in {plural(len(edit.items), 'resource')}", colour)
+        lines = (line for each in (edit, *others) for line in each.lines)
+        yield from _indented(chain([_members(edit)], edit.agents_line(), lines), colour)
     for section in layout.sections:
         item = section.item
         title = _title(SIGNS.get(item.action, "~"), str(item.address), colour)

@@ -182,6 +182,20 @@ def test_a_fragment_a_default_and_a_shared_file_are_each_shown_once(ws):
     assert all("RATE" not in page and "1 shared file" in page for page in shown(ws))
 
 
+def test_edits_of_the_same_resources_stand_under_one_heading(ws):
+    def define(word):
+        ws.define(
+            project(), *(agent(n, description=word, instructions=f"Be {word}.") for n in "ab")
+        )
+
+    define("kind")
+    ws.apply()
+    define("brisk")
+    text = ws.ok("plan").out
+    assert text.count("The same change in 2 resources") == text.count("in agent.a, agent.b") == 1
+    assert text.count("brisk") == 2
+
+
 def test_edits_that_differ_are_not_grouped(ws):
     def define(*words):
         agents = (agent(f"a{n}", instructions=f"Be {word}.") for n, word in enumerate(words))
