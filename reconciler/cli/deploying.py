@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from reconciler.cli import options, output
 from reconciler.cli.options import PlanFormat, apm_choice
@@ -16,6 +16,7 @@ from reconciler.model.wording import plural
 if TYPE_CHECKING:
     from reconciler.deploy.apply import ApplyResult
     from reconciler.deploy.refusals import Consent
+    from reconciler.loading.yaml_source import Parsed
 
 
 def validate(
@@ -37,6 +38,7 @@ def validate(
 
 
 def plan(
+    context: Context,
     path: options.ProjectPath = None,
     db: options.Db = None,
     env: options.Env = None,
@@ -59,6 +61,7 @@ def plan(
 
     Example: wowbits plan --out reviewed.plan
     """
+    parsed = _start_parsing(context, path)
     from reconciler.cli.flow import show_plan
     from reconciler.deploy import saved_plan
     from reconciler.deploy.locating import open_database
@@ -75,11 +78,11 @@ def plan(
     scope, plan_options = find_scope(path), PlanOptions(env, apm, targets, destroy)
     with open_database(db, scope.root) if against is None else nullcontext() as database:
         if database:
-            made = make_plan(database, load_desired(database, scope, plan_options))
+            made = make_plan(database, load_desired(database, scope, plan_options, parsed))
         else:
             from reconciler.deploy.against import plan_against
 
-            made = plan_against(scope, against or "", plan_options)
+            made = plan_against(scope, against or "", plan_options, parsed)
         raise_errors(made.warnings, strict=strict)
         show_plan(made, scope.root, database, format)
         if made.blocked:
@@ -92,6 +95,7 @@ def plan(
 
 
 def apply(
+    context: Context,
     path: options.ProjectPath = None,
     db: options.Db = None,
     env: options.Env = None,
@@ -116,6 +120,7 @@ def apply(
 
     Example: wowbits apply --auto-approve
     """
+    parsed = None if plan_file else _start_parsing(context, path)
     from reconciler.cli.flow import Flow
     from reconciler.deploy.locating import open_database
     from reconciler.deploy.plan import PlanOptions, load_desired
@@ -138,7 +143,8 @@ def apply(
     else:
         scope = find_scope(path)
         with open_database(db, scope.root) as database:
-            desired = load_desired(database, scope, PlanOptions(env, apm, targets, destroy))
+            plan_options = PlanOptions(env, apm, targets, destroy)
+            desired = load_desired(database, scope, plan_options, parsed)
             applied = Flow(database, scope.root, format).apply(
                 desired,
                 provenance_of(scope.root, desired),
@@ -148,6 +154,13 @@ def apply(
             )
     if detailed_exitcode and applied.plan.changes:
         raise Exit(2)
+
+
+def _start_parsing(context: Context, path: Path | None) -> "Parsed | None":
+    """Call this before the other imports, which take as long as parsing a large project does."""
+    from reconciler.loading.parsing_ahead import parsing_ahead
+
+    return context.with_resource(parsing_ahead(path))
 
 
 def _apply_saved(

@@ -11,6 +11,7 @@ from reconciler.deploy.refs import checked_out
 from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
 from reconciler.loading.missing_files import find_missing_files
+from reconciler.loading.yaml_source import Parsed
 from reconciler.model.desired import Desired
 from reconciler.model.errors import Invalid, WowbitsError, warning
 from reconciler.model.kinds import KINDS, files_of
@@ -19,11 +20,13 @@ from reconciler.model.state import Deployment, Record, Row, State
 from reconciler.planning.planner import plan_changes
 
 
-def plan_against(scope: Scope, ref: str, options: PlanOptions) -> Plan:
+def plan_against(
+    scope: Scope, ref: str, options: PlanOptions, parsed: Parsed | None = None
+) -> Plan:
     if not scope.whole:
         message = "--against compares whole projects. Name the folder, and narrow it with --target."
         raise WowbitsError(message, code="usage")
-    desired = options.desired(load_project(scope))
+    desired = options.desired(load_project(scope, parsed=parsed))
     base = desired_at_ref(scope, ref, options.environment)
     state = _as_applied(base, desired)
     missing = find_missing_files(desired, state)

@@ -9,6 +9,7 @@ from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
 from reconciler.loading.missing_files import find_missing_files
 from reconciler.loading.project import Project
+from reconciler.loading.yaml_source import Parsed
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired, find_deployment
 from reconciler.model.errors import Invalid, WowbitsError, warning
@@ -55,7 +56,9 @@ def deployment_of(project: Project, deployments: Deployments) -> Deployment | No
     return find_deployment(deployments, project.header.name, project.header.renamed_from)
 
 
-def load_desired(database: Database, scope: Scope, options: PlanOptions) -> Desired:
+def load_desired(
+    database: Database, scope: Scope, options: PlanOptions, parsed: Parsed | None = None
+) -> Desired:
     """Read and validate the files, in the environment that is named or else remembered."""
     scope = replace(scope, database=database.location.file)
     try:
@@ -64,11 +67,11 @@ def load_desired(database: Database, scope: Scope, options: PlanOptions) -> Desi
             known_valid = read_checked(transaction)
     except DatabaseError as error:
         try:
-            load_project(scope).desired(options.environment)
+            load_project(scope, parsed=parsed).desired(options.environment)
         except Invalid as invalid:
             raise Invalid((*invalid.diagnostics, *error.diagnostics)) from None
         raise
-    project = load_project(scope, known_valid)
+    project = load_project(scope, known_valid, parsed=parsed)
     deployment = deployment_of(project, deployments)
     desired = options.desired(project, deployment)
     is_remembered = deployment and deployment.environment

@@ -74,7 +74,7 @@ def load_suite(
     environment: str | None = None,
     names: Collection[str] = (),
 ) -> Suite:
-    parsed: Parsed = {}
+    parsed = Parsed()  # the two versions share most of their files
     base, notes = (None, ()) if against is None else _base(root, against, environment, parsed)
     project = load_project(Scope(root), base.checked if base else (), parsed=parsed)
     head = project.desired(environment)

@@ -13,8 +13,8 @@ from reconciler.loading.definitions import Definition, Environment, Header
 from reconciler.loading.secret_checks import secrets_in_file
 from reconciler.loading.text import not_text
 from reconciler.loading.tree import Tree
-from reconciler.loading.yaml_source import MAX_BYTES, Spot
-from reconciler.loading.yaml_values import MAX_EXPANSION
+from reconciler.loading.yaml_source import Spot
+from reconciler.loading.yaml_values import MAX_BYTES, MAX_EXPANSION
 from reconciler.model.errors import Diagnostic
 from reconciler.model.kinds.spec import Fields
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from reconciler.loading.functions import FunctionReader, FunctionSource
 from reconciler.loading.text import not_text
-from reconciler.loading.yaml_source import MAX_BYTES
+from reconciler.loading.yaml_values import MAX_BYTES
 from reconciler.model.digests import content_digest
 from reconciler.model.errors import Diagnostic, Place
 from reconciler.model.kinds.function import CONSTRAINTS, REQUIREMENTS

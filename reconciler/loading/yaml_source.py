@@ -1,6 +1,7 @@
 """A YAML file, and the way back from a value in it to its line."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,29 @@ from msgspec import Struct
 from yaml.cyaml import CBaseLoader
 
 from reconciler.loading.text import stand_in
-from reconciler.loading.yaml_values import BLANKS, Builder, name_of_blank
+from reconciler.loading.yaml_values import BLANKS, MAX_BYTES, Builder, name_of_blank
 from reconciler.model.errors import Diagnostic, Place
 
-MAX_BYTES = 16 * 2**20
 _ODD_BLANK = re.compile(rf"(?:[ -]*|[ -]*[\w.]+:)([\t{BLANKS}])")
 
-# The documents of files without a fault, by their bytes. Two versions of a project share most.
-Parsed = dict[bytes, list[Any]]
+
+class Parsed:
+    """The documents of files without a fault, by their bytes, so that those are parsed once.
+
+    `coming` gives those that are being parsed elsewhere. It is read only as far as is needed.
+    """
+
+    def __init__(self, coming: Iterable[tuple[bytes, list[Any]]] = ()) -> None:
+        self._coming = iter(coming)
+        self._known: dict[bytes, list[Any]] = {}
+
+    def keep(self, content: bytes, documents: list[Any]) -> None:
+        self._known[content] = documents
+
+    def take(self, content: bytes) -> list[Any] | None:
+        while content not in self._known and (found := next(self._coming, None)):
+            self.keep(*found)
+        return self._known.pop(content, None)
 
 
 class YamlFile:
@@ -41,8 +57,8 @@ class YamlFile:
         if problem := stand_in(self.content, path):
             self.fault = problem
             return
-        if parsed and self.content in parsed:
-            self.documents = parsed[self.content]
+        if parsed and (documents := parsed.take(self.content)) is not None:
+            self.documents = documents
             return
         builder = Builder(self.content)
         try:
@@ -50,8 +66,8 @@ class YamlFile:
             self.problems = [
                 Diagnostic("bad-yaml", text, self.place(mark)) for text, mark in builder.faults
             ]
-            if parsed is not None and not self.problems:
-                parsed[self.content] = self.documents
+            if parsed and not self.problems:
+                parsed.keep(self.content, self.documents)
         except yaml.MarkedYAMLError as error:
             start = error.context_mark
             context = f" ({error.context} that starts on line {start.line + 1})" if start else ""

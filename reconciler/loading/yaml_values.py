@@ -2,17 +2,22 @@
 
 Data is built straight from libyaml's events. That is faster than PyYAML's loaders, and lets a
 limit stop the work before a hostile or mistaken file has been expanded.
+
+Helper processes run this file on its own, so it imports nothing from `reconciler`.
 """
 
 import math
+import os
 import re
 import sys
 import unicodedata
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 
+MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 64
 MAX_EXPANSION = 32 * 2**20  # bytes that aliases may add to a file
 _BYTES_PER_VALUE = 32
@@ -186,6 +191,18 @@ class Builder:
     def refuse(self, event: Any, message: str) -> None:
         """Messages quote no value, since any may be a secret."""
         self.faults.append((message, event.start_mark))
+
+
+def parse_if_flawless(path: str) -> tuple[bytes, list[Any]] | tuple[()]:
+    """A file's bytes and documents, or nothing if there is anything to report of it."""
+    with suppress(OSError, yaml.YAMLError):
+        if os.path.isfile(path) and os.path.getsize(path) <= MAX_BYTES:
+            with open(path, "rb") as file:
+                builder = Builder(content := file.read())
+            documents = builder.documents()
+            if not builder.faults:
+                return content, documents
+    return ()
 
 
 def _stop(event: Any, problem: str) -> yaml.MarkedYAMLError:

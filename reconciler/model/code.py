@@ -1,10 +1,9 @@
 """What the syntax tree says of a Python file. The code is compiled but never run.
 
-`outlines.py` also starts this file as a program, so it imports only the standard library.
+Helper processes run this file on its own, so it imports nothing from `reconciler`.
 """
 
 import ast
-import marshal
 import sys
 import warnings
 from collections.abc import Iterator
@@ -130,8 +129,3 @@ def _class_problem(entry: ast.ClassDef, names: dict[str, ast.AST]) -> str | None
     if isinstance(methods[needed], ast.AsyncFunctionDef):
         return f"has an async {entry.name}.{needed}, which Weni's toolkit cannot call"
     return None
-
-
-if __name__ == "__main__":
-    files = marshal.loads(sys.stdin.buffer.read())
-    sys.stdout.buffer.write(marshal.dumps([tuple(outline(*file)) for file in files]))

@@ -3,20 +3,15 @@
 A plan needs the outline of a new file twice: to check it, and to show its signature.
 """
 
-import marshal
-import os
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from subprocess import DEVNULL, PIPE, Popen
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from reconciler.model import code
 from reconciler.model.code import Outline
+from reconciler.model.helper_processes import helpers_for, in_helpers
 
 _MOST_REMEMBERED = 50_000
-_FILES_FOR_A_HELPER = 150  # fewer are done in less time than it takes to start the process
-_MOST_HELPERS = 8
 
 _remembered: dict[tuple[str, str | None], Outline] = {}
 
@@ -42,25 +37,12 @@ def outlining(files: Sequence[PythonFile]) -> Iterator[None]:
     This only saves time: a file that no helper has answered for is outlined when it is asked for.
     """
     files = [file for file in files if (file.digest, file.entry) not in _remembered]
-    count = min(len(files) // _FILES_FOR_A_HELPER, os.cpu_count() or 1, _MOST_HELPERS)
-    shares = [files[first::count] for first in range(count)] if count > 1 else []
-    # With -P and -S, a helper can import nothing from the project or from installed packages.
-    command = [sys.executable, "-P", "-S", code.__file__]
-    with ExitStack() as stack:
-        helpers = [
-            stack.enter_context(Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL))
-            for _ in shares
-        ]
-        for helper, share in zip(helpers, shares, strict=True):
-            assert helper.stdin
-            with suppress(BrokenPipeError), helper.stdin:
-                helper.stdin.write(marshal.dumps([(file.source, file.entry) for file in share]))
+    count = helpers_for(len(files))
+    tasks = [(file.source, file.entry) for file in files]
+    # One helper alone would only be waited for.
+    with in_helpers(code.outline, tasks, count if count > 1 else 0) as answers:
         yield
-        if shares and len(_remembered) + len(files) > _MOST_REMEMBERED:
+        if count > 1 and len(_remembered) + len(files) > _MOST_REMEMBERED:
             _remembered.clear()
-        for helper, share in zip(helpers, shares, strict=True):
-            assert helper.stdout
-            answer = helper.stdout.read()
-            if helper.wait() == 0:
-                for file, found in zip(share, marshal.loads(answer), strict=True):
-                    _remembered[file.digest, file.entry] = Outline(*found)
+        for file, found in zip(files, answers, strict=False):
+            _remembered[file.digest, file.entry] = Outline(*found)

@@ -57,9 +57,9 @@ def many_files(monkeypatch):
 def test_helpers_give_the_same_outlines(many_files, monkeypatch, tmp_path):
     (tmp_path / "ast.py").write_text("raise SystemExit(1)")  # a project's file is never imported
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delattr(code, "outline")
     with outlines.outlining(list(many_files)):
         pass
+    monkeypatch.delattr(code, "outline")
     assert {file: file.outline() for file in many_files} == many_files
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from reconciler.loading.discovery import Scope
 from reconciler.loading.loader import load_project
-from reconciler.loading.yaml_source import MAX_BYTES
+from reconciler.loading.yaml_values import MAX_BYTES
 from reconciler.model.graph import MAX_DEPTH
 from reconciler.model.kinds import parse_address
 from tests.support.documents import agent, connector, mcp, project, skill
