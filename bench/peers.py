@@ -3,11 +3,10 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from bench import workload
-from bench.measure import Cost, measure, median
+from bench.measure import Cost, measure
 
 WOWBITS_CLI = "wowbits-cli==0.1.0b7"
 TERRAFORM = shutil.which("terraform") or shutil.which("tofu")
@@ -32,18 +31,13 @@ def wowbits_cli(python: Path, root: Path, url: str) -> Cost:
     return measure(python, _HERE / "wowbits_cli_load.py", **settings)
 
 
-def terraform(folder: Path, project: Path, agents: int, times: int) -> Iterator[tuple[str, Cost]]:
-    """At 1,000 agents its apply takes too long, so its first plan stands in for it."""
-
-    def run(*arguments: str) -> Cost:
-        return measure(TERRAFORM, f"-chdir={folder}", *arguments, CHECKPOINT_DISABLE=1)
-
+def prepare_terraform(folder: Path, project: Path, agents: int) -> None:
     workload.write_terraform(folder, project, agents)
-    run("init")
-    yield "first plan", median(lambda: run("plan"), times)
-    if agents < 1000:
-        yield "first apply", run("apply", "-auto-approve")
-        yield "plan, no change", median(lambda: run("plan", "-detailed-exitcode"), times)
+    terraform(folder, "init")
+
+
+def terraform(folder: Path, *arguments: str) -> Cost:
+    return measure(TERRAFORM, f"-chdir={folder}", *arguments, CHECKPOINT_DISABLE=1)
 
 
 def _with_driver(url: str) -> str:

@@ -52,7 +52,7 @@ def main() -> None:
                 if python and agents <= LARGEST_FOR_PEERS:
                     for name, new in databases.items():
                         show(agents, f"wowbits-cli, {name}", sizes.theirs(python, root, new, times))
-                    found = peers.terraform(root.with_name("terraform"), root, agents, times)
+                    found = sizes.beside_terraform(root, agents, databases["PostgreSQL"], times)
                     missing = [("not measured", "install Terraform or OpenTofu")]
                     show(agents, "Terraform", found if peers.TERRAFORM else missing)
         if "shared" in options.parts:

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench import peers, workload
-from bench.measure import Cost, apply, middle, plan
+from bench.measure import Cost, apply, median, middle, plan
 from tests.support.workspace import Workspace
 
 NewDatabase = Callable[[], AbstractContextManager[str]]
@@ -48,6 +48,28 @@ def shared_library(
         alone, sharing = (middle(costs[case, library]) for library in roots)
         yield case, f"{sharing}; {sharing.seconds / alone.seconds:.2f} times that without ({alone})"
     yield "files stored", f"{stored[files]:,}, and {stored[0]:,} without"
+
+
+def beside_terraform(
+    root: Path, agents: int, new_database: NewDatabase, times: int
+) -> Iterator[tuple[str, object]]:
+    """At 1,000 agents its apply takes too long, so its first plan stands in for later ones."""
+    folder = root.with_name("terraform")
+    peers.prepare_terraform(folder, root, agents)
+    with new_database() as url:
+        apply(root, url)
+        # The two take turns, so that a slow minute touches both alike.
+        rounds = [
+            (peers.terraform(folder, "plan"), median(lambda: plan(root, url), 3))
+            for _ in range(times)
+        ]
+    first, our = map(middle, zip(*rounds, strict=True))
+    ratio = first.seconds / our.seconds
+    yield "first plan", f"{first}; {ratio:.1f} times our plan with no change ({our})"
+    if agents < 1000:
+        yield "first apply", peers.terraform(folder, "apply", "-auto-approve")
+        again = (peers.terraform(folder, "plan", "-detailed-exitcode") for _ in range(times))
+        yield "plan, no change", middle(again)
 
 
 def theirs(
