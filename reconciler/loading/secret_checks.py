@@ -8,7 +8,7 @@ from reconciler.loading.yaml_source import Spot, YamlFile
 from reconciler.model.errors import Diagnostic, Place, warning
 from reconciler.model.kinds.skill import Config
 from reconciler.model.kinds.spec import FieldPath
-from reconciler.model.secrets import KEEP, find_secrets, hide_setting, is_secret_name
+from reconciler.model.secrets import KEEP, find_secrets, hide_setting, is_script, is_secret_name
 
 _SETTINGS = ("config", "mcp_config", "url")
 _NO_SETTINGS = set(Config.__struct_fields__) - {"model_config"}  # of what a skill's `config` has
@@ -23,7 +23,7 @@ def secrets_in_file(path: Path, content: bytes) -> list[Diagnostic]:
     way_out = "Read it from an environment variable" if python else "Take it out of the file"
     message = f"This looks like a secret. {_WHY} {way_out}."
     warnings, line, counted = [], 1, 0
-    for start, _, certain in find_secrets(text, python=python):
+    for start, _, certain in find_secrets(text, python=python, script=is_script(path, text)):
         if certain:
             line, counted = line + text.count("\n", counted, start), start
             column = start - text.rfind("\n", 0, start)

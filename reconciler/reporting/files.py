@@ -1,15 +1,15 @@
 """What of a function's files may be printed."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from reconciler.model.kinds import Function, Spec
 from reconciler.model.outlines import PythonFile
-from reconciler.model.secrets import mask_text
-from reconciler.model.secrets.names import holds_secret, names_secrets
+from reconciler.model.secrets import is_script, mask_text
+from reconciler.model.secrets.names import holds_secret, names_secrets, only_mentions_secret
 from reconciler.reporting.hidden import with_hidden_changes
 
 Contents = Mapping[str, bytes]
@@ -49,8 +49,8 @@ class Files:
         return found and mask_text(found, python=True)
 
     def _read(self, path: str, *digests: str | None) -> Code:
-        python = path.endswith(".py")
-        if not python and _is_named_for_secrets(PurePosixPath(path)):
+        file, python = PurePosixPath(path), path.endswith(".py")
+        if not python and _is_named_for_secrets(file) and not self._belies_name(file, digests):
             return Code(withheld="not printed, as its name says that it holds secrets")
         if any(digest and digest not in self._contents for digest in digests):
             return Code(withheld="too large to show, or no longer stored")
@@ -60,9 +60,22 @@ class Files:
             return Code(withheld="binary")
         if "\0" in old or "\0" in new:
             return Code(withheld="binary")
-        shown = mask_text(old, python=python), mask_text(new, python=python)
+        script = is_script(file, old) or is_script(file, new)
+        shown = (
+            mask_text(old, python=python, script=script),
+            mask_text(new, python=python, script=script),
+        )
         marked, hidden_change = with_hidden_changes((old, new), shown)
         return Code(shown[0], marked, hidden_change=hidden_change)
+
+    def _belies_name(self, path: PurePosixPath, digests: Iterable[str | None]) -> bool:
+        """Whether a file such as token_weights.json has no word that could be a token."""
+        if not only_mentions_secret(path.stem) or _KEY_FILE.fullmatch(path.name):
+            return False
+        contents = (self._contents.get(digest, b"") for digest in digests if digest)
+        could_be_token = rb"[A-Za-z\d]{16}|\d{8}|[A-Za-z]\d\d|\d[A-Za-z]+\d"
+        is_token_file = "credential" in path.stem.lower() or path.suffix in ("", ".txt")
+        return not (is_token_file or any(re.search(could_be_token, each) for each in contents))
 
 
 def _is_named_for_secrets(path: PurePosixPath) -> bool:

@@ -5,6 +5,7 @@ import re
 import sys
 from dataclasses import replace
 from random import Random
+from string import ascii_lowercase
 
 import pytest
 
@@ -36,6 +37,16 @@ class Planter:
         self.planted.append(made_up_password(self.random))
         return self.planted[-1]
 
+    def digest(self):
+        """A key that looks like a digest, so that it too is known only by its name."""
+        self.planted.append(self.random.randbytes(16).hex())
+        return self.planted[-1]
+
+    def phrase(self):
+        words = ("".join(self.random.choices(ascii_lowercase, k=6)) for _ in range(4))
+        self.planted.append(" ".join(words))
+        return self.planted[-1]
+
     def text(self):
         key, password = self.key, self.password
         url = f"https://me:{password()}@h.io/{key()}?t={password()}"
@@ -43,7 +54,27 @@ class Planter:
 
     def plant(self, ws):
         key, password, text = self.key, self.password, self.text
-        ws.write("tone.md", f"Be kind.\n{text()}\n**Password:** {password()}\n")
+        digest, phrase = self.digest, self.phrase
+        prompt = [
+            f"Be kind.\n{text()}\n**Password:** {password()}",
+            f'Your API key for the CRM is {digest()}. Use the password "{password()}".',
+            f'passphrase: {phrase()}\nUse the passphrase: "{phrase()}"',
+        ]
+        ws.write("tone.md", "\n".join(prompt))
+        code = [
+            f'WEATHER_KEY = os.getenv("WEATHER_KEY") or "{digest()}"',
+            f'STRIPE_KEYS = {{"prod": "{digest()}"}}',
+            f'CREDENTIALS = ("bot", "{digest()}")',
+            f'USER, PASSWORD = "bot", "{digest()}"',
+            f'SMTP_PASSWORD = os.getenv("SMTP", "{phrase()}")',
+            f'get(auth=("{digest()}", "X"), headers={{"X-Shop": "{digest()}"}})',
+        ]
+        ws.write("lib/shops.py", "\n".join(code))
+        ws.write("functions/pay/shops.csv", f"name,api_key\nacme,{digest()}\n")
+        ws.write("functions/pay/shops.tsv", f"api_key\t{digest()}\n")
+        ws.write("functions/pay/shops.yaml", f"api_keys:\n  prod: {digest()}\n")
+        ws.write("functions/pay/shops.json", json.dumps({"credentials": {"prod": digest()}}))
+        ws.write("functions/pay/shops.ini", f"PASSWORD={phrase()}\n")
         ws.write("lib/http.py", f'TOKEN = "{password()}"\n# {text()}\n')
         ws.write("lib/keys.py", f'API_KEYS = [found("A") or "{password()}", "{password()}"]\n')
         ws.write("functions/pay/data.yaml", f"password: |\n  {password()}\n")
@@ -169,12 +200,28 @@ def test_a_masked_argument_that_changes_beside_another_is_reported(sqlite_worksp
 def test_only_a_file_that_is_named_for_holding_secrets_is_withheld(sqlite_workspace):
     ws = sqlite_workspace
     printed = "authorization.yaml password_reset.html cookie_use.md primary_key.sql signature.txt"
+    printed += " token_prices.json token_weights.json"
+    ws.write("functions/f/token_shop.json", "in hunter22\n")
     withheld = "client_secret_12.json secrets.prod.yaml token.json api_key.txt passwords.md"
     for name in f"{printed} {withheld}".split():
         ws.write(f"functions/f/{name}", f"in {name}\n")
     ws.write("functions/f/main.py", "def f(): ...\n")
     ws.define(project())
     assert re.findall(r"\+ in (\S+)", ws.ok("plan").out) == sorted(printed.split())
+
+
+def test_harmless_values_are_not_warned_of_and_are_exported(sqlite_workspace):
+    ws = sqlite_workspace
+    ws.write(
+        "functions/f.py", 'def f(r):\n    token = os.environ["B2B_TOKEN"] or r["oauth2Token"]\n'
+    )
+    server = mcp("m", url=None, config={"command": "deno", "args": ["npm:crm-server@1.2.0"]})
+    ws.define(project(), server, connector("c", token_price=50123, cookie_domain="live.com"))
+    ws.ok("validate", "--strict")
+    assert "(sensitive)" not in ws.ok("apply", "--auto-approve").out
+    copy = ws.beside("copy")
+    ws.ok("export", copy.root)
+    assert not any("${keep}" in file.read_text() for file in copy.root.rglob("*.yaml"))
 
 
 def test_keep_is_gained_under_the_name_of_the_stored_secret_and_is_not_warned_of(ws):

@@ -1,13 +1,15 @@
 """What counts as a secret in a text, and what does not."""
 
 import hashlib
+import time
 import uuid
+from pathlib import PurePath
 from random import Random
 
 import pytest
 
 from reconciler.model.kinds import Connector, Mcp
-from reconciler.model.secrets import MASK, find_secrets, mask_text, masked
+from reconciler.model.secrets import MASK, find_secrets, is_script, mask_text, masked
 from tests.showing.keys import made_up_key
 
 ANYWHERE = [
@@ -50,6 +52,16 @@ ANYWHERE = [
     '{"Authorization": "Bearer " + "@"}',
     'request.add_header("X-Api-Key", "@")',
     'PASSWORD = """\n@\n"""',
+    'USER, PASSWORD = "bot", "@"',
+    'self.password, self.user = ("@", "bot")',
+    'user, token = name(), given or "@"',
+    'connect(\n    user, password = "@", **options\n)',
+    'connect(\n    user, password = "@",\n    port\n)',
+    'CREDENTIALS = ("bot", "@")',
+    '{"credentials": {"prod": "@", "region": "eu-west-1"}}',
+    'WEATHER_KEY = os.getenv("WEATHER_KEY") or "@"',
+    '{"name": "API_KEY", "value": "@"}',
+    "# Your API key for the CRM is @.",
 ]
 OUTSIDE_PYTHON = [
     "export DB_PASSWORD=@",
@@ -66,6 +78,18 @@ OUTSIDE_PYTHON = [
     "api_key:\n  @\nregion: eu",
     "api_keys:\r\n  - '@'\r\n",
     "password: |\n  @\nuser: bob",
+    'Use the password "@" to sign in.',
+    "api_keys:\n  # ours\n  prod: @\n\n  test: '${env:A}'\nbuild: abc12345",
+    "- secrets:\n    shop:\n      - @\n  build: abc12345",
+    "[api_keys]\nprod = @\n[build]\nid = abc12345",
+    "- name: API_KEY\n  value: @",
+    "name,api_key,build\nacme,@,abc12345",
+    '\ufeff"API Key";"Note"\r\n"@";"a;b"\r\n',
+    'note,password\n"two,\nlines",@\n',
+    "name\ttoken\n\nacme\t@\n",
+    "Use these:\n\n| Shop | API key (live) |\n|---|---|\n| acme | `@` |\n\nabc12345",
+    "api_key,@",
+    "setting,value\napi_key,@\nregion,eu",
 ]
 
 
@@ -87,10 +111,75 @@ def test_a_value_is_masked_for_its_name_and_nothing_else_is(text, python):
         *('DB_PASSWORD_PROD = "@"', 'password = os.getenv("DB") or "@"', 'password == "@"'),
         *('password = given if given else "@"', 'token = (a if a else "@")', "Authorization: @"),
         'next_token = fetch(password=given() or "@")',
+        *('PASSWORD = os.getenv("DB", "@")', 'token = settings.get(\n    "shop",\n    "@",\n)'),
+        *("user,password\nbob,@", "user,bob\npassword,@", "passwords:\n  bob: @"),
+        *('The password is "@".', "<password>@</password>", "password: @  # live"),
     ],
 )
 def test_a_password_needs_no_digit(text):
     assert mask_text(text.replace("@", "swordfish")) == text.replace("@", MASK)
+
+
+@pytest.mark.parametrize("key", ["9f86d081" * 4, str(uuid.UUID("9f86d081" * 4))])
+@pytest.mark.parametrize("python", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'STRIPE_KEYS = {"prod": "@"}',
+        'API_KEYS = {"@": "acme"}',
+        'get(url, auth=("@", ""))',
+        'headers = {"X-Shop": "@", "Accept": "text/html5"}',
+        'headers["X-Shop"] = "@"',
+        'session.headers.update({"X-Shop": "@"})',
+        'client.set_api_key("@")',
+        'token = os.getenv("@")',
+        "# The key for the CRM is @.",
+        '"""\nkeys:\n  prod: @\n"""',
+    ],
+)
+def test_a_long_key_is_masked_under_a_name_that_only_hints(text, python, key):
+    assert mask_text(text.replace("@", key), python=python) == text.replace("@", MASK)
+
+
+@pytest.mark.parametrize(
+    "phrase", ["correct horse battery staple", "abcd efgh ijkl mnop", "the cat is on a mat"]
+)
+@pytest.mark.parametrize(
+    ("text", "python"),
+    [
+        ('PASSPHRASE = os.getenv("GPG") or "@"', True),
+        ('SMTP_PASSWORD = os.getenv("SMTP", "@")', True),
+        ("gpg:\n  passphrase: @  # ours\n", False),
+        ("password: @\r\nuser: bob", False),
+        ("PASSWORD=@", False),
+        ("passphrase: >\n  @\nuser: bob", False),
+        ("Be kind.\n**Passphrase:** @\nBe brief.", False),
+        ("Unlock it with the passphrase: @. Then go on.", False),
+        ('Use the passphrase: "@"', False),
+        ('The passphrase is "@".', False),
+    ],
+)
+def test_a_passphrase_is_masked_whole(text, python, phrase):
+    assert mask_text(text.replace("@", phrase), python=python) == text.replace("@", MASK)
+
+
+@pytest.mark.parametrize("file", ["run.sh", "Dockerfile", "run"])
+def test_the_command_after_a_password_is_not_taken_for_a_passphrase(file):
+    text = "#!/bin/sh\n" * (file == "run") + "PGPASSWORD=hunter22 dropdb shop"
+    script = is_script(PurePath(file), text)
+    assert mask_text(text, script=script) == text.replace("hunter22", MASK)
+
+
+@pytest.mark.parametrize(
+    "line", ["password,a\n", "secrets:\n  ", "[secrets]\n", "a, key = (\n", "the key for "]
+)
+def test_a_text_that_repeats_a_name_takes_time_in_proportion_to_its_length(line):
+    def seconds(count):
+        start = time.process_time()
+        find_secrets(line * count)
+        return time.process_time() - start
+
+    assert seconds(8000) < 24 * seconds(1000) + 0.1
 
 
 @pytest.mark.parametrize(
@@ -110,6 +199,9 @@ def test_a_password_needs_no_digit(text):
         ("Password: Ab3;xyzzy99", "Password: @"),
         ("**Password:** Summer2024!", "**Password:** @"),
         ("Log in with password: `Summer2024!` first", "Log in with password: `@` first"),
+        ('PASSWORD = os.getenv("DB") or "Tr0ub(4dor&3"', 'PASSWORD = os.getenv("DB") or "@"'),
+        ('{"password": 48291377, "pin": 4829}', '{"password": @, "pin": @}'),
+        ("https://shop.com?user=ann\100shop.com", "https://shop.com?user=@"),
         ('PASSWORD = "the cat is on a mat"', 'PASSWORD = "@"'),
         (f"Use the token {'9f86d081' * 4}.", "Use the token @."),
     ],
@@ -152,6 +244,13 @@ def test_a_private_key_is_masked_whole():
         "Authorization: manager\nAuthorization: anyone\n- **Authorisation:** Supervisor.",
         'authorization: "team-lead"',
         "secrets:\n  region: eu-west-1",
+        "The passphrase is correct horse battery staple.",
+        "Password: never ask for it.\nToken: one per customer",
+        "token,price\nUSDC,1\n\nkey,value\nregion,eu",
+        f"name,digest\nkey,none\nacme,{'9f86d081' * 4}",
+        '{"keys": [{"KeyId": "123e4567-e89b-12d3-a456-426614174000"}], "max_token": 100000}',
+        '{"password": {"type": "string"}}',
+        f"ghcr.io/acme/auth:1.2@sha256:{'9f86d081' * 8}",
     ],
 )
 def test_prose_and_names_are_left_alone(text):
@@ -184,6 +283,16 @@ def test_prose_and_names_are_left_alone(text):
         'password = raw.decode("iso-8859-1")\ntoken = str(raw, "windows-1252")',
         'next_token = r.get("next") or "start"\npageToken = last if last else "beginning"',
         'token = sign_in(mode="write" if edits else "readonly")',
+        'TOKEN = os.environ["B2B_TOKEN"]\nAPI_KEY = os.getenv("K8S_API_KEY")',
+        'API_KEY = os.environ["AUTH0_M2M_KEY"]\nsecret = require("B2B_SECRET")',
+        'token = resp.json()["oauth2Token"]',
+        's3.get_object(Key="exports/Customers2024.csv")\nSECRETARY = "ann2024@shop.com"',
+        'password = eval(given or "wipe(disk)")\ntoken = run(os.getenv("A", "rm -r data"))',
+        'password = given or f"{wipe({1})}"\ntoken = f"{wipe({1})}"',
+        "if a:  # passwords:\n    done = wipe(disk2024)\n    wipe(disk2025)",
+        'print("Your password " + wipe(disk2024) + "!")',
+        "call(\n    user, password,\n    wipe, disk2024ab,\n)",
+        '"""Sign in.\n\npassword: The password of the user\nsecret: what the shop gave us\n"""',
     ],
 )
 def test_code_stays_readable(code):
@@ -205,6 +314,10 @@ def test_digests_and_uuids_are_left_alone():
         ("-y @acme/server@1.2 /srv/data --port 8080 --read-only", None),
         ("--token-file /run/token --auth --verbose", None),
         ("--no-auth /srv/data", None),
+        (f"run ghcr.io/acme/mcp:1.2@sha256:{'9f86d081' * 8}", None),
+        (f"--image=localhost:5000/mcp@sha256:{'9f86d081' * 8}", None),
+        ("run npm:crm-server@1.2.0 npm:@acme/crm jsr:@acme/crm@2 npm:crm@latest", None),
+        ("--credentials-dir /etc/live --cookie-domain live.com", None),
         ("--api-key ${env:KEY} -e DEBUG=1 -e HOME", None),
         ("--api-key hunter --port 1", "--api-key (sensitive) --port 1"),
         ("--password=hunter", "--password=(sensitive)"),
@@ -229,8 +342,22 @@ def test_settings_that_are_no_secrets_are_shown():
         "token_expiry": 3600,
         "password_min": 8,
         "project_key": "OPS",
+        "token_price": 50123,
+        "authorization_amount": 5012300,
+        "token_decimals": 18,
+        "cookie_domain": "live.com",
+        "credentials_dir": "/etc/live",
+        "secrets_dir": "/run/secrets",
+        "secretary_email": "ann@shop.com",
     }
-    secret = {"pin": 1234, "apiKey": "a", "auth": "b"}
+    secret = {
+        "pin": 1234,
+        "apiKey": "a",
+        "auth": "b",
+        "token_shop": "c",
+        "cookie_domain_key": "a.io",
+    }
+    secret |= {"password_email": "a@b.io", "authorization_code": 1234, "secretarypassword": "d"}
     shown = masked(Connector(config=harmless | secret))["config"]
     assert shown == harmless | dict.fromkeys(secret, MASK)
     sign_in = {"type": "oauth", "host": "a.io", "token_url": "https://a.io/t", "retries": 3}

@@ -11,7 +11,7 @@ from reconciler.model.secrets.settings import (
     secret_names,
     with_masked_settings,
 )
-from reconciler.model.secrets.text import find_secrets, mask_data, mask_text
+from reconciler.model.secrets.text import find_secrets, is_script, mask_data, mask_text
 from reconciler.model.secrets.urls import mask_urls
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "find_secrets",
     "hide",
     "hide_setting",
+    "is_script",
     "is_secret_name",
     "mask_data",
     "mask_text",

@@ -12,27 +12,55 @@ QUOTED = (
     r"""[bfru]{0,2}(?P<quote>(?P<triple>\"{3}|'{3})|\\?["'])(?(triple)\s*+)"""
     r"""(?P<value>(?:[^\\\n]|\\.|(?(triple)\n|(?!))){0,4000}?)(?(triple)\s*+)(?P=quote)"""
 )
+# What may follow a name. In Markdown, emphasis or code may close before or after the sign.
+SIGN = r"[*`]{0,2}[ \t]*[:=]([*_]{1,2}(?=\s))?[ \t]*"
 PUNCTUATION = ".,;:!?)]"
 _PYTHON_TEXT = re.compile(
     r"""#.*|(\"{3}|'{3})(?:[^\\]|\\[\s\S])*?\1|(["'])(?:[^\\\n]|\\[\s\S])*?\2"""
 )
+_F_STRING = re.compile(r"""(?i:fr?)["']{1,3}$""")
 PLACEHOLDER = re.compile(
     r"\$?\{+[^{}]*\}+|^\$[A-Z_]+$|^<[^<>]*>$|%(\(\w+\))?s\b|\(sensitive\)?"
     r"|^(?i:bearer|basic|token)\b ?"
 )
-_NO_SECRET = re.compile(r"(?i:true|false|null|none|required|optional)|[A-Z]+\d?(_[A-Z]+\d?)+|\W*")
+_NO_SECRET = re.compile(
+    r"(?i:true|false|null|none|required|optional)|\W*"
+    r"|[A-Z]+\d?(_[A-Z]+\d?)+|([A-Z]++(\d[A-Z]*+)?_)+(KEY|TOKEN|SECRET|PASSWORD)"  # a variable
+)
 # Words and small numbers that are joined, as in created_at_v2.
 _NAME = re.compile(r"(?:([a-z]{1,15}\d{0,2}|\d{1,2})(?=[-_.:/]|$)[-_.:/]?){2,}")
 
 
 class Source:
-    """A text, which may be Python. There, only a string or a comment can hold a literal."""
+    """A text, which may be Python or another script.
 
-    def __init__(self, text: str, *, python: bool) -> None:
-        self.text, self._python = text, python
+    In Python, only a string or a comment can hold a literal.
+    """
+
+    def __init__(self, text: str, *, python: bool, script: bool = False) -> None:
+        self.text, self.python, self.script = text, python, script
 
     def is_code(self, position: int) -> bool:
-        return self._python and bisect(self._edges, position) % 2 == 0
+        return self.python and bisect(self._edges, position) % 2 == 0
+
+    def is_literal(self, match: re.Match[str]) -> bool:
+        """Whether masking the match's `value`, but for its placeholders, leaves all code shown."""
+        return not (self.has_code(*match.span("value")) or self.has_nested_code(match))
+
+    def has_code(self, start: int, end: int) -> bool:
+        """Whether this part leaves a Python string or comment, or runs a command in a script."""
+        if self.script:
+            return bool(re.search(r"\$\(|`", self.text[start:end]))
+        if not self.python:
+            return False
+        index = bisect(self._edges, start)
+        return index % 2 == 0 or end > self._edges[index]
+
+    def has_nested_code(self, match: re.Match[str]) -> bool:
+        """Whether it is an f-string whose expressions have braces or quotes of their own."""
+        start = match.start("value")
+        is_formatted = self.python and _F_STRING.search(self.text, max(start - 5, 0), start)
+        return bool(is_formatted and re.search("[{}]", PLACEHOLDER.sub("", match["value"])))
 
     @cached_property
     def _edges(self) -> list[int]:

@@ -7,101 +7,122 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from reconciler.model.secrets.assigned import Strictness, assigned_strings
+from reconciler.model.secrets.assigned import (
+    added_start,
+    assigned_start,
+    assigned_strings,
+    unpacked_start,
+)
+from reconciler.model.secrets.blocks import values_below
+from reconciler.model.secrets.hints import LONGEST_NAME
 from reconciler.model.secrets.literals import (
     PLACEHOLDER,
     PUNCTUATION,
     QUOTED,
+    SIGN,
     Source,
     has_letters_and_digits,
     is_key_like,
     literals,
 )
-from reconciler.model.secrets.names import (
-    holds_secret,
-    is_plainly_secret,
-    is_sentence,
-    names_secrets,
-    says_who_may,
-)
+from reconciler.model.secrets.names import holds_secret, is_plainly_secret, says_who_may
+from reconciler.model.secrets.phrases import is_speech, said_value, unquoted_phrase
 from reconciler.model.secrets.shapes import Found, Span
-
-# Every name of a secret has one of these. Finding them first spares most of a text the patterns.
-_HINTS = (
-    *("secret", "pass", "pwd", "token", "key", "auth", "credential", "cookie", "bearer"),
-    *("signature", "dsn", "pin", "jwt", "login"),
-)
-_LONGEST_NAME = 80
-_WORD = re.compile(r"[\w-]*")
+from reconciler.model.secrets.strictness import Strictness, is_long_key, is_password, strictness_of
+from reconciler.model.secrets.tables import table_values
 
 _FIRST_WORD = re.compile(r"\b(api|access|secret|private|license) $", re.IGNORECASE)  # of "API key"
 
-# What may follow a name. In Markdown, emphasis or code may close before or after the sign.
-_SIGN = r"[*`]{0,2}[ \t]*[:=]([*_]{1,2}(?=\s))?[ \t]*"
 _ASSIGNED = re.compile(  # name = "value", "name": "value", name: str = "value", x["name"] = "value"
-    rf"""(\\?["']\]?)?(: *[\w |\[\]]{{1,30}}?)?(?P<sign>[ \t]*==[ \t]*|{_SIGN})(\(\s*)?{QUOTED}"""
+    rf"""(\\?["']\]?)?(: *[\w |\[\]]{{1,30}}?)?(?P<sign>[ \t]*==[ \t]*|{SIGN})(\(\s*)?{QUOTED}"""
 )
 _NEXT_ARGUMENT = re.compile(rf"""(?P<sign>["'],\s*(default=)?|[ \t]+){QUOTED}""")
 _LOGIN_PAIR = re.compile(rf"[ =]{{0,3}}\([^,()]{{1,80}},\s*{QUOTED}")
 _BARE = re.compile(
-    rf"(?P<sign>{_SIGN}|[*`]{{0,2}}( is | +\| )|[ \t]+|>)(`|\*\*)?"
+    rf"(?P<sign>{SIGN}|[*`]{{0,2}}( is | +\| )|[ \t]+|>)(`|\*\*)?"
     r"(?P<scheme>(?i:bearer|basic|token) )?"
     r"""(?P<value>[^\s"'`,;<\\]{1,4000}([,;][^\s"'`=]{0,99}[^\s"'`=,;](?=`?[ \t]*\r?$))?)"""
-    r"(?P<last>`?[ \t]*\r?$)?",
+    r"(?P<last>`?[ \t]*\r?$|[ \t]+#)?",
     re.MULTILINE,
 )
-_EXPRESSION = re.compile(r"[\w.]*[(\[]|[=|>{]|\$\{")
-_LINE_END = re.compile(rf"{_SIGN}(?P<block>[|>][-+]?)?(?=\r?\n)")
-_WORD_BELOW = re.compile(
-    r"""\r?\n(?P<indent>[ \t]*)(- )?["'`]?(?P<value>[^\s"'`]*[^\s"'`:])["'`]?(?=[ \t]*\r?$)""",
-    re.MULTILINE,
+_EXPRESSION = re.compile(r"[\w.]*[(\[]|[=|>{]|\$\{|[\w.-]+@sha256:")  # or an image's tag and digest
+_STRING = re.compile(QUOTED)
+_NUMBER = re.compile(r"""(\\?["']\]?)?(: int)? ?[:=][ \t]*(?P<value>\d{4,})(?=[,;)}\s]|$)""")
+_PAIRED = re.compile(  # "name": "API_KEY", "value": "...", and the same in YAML
+    r"""["']?(,\s{0,40}|\r?\n[ \t]{0,40})["']?[Vv]alue["']?: ?["']?(?P<value>[^\s"',}]{1,500})"""
 )
+_WORDS = r"([A-Z]?[a-z]{1,20}+|[A-Z]{1,20}+|\d{1,8}+|[-_ =])++"
+_PATH = re.compile(rf"/?({_WORDS}/)*{_WORDS}(\.[a-z]{{2,7}}|\.gz){{1,2}}")
+
+_holds_secret = lru_cache(maxsize=4096)(holds_secret)
 
 
 def named_values(source: Source, names: Iterable[Span]) -> Iterator[Found]:
-    text = source.text
+    text, spans = source.text, sorted(names)
+    yield from table_values(source, spans)
     # A name such as `tokens` lets more pass, so a stricter name within its value is read again.
-    read_to: dict[Strictness, int] = {}
-    for start, end in sorted(names):
-        name, before = text[start:end].strip("_"), text[max(start - _LONGEST_NAME, 0) : start]
-        if name.lower().endswith(("auth", "login")) and (pair := _LOGIN_PAIR.match(text, end)):
-            if name.lower().endswith("auth") or is_key_like(pair["value"]):
-                yield from literals(pair["value"], pair.start("value"), certain=True)
-            continue
+    expressions_end: dict[Strictness, int] = {}
+    blocks_end: dict[Strictness, int] = {}
+    for start, end in spans:
+        name, before = text[start:end].strip("_"), text[max(start - LONGEST_NAME, 0) : start]
+        is_login = name.lower().endswith(("auth", "login"))
+        pair = _LOGIN_PAIR.match(text, end) if is_login else None
+        if pair and (name.lower().endswith("auth") or is_key_like(pair["value"])):
+            yield from literals(pair["value"], pair.start("value"), certain=True)
         if name.lower() in ("key", "keys") and (first := _FIRST_WORD.search(before)):
             name, before = first[0] + name, before[: first.start()]
-        if _names_secrets(name) and start >= read_to.get(rule := Strictness.of(name), 0):
-            strings, read_to[rule] = assigned_strings(text, end, rule)
-            yield from strings
-            if (line_end := _LINE_END.match(text, end)) and not source.is_code(start):
-                yield from _words_below(text, line_end)
-        if not _holds_secret(name):
+        if not (rule := strictness_of(name)):
             continue
-        if quoted := _quoted_after(name, before, text, end):
-            yield from _quoted_value(name, quoted, in_prose=bool(re.search("[a-z] $", before)))
-        elif (bare := _BARE.match(text, end)) and not source.is_code(start):
-            yield from _bare_value(name, bare, not before.rpartition("\n")[2].strip(" \t-*`>"))
+        line = before.rpartition("\n")[2]
+        unpacked = unpacked_start(text, line, end)
+        # What is passed or added to the name may be anything, so only a long key counts there.
+        added = end if pair else added_start(text, name, end)
+        position = unpacked or assigned_start(text, end)
+        for at, level in ((position, rule), (added, Strictness.HINT)):
+            if at and at >= expressions_end.get(level, 0):
+                found, expressions_end[level] = assigned_strings(source, at, level)
+                yield from found
+        if not source.is_code(start):
+            if start >= blocks_end.get(rule, 0):
+                found, blocks_end[rule] = values_below(source, line, end, rule)
+                yield from found
+            yield from said_value(source, name, end, rule)
+        if pair or not _holds_secret(name):
+            continue
+        if not unpacked:
+            yield from _value_after(source, name, before, (start, end), rule)
+        elif quoted := _STRING.match(text, unpacked):
+            yield from _quoted_value(source, name, quoted)
 
 
-_holds_secret = lru_cache(maxsize=4096)(holds_secret)
-_names_secrets = lru_cache(maxsize=4096)(names_secrets)
+def _value_after(
+    source: Source, name: str, before: str, span: Span, rule: Strictness
+) -> Iterator[Found]:
+    """The one literal that stands right after the name."""
+    text, (start, end) = source.text, span
+    if quoted := _quoted_after(name, before, text, end):
+        sign, value = quoted["sign"].strip(), quoted["value"]
+        is_said = sign == ":" and re.search("[a-z] $", before) and is_speech(name, value)
+        is_role = sign == "==" and value.isalpha() and re.search("(?i)(token|authori.ation)$", name)
+        if not (is_said or is_role):
+            yield from _quoted_value(source, name, quoted)
+        return
+    if (number := _NUMBER.match(text, end)) and _is_secret_number(name, number["value"], rule):
+        yield Found(*number.span("value"), certain=is_password(name))
+    if (paired := _PAIRED.match(text, end)) and source.is_literal(paired):
+        if rule.is_key(paired["value"]) or is_password(name):
+            yield from literals(paired["value"], paired.start("value"), rule is Strictness.SECRET)
+    if (bare := _BARE.match(text, end)) and not source.is_code(start):
+        opens_line = not before.rpartition("\n")[2].strip(" \t-*`>")
+        yield from _bare_value(name, bare, opens_line)
+        yield from unquoted_phrase(source, name, end, opens_line)
 
 
-def hinting_names(text: str) -> set[Span]:
-    """Where each word that has one of the hints starts and ends."""
-    lower = text.encode("ascii", "replace").decode().lower()  # every position stays as it is
-    spans = set()
-    for hint in filter(lower.__contains__, _HINTS):
-        at = lower.find(hint)
-        while at >= 0:
-            end = at + _word_length(text[at : at + _LONGEST_NAME])
-            spans.add((at - _word_length(text[max(at - _LONGEST_NAME, 0) : at][::-1]), end))
-            at = lower.find(hint, end)
-    return spans
-
-
-def _word_length(text: str) -> int:
-    return word.end() if (word := _WORD.match(text)) else 0
+def _is_secret_number(name: str, digits: str, rule: Strictness) -> bool:
+    """A shorter number under another secret's name is more often a count or a code for a kind."""
+    if is_password(name) or re.search(r"(?i)(^|[-_])pin$", name):
+        return True
+    return rule is Strictness.SECRET and len(digits) >= 8
 
 
 def _quoted_after(name: str, before: str, text: str, end: int) -> re.Match[str] | None:
@@ -114,17 +135,26 @@ def _quoted_after(name: str, before: str, text: str, end: int) -> re.Match[str] 
     return _ASSIGNED.match(text, end)
 
 
-def _quoted_value(name: str, match: re.Match[str], *, in_prose: bool) -> Iterator[Found]:
-    sign, value = match["sign"].strip(), match["value"]
-    is_speech = in_prose and sign == ":" and is_sentence(value)
-    is_role = sign == "==" and value.isalpha() and re.search("(?i)(token|authori.ation)$", name)
-    if is_speech or is_role or says_who_may(name, value):
+def _quoted_value(source: Source, name: str, match: re.Match[str]) -> Iterator[Found]:
+    value = match["value"]
+    if says_who_may(name, value):
         return
+    if source.has_nested_code(match):
+        value = value.partition("{")[0]
     one_word = " " not in PLACEHOLDER.sub("", value)
     if is_plainly_secret(name) and not value.startswith("--"):
         yield from literals(value, match.start("value"), certain=one_word)
+    elif _is_object_key(name, value):
+        return
     elif is_key_like(PLACEHOLDER.sub("", value)) or (value.isdigit() and len(value) > 3):
         yield from literals(value, match.start("value"), certain=False)
+
+
+def _is_object_key(name: str, value: str) -> bool:
+    """Whether this is the path of a file, which a bucket calls its key."""
+    is_key = name.lower() == "key" or (name.lower().endswith("key") and "/" in value)
+    is_path = is_key and _PATH.fullmatch(value)
+    return bool(is_path) and not (is_plainly_secret(name) or is_long_key(value))
 
 
 def _bare_value(name: str, match: re.Match[str], opens_line: bool) -> Iterator[Found]:
@@ -132,11 +162,12 @@ def _bare_value(name: str, match: re.Match[str], opens_line: bool) -> Iterator[F
     sign, value = match["sign"], match["value"]
     plain, is_flag = is_plainly_secret(name), name.startswith("--") and not value.startswith("-")
     is_rule = not match["scheme"] and says_who_may(name, value.rstrip(".*"))
-    if is_rule or _EXPRESSION.match(value):
+    if is_rule or _EXPRESSION.match(value) or _is_object_key(name, value):
         return
     is_prose = not is_flag and sign.strip("*` \t") in ("", "is", "|")
     fills_line = opens_line and not is_prose and match["last"] is not None
-    is_enclosed = fills_line or match.string.startswith(("`", " |"), match.end("value"))
+    is_element = sign == ">" and match.string.startswith(f"</{name}", match.end("value"))
+    is_enclosed = fills_line or match.string.startswith(("`", " |", "</"), match.end("value"))
     value = value if is_enclosed else value.rstrip(PUNCTUATION)
     if is_prose and not is_key_like(value, 20 if sign.isspace() else 6):
         return
@@ -145,15 +176,5 @@ def _bare_value(name: str, match: re.Match[str], opens_line: bool) -> Iterator[F
     if has_letters_and_digits(value) and (plain or is_flag or fills_line or len(value) >= 16):
         certain = plain and (fills_line or len(value) > 6)
         yield from literals(value, match.start("value"), certain)
-    elif plain and (is_flag or sign == "=" or fills_line):
+    elif plain and (is_flag or sign == "=" or fills_line or is_element):
         yield from literals(value, match.start("value"), certain=False)
-
-
-def _words_below(text: str, line_end: re.Match[str]) -> Iterator[Found]:
-    """A value on the next line, or a list or block of them, as YAML and Markdown have it."""
-    position = line_end.end()
-    while word := _WORD_BELOW.match(text, position):
-        position, value = word.end(), word["value"]
-        if not (is_key_like(value, 8) or (line_end["block"] and word["indent"])):
-            return
-        yield from literals(value, word.start("value"), certain=True)

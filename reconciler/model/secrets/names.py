@@ -16,12 +16,25 @@ _SECRET_NAME = re.compile(
 _ABOUT_A_SECRET = re.compile(
     r"^(?!.*secret.ur).*([-_ ]|(?-i:[a-z](?=[A-Z])))"
     r"(ur[li]|endpoint|host|type|method|name|field|file|path|ttl|limit|budget|length|seconds"
-    r"|expiry|timeout|retries|min|max|count|regex|pattern|policy|scopes?)$"
+    r"|expiry|timeout|retries|min|max|count|regex|pattern|policy|scopes?"
+    r"|(price|cost|amount|rate|fee|size|total|usage)s?)$"
     r"|^--no-|^(sort|partition|foreign|idempotency)[-_]?key$",
     re.IGNORECASE,
 )
+# Other words that start as a secret's name does, such as `secretary` and `passwordless`.
+_DERIVED_WORD = (
+    r"(?i)(secret|password|credential)(ar(y|ies|iat|ial)|ive|ly|less|ing|ed)(?-i:(?![a-z]))"
+)
+# A name that starts with a loose word for a secret and ends with a word for something else.
+_ONLY_MENTIONS = (
+    r"(?i)(?!.*(secret|pass|pwd|key))"
+    r".*(token|cookie|credential|authori[sz]ation|signature)s?([-_ ]|(?-i:(?=[A-Z])))"
+    r"(?!(.*[-_ ])?(code|value|number|id)$)(?P<rest>[a-z].*)"
+)
+_PATH = r"(~|\.{1,2})?(/\.?[a-z][a-z_.-]{0,30}\d{0,4})+/?"
+_NUMBER_HOST_OR_ADDRESS = r"-?\d{1,5}(\.\d+)?|([a-z.+_-]+@|\.)?([a-z-]{1,30}\d{0,2}\.)+[a-z]{2,8}"
 _PLAINLY_SECRET = re.compile(
-    r"(secret|password|passwd|passphrase|pwd|[-_]pass|token|authori[sz]ation"
+    r"(secret|password|passwd|(pass|secret[-_])phrase|pwd|[-_]pass|token|authori[sz]ation"
     r"|(api|access|private|secret|signing|encryption|license)[-_ ]?key)"
     r"([-_](prod|production|live|staging|test|dev|old|new|\d+))?$",
     re.IGNORECASE,
@@ -50,7 +63,25 @@ def is_secret_name(name: str) -> bool:
 
 
 def holds_secret(name: str) -> bool:
-    return is_secret_name(name) and not is_about_a_secret(name)
+    if not is_secret_name(name) or is_about_a_secret(name):
+        return False
+    return is_secret_name(re.sub(_DERIVED_WORD, "word", name))
+
+
+def only_mentions_secret(name: str) -> bool:
+    """Whether the name may be of something else, as `cookie_domain` is and `token_shop` is not."""
+    found = re.fullmatch(_ONLY_MENTIONS, name)
+    return bool(found and not is_secret_name(found["rest"]) and not is_plainly_secret(name))
+
+
+def holds_secret_value(name: str, value: object) -> bool:
+    """As `holds_secret`, but a value that is plainly harmless settles a name that is in doubt."""
+    if not holds_secret(name):
+        return False
+    if re.search("(?i)(dir|directory|folder|root|home)$", name) and re.fullmatch(_PATH, str(value)):
+        return False
+    is_harmless = re.fullmatch(f"{_PATH}|{_NUMBER_HOST_OR_ADDRESS}", str(value))
+    return not (is_harmless and only_mentions_secret(name))
 
 
 def is_about_a_secret(name: str) -> bool:

@@ -13,6 +13,7 @@ from reconciler.model.secrets.names import (
     KEEP,
     MASK,
     holds_secret,
+    holds_secret_value,
     is_about_a_secret,
     mask_literals,
 )
@@ -104,7 +105,7 @@ def _marks_secret(path: FieldPath, key: str, value: Any) -> bool:
         return holds_secret(key) or not harmless
     if _TRACKER_KEY.fullmatch(f"{key}={value}"):
         return False
-    return holds_secret(key) and not _lists_secrets((*path, key))
+    return holds_secret_value(key, value) and not _lists_secrets((*path, key))
 
 
 def _mask_value(text: str) -> str:
@@ -121,8 +122,9 @@ def _hide_argument(previous: str, value: Any, path: FieldPath, hider: Hider) -> 
 
 
 def _mask_argument(previous: str, word: str) -> str:
-    if re.fullmatch(r"--?[\w.-]+", previous) and holds_secret(previous) and word[:2] != "--":
-        return mask_literals(word)
+    if re.fullmatch(r"--?[\w.-]+", previous) and word[:2] != "--":
+        if holds_secret_value(previous, word):
+            return mask_literals(word)
     if assignment := _ASSIGNMENT.fullmatch(word):
         start, name, value = assignment.groups()
         if name in _HEADER_OR_VARIABLE_FLAGS:

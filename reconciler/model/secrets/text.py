@@ -1,19 +1,25 @@
 """Secrets in any text: prompts, code, data files and messages."""
 
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Any
 
+from reconciler.model.secrets.hints import HINTS, hinting_names
 from reconciler.model.secrets.literals import Source
-from reconciler.model.secrets.named import hinting_names, named_values
 from reconciler.model.secrets.names import MASK
 from reconciler.model.secrets.shapes import Found, known_keys, odd_runs, random_words
 from reconciler.model.secrets.urls import url_parts
 
+_SCRIPTS = (
+    *(".sh", ".bash", ".zsh", ".ps1", ".bat", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sql"),
+    *("Dockerfile", "Makefile"),
+)
 
-def mask_text(text: str, *, python: bool = False) -> str:
+
+def mask_text(text: str, *, python: bool = False, script: bool = False) -> str:
     """The text with each secret in it masked."""
     pieces, position = [], 0
-    for start, end, _ in find_secrets(text, python=python):
+    for start, end, _ in find_secrets(text, python=python, script=script):
         pieces += [text[position:start], MASK]
         position = end
     return "".join(pieces) + text[position:] if pieces else text
@@ -28,22 +34,36 @@ def mask_data(value: Any) -> Any:
     return list(map(mask_data, value)) if isinstance(value, list) else value
 
 
-def find_secrets(text: str, *, python: bool = False) -> tuple[Found, ...]:
-    """In order, and without overlap. `python` says that the text is Python source."""
-    return _find_in_short(text, python) if len(text) < 200 else _find(text, python)
+def find_secrets(text: str, *, python: bool = False, script: bool = False) -> tuple[Found, ...]:
+    """In order, and without overlap.
+
+    `python` says that the text is Python source, and `script` that it is code in another language.
+    """
+    return (_find_in_short if len(text) < 200 else _find)(text, python, script)
 
 
-def _find(text: str, python: bool) -> tuple[Found, ...]:
-    names, runs = hinting_names(text), odd_runs(text)
+def is_script(path: PurePath, text: str) -> bool:
+    """Whether a file is code that is not Python, so that words after a value may be a command."""
+    return path.suffix != ".py" and (
+        text.startswith("#!") or (path.suffix or path.name) in _SCRIPTS
+    )
+
+
+def _find(text: str, python: bool, script: bool) -> tuple[Found, ...]:
+    runs = odd_runs(text)
+    names = hinting_names(text, (*HINTS, "headers") if runs else HINTS)  # only a long key counts
     if not (names or runs or "://" in text):
         return ()
-    source = Source(text, python=python)
+    source = Source(text, python=python, script=script)
     found = [
         *known_keys(text, python=python),
         *(word for word in random_words(text, runs) if not source.is_code(word.start)),
-        *named_values(source, names),
         *url_parts(text),
     ]
+    if names:  # imported only here, because compiling its patterns would slow every command
+        from reconciler.model.secrets.named import named_values
+
+        found += named_values(source, names)
     merged: list[Found] = []
     for one in sorted(found):
         if merged and one.start <= (last := merged[-1]).end:

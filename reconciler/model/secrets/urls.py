@@ -12,8 +12,19 @@ _URL_START = r"(?<=[\w}]://)|^(?!\S*://)(?=[^\s?]*\?[^\s=]*=|[^\s:]*:[^\s@]*@)"
 _LOGIN = r"(?P<login>\S*|[^\s/:]*:[^/\n]*)@"
 _URL = re.compile(rf"(?:{_URL_START})(?:{_LOGIN})?(?P<place>[^\s?#]*)(?P<query>[?#]\S*)?")
 _URL_IN_TEXT = re.compile(
-    r"""://(?:(?P<login>[^\s/"'`<>]{1,500}|[\w.%-]{1,99}:(?!\d+/)[^\s"'`<>@]{1,500})@)?"""
+    r"""://(?:(?![\w-]+\.[\w.-]+(:\d+)?\?[\w.%-]+=)"""  # an @ in this query ends no login
+    r"""(?P<login>[^\s/"'`<>]{1,500}|[\w.%-]{1,99}:(?!\d+/)[^\s"'`<>@]{1,500})@)?"""
     r"""[^\s?"'`<>]{0,2000}(?P<query>\?[^\s"'`<>]*)?"""
+)
+# These two are compiled when first used, as few values have an @ in them.
+_PACKAGE = (  # an image with its digest, or a package with its registry and version
+    r"([\w-]+=)?([\w.-]+(:\d+)?/)*[\w.-]+(:[\w.-]+)?@sha\d+:[\da-f]{32,}"
+    r"|([\w-]+=)?[a-z]+:(@[a-z\d.-]+/)?[a-z][a-z\d./_-]*@([v^~]?\d+(\.\d+){1,2}(-[a-z][\w.]*)?|latest)"
+    r"|([\w-]+=)?(npm|jsr):(@[a-z\d.-]+/[a-z\d._-]+|(@[a-z\d.-]+/)?[a-z\d._-]+@[v^~]?\d\d?)"
+)
+_UP_TO_QUERY = (  # a host, and a path or a dot that tells it from the start of a password
+    r"([^?#]*@)?(([\w-]+(\.[\w-]+)+|localhost|\$\{env:\w+\})(:\d+)?(/[^?#@]*)?|[\w-]+/[^?#@:]*)"
+    r"(?=\?[\w.%-]+=)"
 )
 _PARAMETER = re.compile(r"[?&#](?:(?P<name>[\w.%\[\]-]+)=(?!=))?(?P<value>[^&#]*)")
 _SMALL_NUMBER_OR_SWITCH = re.compile(r"[\d.]{1,5}|true|false", re.IGNORECASE)
@@ -26,8 +37,12 @@ def mask_urls(text: str) -> str:
 
 def _mask_url(url: re.Match[str]) -> str:
     login, place, query = url.group("login", "place", "query")
-    if login and re.search(r"[?#]", login):  # the @ may belong to the query or to the password
-        return MASK
+    if login and re.fullmatch(_PACKAGE, url[0]) and (url.start() == 0 or "@sha" in url[0]):
+        return url[0]
+    if login and re.search(r"[?#]", login):
+        if not (start := re.match(_UP_TO_QUERY, url[0])):
+            return MASK  # the @ may belong to the query or to the password
+        login, place, query = start[1] and start[1][:-1], start[2], url[0][start.end() :]
     if login and not re.fullmatch(r"[\w-]+(\.[\w-]+)+(:\d+)?/[^:]*", login):  # host/@scope
         user = re.match(r"[\w.%-]+:", login)
         name = user[0] if user else ""

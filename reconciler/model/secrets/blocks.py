@@ -1,0 +1,72 @@
+"""Secrets in the lines below a name: a YAML list, block or mapping, or a section of an INI file."""
+
+import re
+from collections.abc import Iterator
+
+from reconciler.model.secrets.literals import SIGN, Source, is_key_like, literals
+from reconciler.model.secrets.names import is_about_a_secret
+from reconciler.model.secrets.shapes import Found
+from reconciler.model.secrets.strictness import Strictness, is_long_key
+
+_LINE_END = re.compile(rf"""["']?{SIGN}(?P<block>[|>][-+]?)?([ \t]+#.*?)?(?=\r?\n)""")
+_SECTION_END = re.compile(r"\]{1,2}[ \t]*(?=\r?\n)")
+_LINE = re.compile(r"\r?\n(?P<indent>[ \t]*)(?P<rest>[^\r\n]*)")
+_WORD_BELOW = re.compile(
+    r"""\r?\n(?P<indent>[ \t]*)(- )?["'`]?(?P<value>[^\s"'`]*[^\s"'`:])["'`]?(?=[ \t]*\r?$)""",
+    re.MULTILINE,
+)
+_ENTRY = re.compile(
+    r"""(- +)?(["']?(?P<label>[\w.@ -]{1,80}?)["']?(: +| *= *))?"""
+    r"""["'`]?(?P<value>[^\s"'`]*[^\s"'`:,])["'`]?,?([ \t]+#.*|[ \t]*)"""
+)
+_PLACE = re.compile(r"^[./~]|://|\.[a-z]{2,4}$")
+
+
+def values_below(
+    source: Source, line_before: str, name_end: int, rule: Strictness
+) -> tuple[list[Found], int]:
+    """The secrets among the lines that belong to the name, and where those lines end."""
+    text = source.text
+    is_section = line_before in ("[", "[[")
+    if not (opening := (_SECTION_END if is_section else _LINE_END).match(text, name_end)):
+        return [], name_end
+    found = [] if is_section else list(_words_below(text, opening, rule))
+    is_block = not is_section and opening["block"] and rule is Strictness.SECRET
+    depth, position = len(line_before) - len(line_before.lstrip(" \t-")), opening.end()
+    if source.script:  # the lines below may be statements
+        rule, is_block = Strictness.HINT, False
+    while line := _LINE.match(text, position):
+        rest, indent = line["rest"], len(line["indent"])
+        is_outside = indent + 2 * rest.startswith("- ") <= depth and not rest.startswith("#")
+        if rest and (rest.startswith("[") if is_section else is_outside):
+            break
+        position = line.end()
+        if is_block and _is_words(rest):
+            found += literals(rest.rstrip(), line.start("rest"), certain=False)
+        elif (entry := _ENTRY.fullmatch(text, *line.span("rest"))) and _is_secret(entry, rule):
+            found += literals(entry["value"], entry.start("value"), rule.is_sure_of(entry["value"]))
+    return [one for one in found if not source.has_code(one.start, one.end)], position
+
+
+def _is_words(line: str) -> bool:
+    return line.replace(" ", "").isalnum()
+
+
+def _is_secret(entry: re.Match[str], rule: Strictness) -> bool:
+    value = entry["value"]
+    if _PLACE.search(value) or rule.spares(entry["label"] or ""):
+        return False
+    if is_about_a_secret(f"auth_{entry['label']}"):  # as its `type` or `host` is
+        return is_long_key(value)
+    return rule is Strictness.PASSWORDS or rule.is_key(value)
+
+
+def _words_below(text: str, line_end: re.Match[str], rule: Strictness) -> Iterator[Found]:
+    """A value on the next line, or a list or block of them. Markdown does not indent them."""
+    position, is_hint = line_end.end(), rule is Strictness.HINT
+    while word := _WORD_BELOW.match(text, position):
+        position, value = word.end(), word["value"]
+        is_key = is_key_like(value, 8) or (line_end["block"] and word["indent"])
+        if not (is_long_key(value) if is_hint else is_key):
+            return
+        yield from literals(value, word.start("value"), certain=not is_hint)
