@@ -61,7 +61,7 @@ class Job:
     def body(self, mark: Mark, page: Page) -> str:
         """A page as a comment or an issue."""
         line = mark.line()
-        full_plan = f"The full plan is in [the run's summary]({self.runner.url})."
+        full_plan = f"The full plan is in [the run's summary]({self.runner.url}), or its artifact."
         return f"{line}\n{page(budget=BODY_BYTES - _SPARE - size(line), full_plan=full_plan)}"
 
     def announce(self, database: Database | None, plan: Plan) -> None:

@@ -129,7 +129,8 @@ def _title(subject: str, plan: Plan) -> str:
 
 
 def _around(plan: Plan, *opening: str) -> Page:
-    report = replace(report_plan(plan, public=True), digest=partial(manual_digest, plan))
+    report = report_plan(plan, public=True, every_file=True)  # only a page's budget may cut it
+    report = replace(report, digest=partial(manual_digest, plan))
     return partial(plan_markdown, report, opening=blocks(*opening))
 
 

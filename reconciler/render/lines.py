@@ -7,13 +7,12 @@ from typing import Any
 
 from reconciler.model.plan import Uploads
 from reconciler.model.wording import plural
-from reconciler.render.diffs import Line, diff_lines, one_by_one
+from reconciler.render.diffs import Line, diff_lines
 from reconciler.reporting.fields import Field
 from reconciler.reporting.report import Item
 
 SIGNS = {"create": "+", "delete": "-"}
 _PROSE = (("instructions",), ("description",))
-_MOST_CODE_LINES = 1000
 _ONE_LINE = 72
 _PAST = {
     "create": "created",
@@ -91,7 +90,7 @@ def field_lines(field: Field, *, deleting: bool = False) -> Iterator[Line]:
         withheld = f" ({field.code.withheld})" if field.code and field.code.withheld else ""
         yield Line(sign, 1, (f"{label(field)}{withheld}{remark}",))
         if field.code:
-            yield from _code_lines(field.code.before, field.code.after)
+            yield from diff_lines(field.code.before, field.code.after, 2, prose=False)
     elif field.hidden_change and before == after and not _is_long(after):
         yield Line("~", 1, (f"{field.name}: {_encode(after)}, a hidden value changes{remark}",))
         return
@@ -109,15 +108,6 @@ def label(field: Field) -> str:
     if not field.is_file:
         return field.name
     return f"{'shared file' if field.path[0] == 'shared' else 'file'} {field.path[1]}"
-
-
-def _code_lines(before: str, after: str) -> Iterator[Line]:
-    lines = list(diff_lines(before, after, 2, prose=False))
-    if (before or after).count("\n") >= _MOST_CODE_LINES:
-        lines = list(one_by_one(lines))
-    yield from lines[:_MOST_CODE_LINES]
-    if len(lines) > _MOST_CODE_LINES:
-        yield Line("#", 2, (f"and {len(lines) - _MOST_CODE_LINES:,} more lines",))
 
 
 def _remark(field: Field) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from math import inf
 
 from reconciler.model.plan import ACTIONS
+from reconciler.model.secrets import MASK
 from reconciler.model.wording import plural
 from reconciler.render import mermaid
 from reconciler.render.layout import Edit, Layout, Section, lay_out
@@ -43,23 +44,29 @@ def plan_markdown(
     are. `opening` takes the place of the title.
     """
     opening = opening or title("Plan", report.project, report.environment)
-    remarks = _remarks(report, budget / 20)
     if not report.items:
         other = f"The project at {code(report.against)}" if report.against else "The database"
-        return blocks(opening, f"**No changes.** {other} matches the files.", remarks) + "\n"
-    layout = lay_out(report.items)
+        top = blocks(opening, f"**No changes.** {other} matches the files.")
+        if size(whole := blocks(top, _remarks(report, inf))) < budget:
+            return whole + "\n"
+        return blocks(top, _remarks(report, budget / 20), full_plan) + "\n"
+    layout, digest = lay_out(report.items), report.digest()
     heading, _, notes = opening.partition("\n\n")
     against = f", compared with {code(report.against)}" if report.against else ""
-    top = blocks(
-        heading,
-        rollbacks_markdown(report, budget / 10),
-        notes,
-        f"**{counts(report.summary)}**{against}",
-    )
-    overview = blocks(*_overview(report, budget / 20))
     uploads = report.uploads.files and not report.against
     upload = f"Uploads {upload_size(report.uploads)}. " if uploads else ""
-    closing = blocks(remarks, f"<sub>{upload}Digest `{report.digest()}`</sub>")
+    graph = _graph(report) if len(report.drawing.nodes) > 1 else ""
+
+    def frame(share: float) -> tuple[str, str, str]:
+        """What stands around the risks and the diffs, with each list cut to about `share`."""
+        total = f"**{counts(report.summary)}**{against}"
+        return (
+            blocks(heading, rollbacks_markdown(report, 2 * share), notes, total),
+            blocks(*_overview(report, share), graph if size(graph) <= budget / 10 else None),
+            blocks(_remarks(report, share), f"<sub>{upload}Digest `{digest}`</sub>"),
+        )
+
+    top, overview, closing = frame(inf)
     diffs = _diffs(layout)
     whole = blocks(
         top,
@@ -70,6 +77,7 @@ def plan_markdown(
     )
     if size(whole) < budget:
         return whole + "\n"
+    top, overview, closing = frame(budget / 20)
     room = budget - size(top + overview + closing + full_plan) - 300
     risks = risks_markdown(report, layout, room)
     kept = _within(_diffs(_by_importance(layout)), room - size(risks))
@@ -89,8 +97,18 @@ def _overview(report: Report, share: float) -> Iterator[str]:
         yield _table(items)
     if agents := sorted({agent.name for item in items for agent in item.affects}):
         yield _roll(f"**Affects {plural(len(agents), 'agent')}:** ", [*map(code, agents)], share)
-    if len(report.drawing.nodes) > 1 and size(graph := _graph(report)) <= 2 * share:
-        yield graph
+    if files := list(dict.fromkeys(_unprinted_files(items))):
+        yield _roll("**Not printed here, so read in Git:** ", files, share)
+
+
+def _unprinted_files(items: Sequence[Item]) -> Iterator[str]:
+    """Those whose new content is in Git and not in the plan, such as large or binary ones."""
+    for item in items:
+        for field in item.fields:
+            is_from_git = field.changed_in_git and field.after not in (None, MASK)
+            if is_from_git and field.code and field.code.withheld and not field.code.after:
+                owner = "" if field.path[0] == "shared" else f" of {code(str(item.address))}"
+                yield code(field.path[1]) + owner
 
 
 def _table(items: Sequence[Item]) -> str:

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.github.rendered import Rendered
 from tests.github.shop import add, edit, remove, write
-from tests.support.documents import agent, mcp, mcp_tool
+from tests.support.documents import agent, code, mcp, mcp_tool
 
 
 def test_five_thousand_changes_keep_their_counts_and_deletions_and_link_to_the_rest(hub):
@@ -19,7 +21,7 @@ def test_five_thousand_changes_keep_their_counts_and_deletions_and_link_to_the_r
     assert 50_000 < len(body.encode()) < 65_000
     assert "4,999 to create, 0 to update, 1 to delete" in body
     assert "**Deletes 1 resource:** `agent.greeter`" in body
-    assert "The full plan is in the run's summary." in Rendered(body).prose
+    assert "The full plan is in the run's summary, or its artifact." in Rendered(body).prose
     assert len(run.summary.encode()) < 2**20
     assert "The full plan is this run's artifact." in run.summary
     artifact = Path(run.outputs["overflow-file"]).read_text()
@@ -53,6 +55,42 @@ def test_one_huge_diff_leaves_room_for_the_others_and_is_not_posted_twice(hub):
     assert "Rule 2999" in run.summary
     assert "overflow-file" not in run.outputs
     assert hub.github.writes == ["issues/create-comment"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "place"), [(1001, "comment"), (20_000, "summary"), (200_000, "artifact")]
+)
+def test_the_end_of_a_long_file_can_be_read_where_the_comment_says(hub, lines, place):
+    files = {"main.py": code("long"), "notes.txt": "a\n" * lines + "The last line\n"}
+    pull = hub.open(*(write(f"project/functions/long/{name}", t) for name, t in files.items()))
+    run = hub.plan(pull)
+    comment = hub.comment(pull)
+    artifact = Path(run.outputs["overflow-file"]).read_text() if place == "artifact" else ""
+    assert "The last line" in {"comment": comment, "summary": run.summary}.get(place, artifact)
+    assert ("The full plan is in" in comment) == (place != "comment")
+
+
+def test_the_summary_has_every_new_file(hub):
+    def add_files(repo):
+        repo.write("project/functions/many/main.py", code("many"))
+        for number in range(510):
+            repo.write(f"project/functions/many/part_{number}.txt", f"Text {number} of many\n")
+
+    assert hub.plan(hub.open(add_files)).summary.count(" of many") == 510
+
+
+def test_a_file_that_cannot_be_printed_is_named_unfolded_with_where_to_read_it(hub):
+    pull = hub.reviewed(write("project/functions/look.py", code("look") + "# More\n" * 80_000))
+    unfolded = hub.comment(pull).partition("<details>")[0]
+    assert "**Not printed here, so read in Git:** `look.py` of `function.look`" in unfolded
+
+
+def test_a_list_that_is_cut_names_the_place_that_has_all_of_it(hub):
+    many = [agent(f"{'long_' * 20}{number}", skills=["orders"]) for number in range(700)]
+    hub.push(lambda repo: repo.define(*many, file="project/many.yaml"))
+    hub.repo.apply()
+    comment = hub.comment(hub.reviewed(edit("orders", description="All about orders.")))
+    assert "The full plan is in" in comment
 
 
 def test_more_deletions_than_can_be_named_are_still_counted_first(hub):
