@@ -3,6 +3,7 @@
 Nothing here does I/O.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -92,11 +93,19 @@ def _unseen(facts: Facts) -> Sequence[ReviewLine]:
 
 
 def _why_unseen(unseen: Sequence[ReviewLine], facts: Facts) -> Iterator[str]:
+    edited: dict[Address, list[FieldPath]] = defaultdict(list)
+    for address, path in facts.written:
+        edited[address] += [path] if path else []
     fields = {field for _, field in facts.written} | {line.field for line in facts.lines}
     listings = [(approval, approval.review.listed) for approval in facts.approvals]
     for line in unseen:
         shown = [approval for approval, keys in listings if approval.review.key_of(line) in keys]
-        yield _reason(line, shown, facts.written.get((line.address, line.field)), fields)
+        reason = _reason(line, shown, facts.written.get((line.address, line.field)), fields)
+        if line.action == "delete" and (paths := edited[line.address]) and not line.revisions:
+            number = max(facts.written[line.address, path] for path in paths)
+            names = first_few([f"`{'.'.join(path)}`" for path in paths], 3)
+            reason += f" Its {names} changed after the review, last in revision {number}."
+        yield reason
 
 
 def _reason(

@@ -269,3 +269,13 @@ def test_a_new_function_whose_requirements_changed_meanwhile_names_the_file(hub)
     hub.deploy(write("project/functions/requirements.txt", "requests\nhttpx\n"))
     hub.merge(pull)
     stops(hub, "function.two: create. It includes requirements.txt, which another change")
+
+
+def test_a_deletion_of_what_changed_meanwhile_names_the_field_and_the_revision(hub):
+    needs = write("project/functions/requirements.txt", "requests\n")
+    hub.deploy(needs, write("project/functions/two.py", code("two")))
+    pull = hub.reviewed(remove("functions/two.py"))
+    hub.deploy(write("project/functions/requirements.txt", "requests\nhttpx\n"))
+    hub.merge(pull)
+    cause = "Its `files.requirements.txt` changed after the review, last in revision 3."
+    stops(hub, f"function.two: delete. {cause}")
