@@ -18,6 +18,10 @@ def gc(
             "--keep", metavar="N", min=1, help="Revisions to keep of each project. Default: 100."
         ),
     ] = None,
+    end_holds: Annotated[
+        bool,
+        Option("--end-holds", help="Stop holding rolled-back values that the deployed files lack."),
+    ] = False,
     runs_age: Annotated[
         str | None, Option("--runs-older-than", metavar="AGE", help="Drop runs, as with 30d.")
     ] = None,
@@ -51,14 +55,14 @@ def gc(
         raise WowbitsError("--user is empty. Give a user's id.", code="usage")
     expiry = Expiry(moment(runs_age), moment(conversations_age), user)
     expires = expiry != Expiry()
-    keep = keep or (None if expires else 100)
+    keep = keep or (None if expires and not end_holds else 100)
     root = find_root()
     chosen = [project] if project else [project_at(root)] if root else None
     with open_database(db, root) as database:
         spared = spared_projects(database, chosen) if expires else []
         if sys.stdin.isatty() and not auto_approve:
             losses = []
-            if keep and (count := count_droppable(database, chosen, keep)):
+            if keep and (count := count_droppable(database, chosen, keep, end_holds=end_holds)):
                 losses.append(f"{plural(count, 'revision')}, which no rollback can then reach")
             if expires and any(counts := count_expired(database, expiry, spared)):
                 losses.append(_runs_and_conversations(*counts))
@@ -66,14 +70,16 @@ def gc(
                 database.close()
                 output.confirm(f"Drop {', and '.join(losses)}?")
         if keep:
-            revisions, files, size, held = collect_garbage(database, chosen, keep, lock_timeout)
+            revisions, files, size, held = collect_garbage(
+                database, chosen, keep, lock_timeout, end_holds=end_holds
+            )
             dropped = f"{plural(revisions, 'revision')} and {plural(files, 'file')}"
             output.write(f"Dropped {dropped} ({plural(size, 'byte')}).\n")
             if held:
                 output.warn(
                     f"{plural(held, 'more revision')} and their old values stay while a rollback "
                     "or an apply from outside the branch holds. Once the branch has been deployed, "
-                    "run this again.",
+                    "run this again. For a value that the branch never had, add --end-holds.",
                     "kept-for-rollback",
                 )
         if expires:

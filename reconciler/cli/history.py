@@ -68,6 +68,7 @@ def rollback(
     auto_approve: options.AutoApprove = False,
     format: options.PlanFormatOption = PlanFormat.text,
     allow_mass_delete: options.AllowMassDelete = False,
+    undo_rollback: options.UndoRollback = False,
     lock_timeout: options.LockTimeout = 60,
 ) -> None:
     """Undo the newest revision, or all after revision N. It needs no checkout.
@@ -85,7 +86,7 @@ def rollback(
         Flow(database, None, format).apply(
             desired,
             provenance,
-            Consent(mass_delete=allow_mass_delete),
+            Consent(mass_delete=allow_mass_delete, undo_rollback=undo_rollback),
             ask=not auto_approve,
             lock_timeout=lock_timeout,
         )

@@ -1,6 +1,7 @@
 """Dropping the old part of history, and the file contents that only it needed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from reconciler.deploy.overwrites import holding_rollbacks
@@ -27,25 +28,31 @@ class Collected(NamedTuple):
     held: int = 0  # revisions kept only for a rollback, or an apply from outside the branch
 
 
-def count_droppable(database: Database, projects: Projects, keep: int) -> int:
+def count_droppable(database: Database, projects: Projects, keep: int, *, end_holds: bool) -> int:
     with database.snapshot() as transaction:
         return sum(
             revision.number < first
             for past in _histories(transaction, projects)
-            for first in [_first_kept(past, keep)]
+            for first in [_first_kept(_without_holds(past) if end_holds else past, keep)]
             for revision in past.revisions
         )
 
 
 def collect_garbage(
-    database: Database, projects: Projects, keep: int, lock_timeout: float
+    database: Database, projects: Projects, keep: int, lock_timeout: float, *, end_holds: bool
 ) -> Collected:
+    """`end_holds` lets go of what rollbacks hold although the deployed files do not have it."""
     if not database.exists:
         return Collected()
     with database.locked(lock_timeout) as transaction:
         if not (chosen := _histories(transaction, projects)):
             return Collected()
         schema.upgrade(transaction)
+        if end_holds:
+            for past in chosen:
+                for number in (revision.number for revision in past.revisions if revision.held):
+                    history.save_held(transaction, past.deployment, number, ())
+            chosen = list(map(_without_holds, chosen))
         dropped = sum(_shorten(transaction, past, keep) for past in chosen)
         files, size = contents.drop_all_but(transaction, _needed_files(transaction))
     kept = (past.deployment.revision - _first_kept(past, keep) + 1 for past in chosen)
@@ -65,14 +72,18 @@ def _histories(transaction: Transaction, projects: Projects) -> list[ProjectHist
     return [read_history(transaction, name) for name in projects or read_deployments(transaction)]
 
 
+def _without_holds(past: ProjectHistory) -> ProjectHistory:
+    return past._replace(revisions=[replace(revision, held=None) for revision in past.revisions])
+
+
 def _first_kept(past: ProjectHistory, keep: int) -> int:
     """A rollback that holds stays, with all that it undid, since they say what is held.
 
-    So does all since the branch's last deploy, which says what did not come from the branch.
+    So does the branch's last deploy and all since, which say what did not come from the branch.
     """
     holding = [r.restores or 0 for r in holding_rollbacks(past.deployment, past.revisions)]
     if past.deployment.branch_revision is not None:
-        holding.append(past.deployment.branch_revision + 1)
+        holding.append(past.deployment.branch_revision)
     oldest = past.revisions[0].number if past.revisions else 1
     return max(oldest, min((past.deployment.revision - keep + 1, *holding)))
 

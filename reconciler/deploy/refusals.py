@@ -94,10 +94,13 @@ def refuse_unsafe(plan: Plan, reviewed: Reviewed | None, consent: Consent) -> No
     if plan.blocked:
         raise Blocked(plan)
     if plan.undone_rollbacks and not consent.undo_rollback:
+        advice = (
+            "To go further back, name a revision from `wowbits history`."
+            if plan.desired.rollback
+            else "Revert the change in Git."
+        )
         raise UndoesRollback(
-            plan,
-            f"{why_held(plan)} Revert the change in Git. "
-            "To bring it back all the same, pass --undo-rollback.",
+            plan, f"{why_held(plan)} {advice} To bring it back all the same, pass --undo-rollback."
         )
     outside = [str(c.address) for c in plan.changes if c.drifted or c.overwrites_applies]
     if outside and not consent.outside_writes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from reconciler.deploy.overwrites import holding_rollbacks
+from reconciler.deploy.overwrites import unsettled_rollbacks
 from reconciler.deploy.provenance import actor
 from reconciler.deploy.revisions import read_history
 from reconciler.model.address import Address
@@ -40,7 +40,7 @@ def read_statuses(database: Database, project: str | None = None) -> list[Projec
                     revision=revisions[-1] if revisions else None,
                     last_sync=syncs.get(deployment.id),
                     drift=tuple(sorted(_drifted(state, deployment.name), key=agents_first)),
-                    held=tuple(r.number for r in holding_rollbacks(deployment, revisions)),
+                    held=tuple(r.number for r in unsettled_rollbacks(deployment, revisions)),
                     outside=tuple(r.number for r in since_branch if r.restores is None),
                     time=datetime.now(UTC),
                 )

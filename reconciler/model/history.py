@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from reconciler.model.address import Address
 from reconciler.model.kinds import Spec
+from reconciler.model.kinds.spec import FieldPath
 from reconciler.model.plan import Change
 
 # What made a revision: a person's command, or one of the two that follow the default branch.
@@ -60,6 +61,14 @@ class SyncResult:
         return self.code == "synced"
 
 
+class HeldValue(NamedTuple):
+    """Where in history to find a value that a rollback took out."""
+
+    row_id: str
+    path: FieldPath  # empty for the row's existence and name
+    author: int  # the revision that wrote it
+
+
 @dataclass(frozen=True)
 class Revision:
     number: int
@@ -74,6 +83,7 @@ class Revision:
     origin: Origin
     subject: str | None
     older: bool  # whether it went back from the deployed commit to an earlier one
+    held: frozenset[HeldValue] | None = None  # what a rollback holds though files were applied
 
     @property
     def deploys_files(self) -> bool:

@@ -70,7 +70,7 @@ class Deployment:
     # The newest revision when the database was last made to match the default branch, if ever.
     branch_revision: int | None = None
     branch_commit: str | None = None  # the commit that it was then made to match
-    # Rollbacks up to this revision no longer hold, because the files have since been applied.
+    # The files have been applied since the rollbacks up to this one, which keep only their `held`.
     settled_revision: int | None = None
     suspension: Suspension | None = None
 

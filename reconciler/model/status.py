@@ -14,7 +14,7 @@ class ProjectStatus:
     revision: Revision | None  # the newest
     last_sync: SyncResult | None
     drift: tuple[Address, ...]  # rows that were edited or deleted by hand
-    held: tuple[int, ...]  # the revisions of rollbacks that still hold
+    held: tuple[int, ...]  # the rollbacks since which the files have not been applied
     outside: tuple[int, ...]  # revisions that a person applied since the branch was last deployed
     time: datetime  # at which this was read
 

@@ -10,4 +10,5 @@ from reconciler.model.secrets import mask_text
 def revision_data(revision: Revision) -> Data:
     subject = revision.subject and mask_text(revision.subject)
     data = asdict(revision) | {"time": revision.time.isoformat(), "subject": subject}
+    del data["held"]  # its paths may be made of users' own keys
     return {"revision": data.pop("number")} | data

@@ -1,12 +1,13 @@
 """Revisions. A revision holds its changes, never a copy of the project."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC
 
+import msgspec
 import sqlalchemy as sa
 
-from reconciler.model.history import Provenance, Revision, RevisionEntry
+from reconciler.model.history import HeldValue, Provenance, Revision, RevisionEntry
 from reconciler.model.plan import Plan
 from reconciler.model.state import Deployment
 from reconciler.store import forms, tables
@@ -63,6 +64,7 @@ def read_revisions(transaction: Transaction, deployment: Deployment) -> list[Rev
             origin=row.origin or forms.origin_in(row.actor),
             subject=row.subject,
             older=bool(row.older),
+            held=row.held and msgspec.json.decode(row.held, type=frozenset[HeldValue]),
         )
         for row in transaction.rows(tables.revisions, query.order_by(_revisions.number))
     ]
@@ -83,6 +85,14 @@ def drop_revisions(transaction: Transaction, deployment: Deployment, *, before: 
     old = _revisions.number < before
     statement = tables.revisions.delete().where(_revisions.project_id == deployment.id, old)
     return transaction.connection.execute(statement).rowcount
+
+
+def save_held(
+    transaction: Transaction, deployment: Deployment, number: int, held: Collection[HeldValue]
+) -> None:
+    revision = _revisions.project_id == deployment.id, _revisions.number == number
+    statement = tables.revisions.update().where(*revision)
+    transaction.connection.execute(statement.values(held=json.dumps(sorted(held))))
 
 
 def rewrite_entries(

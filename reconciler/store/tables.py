@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 # Every schema version, oldest first. Each is a file in migrations/versions.
-VERSIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
+VERSIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
 
 metadata = sa.MetaData()
 
@@ -75,6 +75,7 @@ revisions = sa.Table(
     _added("0003", "origin"),
     _added("0003", "subject"),
     _added("0007", "older", sa.Boolean),
+    _added("0008", "held"),  # JSON
 )
 
 

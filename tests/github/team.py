@@ -115,6 +115,45 @@ def spent_with(place, old, new):
     return None if old == "gains" or is_whole else place
 
 
+class Holds:
+    """What rollbacks took out, each as (place, value).
+
+    A hold ends by consent, by a revert in Git, or by another new value. A branch that never had
+    the value has not reverted it.
+    """
+
+    def __init__(self):
+        self.certain = set()
+        self.allowed = set()  # the product need not hold these, and is not wrong if it does
+
+    def begin(self, written, last_applied, live):
+        """A creation counts as its instructions, and a deletion or a renaming as its name."""
+        for place, old, new in (line for line in written if line[1] != "gains"):
+            if (place[1], new) != ("name", None) and (place[1], old) != ("instructions", None):
+                self.certain.add((place, old))
+        # An edit by hand may have covered what the undone revision wrote.
+        self.allowed |= {(place, old) for place, old, _ in differences(last_applied, live)}
+        # To the product, `extra` and `renamed` can be two resources.
+        self.allowed |= {held for held in self.certain if held[0][0] == "extra"}
+
+    def returned(self, written):
+        return {line for line in written if (line[0], line[2]) in self.certain}
+
+    def may_stop(self, lines):
+        return any((place, new) in self.certain | self.allowed for place, _, new in lines)
+
+    def consent(self, written):
+        self.certain -= {(place, new) for place, _, new in written}
+
+    def branch_deployed(self, before, now, between):
+        """`between` gives the files of each commit that the branch has gained, deployed or not."""
+        self.certain = {(p, v) for p, v in self.certain if v != now.get(p) == before.get(p)}
+        for files in between if self.certain else ():
+            came_and_went = {(p, v) for p, v in self.certain if files.get(p) == v}
+            self.certain -= came_and_went
+            self.allowed |= came_and_went
+
+
 @dataclass
 class Proposal:
     pull: Pull
@@ -129,18 +168,20 @@ class Team:
         self.hub, self.repo, self.random, self.counts = hub, hub.repo, random, Counter()
         self.against_base = against_base
         self.open, self.waiting, self.queued = [], [], []  # waiting: merged, and not yet deployed
-        self.held = set()  # each (place, value) that a rollback took out
+        self.holds = Holds()
         self.is_disturbed = False
         self.first = hub.push(start)
         in_files(self.repo, self.first)
         digest = hub.apply("--env", "prod").outputs["digest"]
         assert hub.apply("--env", "prod", "--digest", digest).code == 0
-        self.live, self.commits = in_database(self.repo), []
+        self.live = self.last_applied = in_database(self.repo)
+        self.commits, self.deployed = [], self.first
 
     def play(self, steps):
         calm = {self.propose: 7, self.merge: 7, self.plan_again: 1, self.run_queued: 1}
         rough = {self.push: 1, self.edit_by_hand: 1, self.apply_from_a_laptop: 1, self.roll_back: 2}
         rough |= {self.stack: 1, self.revert: 1, self.collect_garbage: 0.5}
+        rough |= {self.try_a_pull_request: 1.5}
         moves = calm | rough if self.random.random() < 0.7 else calm
         for _ in range(steps):
             self.random.choices(list(moves), list(moves.values()))[0]()
@@ -294,19 +335,40 @@ class Team:
         self.live = in_database(self.repo)
 
     def apply_from_a_laptop(self):
-        self._disturb("applies from a laptop")
         self.repo.git("switch", "--detach")
         self._change()[0](self.repo)
-        in_files(self.repo, self.repo.commit("In a hurry"))
+        self.apply_this(self.repo.commit("In a hurry"))
+
+    def try_a_pull_request(self):
+        """Its branch is applied from a laptop, and mostly rolled back."""
+        unmerged = [p for p in self.open if self.repo.git("rev-list", f"main..{p.pull.head}")]
+        if unmerged and self.apply_this(self.random.choice(unmerged).pull.head):
+            if self.random.random() < 0.8:
+                self.roll_back()
+
+    def apply_this(self, commit):
+        self._disturb("applies from a laptop")
+        self.repo.git("switch", "--detach", commit)
+        in_files(self.repo, commit)
         self.repo.run("apply", "--auto-approve")
         self.repo.git("switch", "main")
-        assert not {(place, new) for place, _, new in self._written()} & self.held
+        written = self._written()
+        assert not self.holds.returned(written), f"{written} has what was rolled back"
+        return written
 
     def roll_back(self):
-        if len(self.repo.ok("history", "--format", "json").json) > 1:
-            self._disturb("rollbacks")
-            self.repo.ok("rollback", "--auto-approve")
-            self.held |= {(place, old) for place, old, _ in self._written() if old != "gains"}
+        if len(self.repo.ok("history", "--format", "json").json) < 2:
+            return
+        self._disturb("rollbacks")
+        last_applied, run = self.last_applied, self.repo.run("rollback", "--auto-approve")
+        written = self._written()
+        assert not self.holds.returned(written), f"{written} has what was rolled back"
+        if run.code:
+            assert "[undoes-rollback]" in run.err and not written, run.err
+            self.counts["rollbacks that needed consent"] += 1
+            self.repo.ok("rollback", "--auto-approve", "--undo-rollback")
+            self.holds.consent(written := self._written())
+        self.holds.begin(written, last_applied, self.live)
 
     def collect_garbage(self):
         self.counts["runs of gc"] += 1
@@ -327,6 +389,8 @@ class Team:
         """
         before, self.live = self.live, in_database(self.repo)
         written = differences(before, self.live)
+        if written:
+            self.last_applied = self.live
         places = {spent_with(*line) for line in written} - {None}
         for proposal in self.open + self.waiting:
             if written and commit and commit not in (proposal.base or ()):
@@ -348,10 +412,11 @@ class Team:
         allowed = {line for p in merged if p.pull.labels for line in p.shown}
         is_calm = not self.is_disturbed and all(proposal.is_alone for proposal in merged)
         files = in_files(self.repo, commit)
+        is_calm &= not self.holds.may_stop(differences(self.live, files))
         run = self.hub.apply(commit=commit)
         written = self._written(commit)
         assert written <= shown, f"{written - shown} was in no plan\n{run.log}"
-        returned = {line for line in written if (line[0], line[2]) in self.held}
+        returned = self.holds.returned(written)
         assert returned <= allowed, f"{returned} was rolled back\n{run.log}"
         self.counts.update({"values and gains written": len(written), "runs when calm": is_calm})
         self.counts["rolled-back values returned with the label"] += len(returned)
@@ -368,5 +433,9 @@ class Team:
             self.counts["manual runs"] += 1
         assert self.live == files
         self.waiting = [proposal for proposal in self.waiting if proposal not in merged]
-        self.held.clear()  # each value has now come back with consent, or has left the files
+        gained = self.repo.git("rev-list", f"{self.deployed}..{commit}").split()
+        between = (in_files(self.repo, other) for other in gained)
+        self.holds.branch_deployed(in_files(self.repo, self.deployed), files, between)
+        self.counts["holds that outlasted a deploy"] += len(self.holds.certain)
+        self.deployed, self.last_applied = commit, files
         self.is_disturbed &= commit != self.commits[-1]

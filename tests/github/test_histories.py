@@ -86,6 +86,15 @@ def a_merge_with_no_label_after_a_rollback(team):
     deploy(team, propose(team, "cy", instructions="delta"))
 
 
+def a_pull_request_that_was_tried_and_rolled_back_before_an_unrelated_merge(team):
+    tried = propose(team, "bob", instructions="bravo")
+    team.apply_this(tried.pull.head)
+    team.roll_back()
+    deploy(team, team.propose_this(lambda repo: repo.write("README.md", "Hello"), set()))
+    team.plan_again()
+    deploy(team, tried)
+
+
 @pytest.mark.parametrize(
     ("history", "against_base"),
     [
@@ -93,6 +102,8 @@ def a_merge_with_no_label_after_a_rollback(team):
         (a_stacked_pull_request_after_a_rollback_and_a_revert, True),
         (a_gain_that_two_pull_requests_make_together, True),
         (a_merge_with_no_label_after_a_rollback, False),
+        (a_pull_request_that_was_tried_and_rolled_back_before_an_unrelated_merge, False),
+        (a_pull_request_that_was_tried_and_rolled_back_before_an_unrelated_merge, True),
     ],
 )
 def test_only_the_last_merge_stops(tmp_path, description, history, against_base):

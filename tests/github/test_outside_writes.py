@@ -48,6 +48,45 @@ def test_a_revert_or_another_value_needs_no_label_and_ends_the_hold(hub, mend):
     assert instructions(hub, "desk") == "Be rude."
 
 
+def apply_from(hub, pull):
+    hub.repo.git("switch", "--detach", pull.head)
+    hub.repo.apply()
+    hub.repo.git("switch", "main")
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_a_branch_that_never_had_the_value_has_not_reverted_it(hub):
+    hub.deploy(WARM)
+    apply_from(hub, pull := hub.open(RUDE))
+    hub.repo.ok("rollback", "--auto-approve")
+    hub.deploy(README)
+    assert "[undoes-rollback]" in hub.plan(pull).log
+    hub.merge(pull, "squash")
+    stops(hub, HELD)
+    hub.deploy(write("README.md", "Meant"), labels=["undo-rollback"])
+    assert instructions(hub, "desk") == "Be rude."
+
+
+def test_nor_is_the_branchs_old_value_a_new_one(hub):
+    hub.deploy(WARM)
+    apply_from(hub, hub.open(edit("desk", instructions="Hot fix.")))
+    hub.repo.ok("gc", "--keep", 1)
+    apply_from(hub, pull := hub.open(RUDE))
+    hub.repo.ok("rollback", "--auto-approve")
+    hub.deploy(README)
+    assert "[undoes-rollback]" in hub.plan(pull).log
+
+
+def test_a_value_from_a_laptop_that_reached_the_branch_can_be_reverted_there(hub):
+    hub.deploy(WARM)
+    apply_from(hub, pull := hub.reviewed(RUDE))
+    hub.merge(pull, "squash")
+    assert hub.apply().code == 0
+    hub.repo.ok("rollback", "--auto-approve")
+    hub.deploy(start)
+    hub.deploy(RUDE)
+
+
 def test_a_new_manual_run_undoes_it_and_a_re_run_does_not(hub):
     deploy_and_roll_back(hub)
     digest = hub.drift().outputs["digest"]

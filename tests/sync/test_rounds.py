@@ -134,6 +134,25 @@ def test_a_rollback_outlasts_an_unrelated_commit_and_gives_way_to_a_fix(repo):
     assert (status(repo)["held_rollbacks"], status(repo)["ok"]) == ([], True)
 
 
+def test_a_rollback_of_another_branch_holds_until_that_is_merged_and_mended(repo):
+    repo.ok(*repo.sync)
+    repo.git("switch", "-c", "trial")
+    define(repo, greeter=BAD)
+    repo.commit()
+    repo.apply()
+    repo.ok("rollback", "--auto-approve")
+    repo.git("switch", "main")
+    repo.ok(*repo.sync)
+    assert status(repo)["ok"]
+    repo.git("merge", "--squash", "trial")
+    repo.commit()
+    assert refused(repo, "--self-heal") == "undoes-rollback"
+    for greeter in ({"instructions": "Be careful."}, BAD):
+        define(repo, greeter=greeter)
+        repo.commit()
+        repo.ok(*repo.sync)
+
+
 def test_resetting_the_branch_to_the_good_commit_ends_the_hold(repo):
     repo.ok(*repo.sync)
     define(repo, greeter=BAD)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.documents import agent
+from tests.support.documents import agent, code
 from tests.support.terminal import Typing
 from tests.support.workspace import change_of
 from tests.team.shop import define, edit_by_hand, revisions
@@ -117,6 +117,114 @@ def test_every_rollback_holds_until_the_files_are_applied(shop):
     shop.ok("rollback", 1, "--auto-approve")
     undone = {change["address"]: change["undoes_rollback"] for change in shop.plan()["changes"]}
     assert undone == {"function.look": 4, "agent.greeter": 5}
+
+
+def try_on_a_branch(shop, **mistake):
+    """The mistake is applied and rolled back, and then files that never had it are applied."""
+    shop.commit("Start")
+    shop.git("switch", "-c", "trial")
+    roll_back(shop, **mistake)
+    shop.git("switch", "-")
+    for text in ("Unrelated", "Unrelated again"):
+        shop.write("README.md", text)
+        shop.commit()
+        assert shop.apply()["changes"] == []
+
+
+@pytest.mark.parametrize("address", MISTAKES)
+def test_files_that_never_had_the_value_have_not_reverted_it(shop, address):
+    try_on_a_branch(shop, **MISTAKES[address])
+    assert "kept-for-rollback" in shop.ok("gc", "--keep", 1).err
+    shop.git("merge", "--squash", "trial")
+    shop.commit()
+    assert change_of(shop.plan(), address)["undoes_rollback"] == 3
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+    shop.apply("--undo-rollback")
+    assert not shop.ok("gc", "--keep", 1).err
+
+
+def test_a_new_value_ends_the_hold_on_its_own_field_alone(shop):
+    try_on_a_branch(shop, result="bad", greeter=BAD)
+    define(shop, greeter={"instructions": "Be careful."})
+    shop.commit()
+    shop.apply()
+    define(shop, "bad", greeter=BAD)
+    held = [change["address"] for change in shop.plan()["changes"] if "undoes_rollback" in change]
+    assert held == ["function.look"]
+
+
+def test_a_revert_ends_its_hold_while_an_earlier_rollback_goes_on_holding(shop):
+    try_on_a_branch(shop, greeter=BAD)
+    roll_back(shop, result="bad")
+    shop.git("revert", "--no-edit", "HEAD")
+    shop.apply()
+    define(shop, "bad", greeter=BAD)
+    held = [change["address"] for change in shop.plan()["changes"] if "undoes_rollback" in change]
+    assert held == ["agent.greeter"]
+
+
+def test_without_git_a_revert_of_the_files_ends_the_hold(shop):
+    define(shop, greeter=BAD)
+    shop.apply()
+    shop.ok("rollback", "--auto-approve")
+    for greeter in ({}, BAD):
+        define(shop, greeter=greeter)
+        shop.apply()
+
+
+def test_gc_can_end_a_hold_to_purge_its_value(shop):
+    try_on_a_branch(shop, greeter=BAD)
+    assert not shop.ok("gc", "--keep", 1, "--end-holds").err
+    assert BAD["instructions"] not in str(shop.dump())
+
+
+@pytest.mark.parametrize("renaming", [{"renamed_from": "extra"}, {}])
+def test_a_resource_that_was_taken_out_is_held_under_any_name(shop, renaming):
+    roll_back(shop, extra=agent("extra", **BAD))
+    define(shop, extra=agent("other", **BAD, **renaming))
+    assert change_of(shop.plan(), "agent.other")["undoes_rollback"] == 3
+    define(shop, extra=agent("other", instructions="Be careful.", **renaming))
+    shop.apply()
+
+
+def test_so_is_one_that_is_deleted_and_made_again_under_another_name(shop):
+    roll_back(shop, greeter=BAD)
+    define(shop, greeter=BAD | {"name": "host"})
+    assert change_of(shop.plan(), "agent.host")["undoes_rollback"] == 3
+    define(shop, greeter={"name": "host"})
+    shop.apply()
+
+
+def test_so_is_one_whose_name_was_taken_meanwhile(shop):
+    roll_back(shop, extra=agent("extra", **BAD))
+    define(shop, extra=agent("extra"))
+    shop.apply()
+    shop.git("checkout", ".")
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+
+
+@pytest.mark.parametrize("name", ["look", "fresh"])
+def test_code_that_was_taken_out_is_held_wherever_it_lies(shop, name):
+    shop.write(f"functions/{name}.py", code(name, "bad"))
+    shop.apply()
+    shop.ok("rollback", "--auto-approve")
+    (shop.root / f"functions/{name}.py").unlink()
+    shop.write(f"functions/{name}/main.py", code(name, "bad"))
+    assert change_of(shop.plan(), f"function.{name}")["undoes_rollback"] == 3
+    shop.write(f"functions/{name}/main.py", code(name))
+    shop.write(f"functions/{name}/notes.txt", "Mended")
+    shop.apply()
+
+
+@pytest.mark.parametrize("number", [[], [2]])
+def test_a_second_rollback_does_not_undo_the_first_unattended(shop, number):
+    roll_back(shop, greeter=BAD)
+    before, again = shop.dump(), ("rollback", *number, "--auto-approve")
+    assert shop.refusals(*again) == ["undoes-rollback"]
+    assert "! Undoes the rollback in revision 3" in shop.run(*again).out
+    assert shop.dump() == before
+    shop.ok(*again, "--undo-rollback")
+    assert shop.specs()["agent.greeter"]["instructions"] == BAD["instructions"]
 
 
 def test_history_names_the_commit_and_the_resources(shop):
