@@ -81,7 +81,7 @@ def _check_database(checkup: Checkup, database: Database) -> Deployments:
 
 def _needs(desired: Desired, problems: list[Diagnostic]) -> Iterator[Need]:
     yield from needs_of_settings(desired)
-    yield from needs_of_code(desired)
+    yield from needs_of_code(desired, problems)
     if find_spec("litellm") and find_spec("uv"):
         from reconciler.doctor.runtime_needs import needs_of_credentials, needs_of_models
 

@@ -6,7 +6,7 @@ The code is only searched, with no syntax tree, because a first plan reads every
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -21,7 +21,7 @@ _NOT_SECRETS = {"PWD", "OLDPWD"}  # their names only look like those of password
 _COMMENT_LINE = re.compile(r"\n[ \t]*#.*")
 _QUOTED = re.compile(r"""["']([A-Za-z_][\w.]*)(?=["'])""")
 _EXPANDED = re.compile(r"\$\{?([A-Z_][A-Z0-9_]*)\b")
-_READ = re.compile(r"""(?:environ\[|environ\.get\(|getenv\()\s*["'](\w+)["']\s*([\]),=])""")
+_READ = re.compile(r"""(?:environ\[|environ\.get\(|getenv\()\s*["'](\w+)["']\s*[\]),=]""")
 _SETTINGS_FIELD = re.compile(r"\n[ \t]+(\w+):[ \t]*\w")  # pydantic-settings reads it in any case
 _IMPORT = re.compile(
     r"[\n;:][ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*"
@@ -29,7 +29,7 @@ _IMPORT = re.compile(
 )
 _IMPORTED_NAME = re.compile(r"(?:^|[,(])[\s\\]*([\w.]+)(?:\s+as\s+\w+)?\s*(?=[,)]|$)")
 # Their clients come in other packages too, as `langchain_openai` or `browser_use.ChatOpenAI`.
-_MODEL_PROVIDER = re.compile("OPENAI|ANTHROPIC|GEMINI|GROQ|MISTRAL|COHERE|DEEPSEEK|OPENROUTER")
+MODEL_PROVIDER = re.compile("OPENAI|ANTHROPIC|GEMINI|GROQ|MISTRAL|COHERE|DEEPSEEK|OPENROUTER")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,6 @@ class Grants:
     names: frozenset[str]  # the variables that its code names, secret or not
     packages: frozenset[str]  # a pattern for each package that it imports, such as OPENAI_*
     env: frozenset[str]  # the names and patterns that its definition lists
-    reads: frozenset[str]  # the variables that it plainly reads, with no default of its own
     strings: frozenset[str]  # every word that it has in quotes, such as a Weni credential's key
 
     def allows(self, variable: str) -> bool:
@@ -79,16 +78,22 @@ def grants_of(function: Function, contents: Mapping[str, bytes]) -> Grants:
         names=frozenset().union(*(file.names for file in files)),
         packages=frozenset(f"{prefix.upper()}_*" for prefix in prefixes),
         env=frozenset(function.env),
-        reads=frozenset().union(*(file.reads for file in files)),
         strings=frozenset().union(*(file.strings for file in own)),
     )
+
+
+def python_sources(function: Function, contents: Mapping[str, bytes]) -> list[bytes]:
+    """Its own Python files, and the shared ones that they lead to."""
+    own = [contents.get(d, b"") for path, d in function.files.items() if path.endswith(".py")]
+    library = {path: contents.get(digest, b"") for path, digest in function.shared.items()}
+    imported = frozenset().union(*(_paths_imported("", _search(file).modules) for file in own))
+    return [*own, *_reached(library, imported)]
 
 
 class _Found(NamedTuple):
     """What one file has."""
 
     names: frozenset[str]
-    reads: frozenset[str]
     strings: frozenset[str]
     packages: frozenset[str]  # the top-level names that it imports, but for the standard library's
     providers: frozenset[str]
@@ -102,7 +107,7 @@ def _search(source: bytes) -> _Found:
     strings = frozenset(_QUOTED.findall(text))
     reads = _READ.findall(text) if "env" in text else []
     names = {word for word in strings if word.isupper() and "." not in word}
-    names.update(_EXPANDED.findall(text) if "$" in text else (), (name for name, _ in reads))
+    names.update(_EXPANDED.findall(text) if "$" in text else (), reads)
     if "BaseSettings" in text:
         names.update(map(str.upper, _SETTINGS_FIELD.findall(text)))
     imports = _IMPORT.findall(text) if "import" in text else []
@@ -118,10 +123,9 @@ def _search(source: bytes) -> _Found:
     foreign = " ".join(module for module in modules if module.partition(".")[0] in packages)
     return _Found(
         names=frozenset(names),
-        reads=frozenset(name for name, after in reads if after != ","),
         strings=strings,
         packages=frozenset(packages),
-        providers=frozenset(_MODEL_PROVIDER.findall(foreign.upper())),
+        providers=frozenset(MODEL_PROVIDER.findall(foreign.upper())),
         modules=frozenset(modules | strings if "import_module" in text else modules),
     )
 
@@ -133,13 +137,17 @@ def _top_names(paths: tuple[str, ...]) -> frozenset[str]:
 
 @lru_cache(maxsize=256)
 def _search_shared(library: tuple[tuple[str, bytes], ...], imported: frozenset[str]) -> _Found:
-    """All that is in the imported shared files, and in those that they import in turn."""
-    unseen, pending, reached = dict(library), list(imported), [_search(b"")]
+    reached = map(_search, (b"", *_reached(dict(library), imported)))
+    return _Found(*(frozenset().union(*parts) for parts in zip(*reached, strict=True)))
+
+
+def _reached(library: Mapping[str, bytes], imported: frozenset[str]) -> Iterator[bytes]:
+    """The imported shared files, and those that they import in turn."""
+    unseen, pending = dict(library), list(imported)
     while pending:
         if (path := pending.pop()) in unseen:
-            reached.append(_search(unseen.pop(path)))
-            pending += _paths_imported(path, reached[-1].modules)
-    return _Found(*(frozenset().union(*parts) for parts in zip(*reached, strict=True)))
+            yield (source := unseen.pop(path))
+            pending += _paths_imported(path, _search(source).modules)
 
 
 @lru_cache(maxsize=4096)

@@ -62,9 +62,9 @@ def test_only_the_shared_files_that_it_imports_count():
     assert grants("import_module('lib.mail')", shared=shared).allows("MAIL_KEY")
 
 
-def test_a_read_with_a_default_is_not_needed():
-    source = "os.environ['A'], os.getenv('B'), os.environ.get('C', ''), getenv(name)"
-    assert grants(source).reads == {"A", "B"}
+def test_a_variable_is_granted_whether_or_not_the_code_can_do_without_it():
+    source = "os.environ['a'], os.getenv('b') or 1, os.environ.get('c', ''), getenv(name)"
+    assert grants(source).names == {"a", "b", "c"}
 
 
 def test_the_variables_of_connectors():

@@ -61,6 +61,61 @@ def test_every_variable_is_listed_and_no_value(ws):
     assert "hunter2" not in ws.ok("doctor").out
 
 
+SETTINGS = "from pydantic_settings import BaseSettings\nclass S(BaseSettings):\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("os.environ['A'], int(os.getenv('B')), environ.get('C', None)", "A B C"),
+        ("os.getenv('A') or 'eu', os.getenv('B', ''), os.getenv('C') == '1'", "A? B? C?"),
+        ("os.getenv('A') or os.environ['B']", "A|B"),
+        ("if os.environ.get('A'): print(os.environ['A'])", "A?"),
+        ("if 'A' in os.environ: print(os.environ['A'])", "A?"),
+        ("if 'A' in os.environ: print(os.getenv('A'))", "A?"),
+        ("print(given or os.getenv('A'))\nB = os.getenv('B')", "A? B?"),
+        ("if 'A' not in os.environ: raise OSError", "A"),
+        ("a = os.getenv('A')\nif a is None: a = 'eu'", "A?"),
+        ("a = os.getenv('A')\nb = os.getenv('B')\nif not a or not b: raise OSError", "A B"),
+        ("a = os.getenv('A')\nif not all([a]): raise OSError", "A"),
+        ("if os.getenv('A'): raise OSError", "A?"),
+        ("try: os.environ['A']\nexcept KeyError: pass", "A?"),
+        ("try: os.environ['A']\nexcept ValueError: pass", "A"),
+        ("os.environ['A_KEY'] = 'x'\nos.environ.setdefault('B', '')\nos.environ['B']", ""),
+        ("a = os.environ['A']\nos.environ['A'] = a.strip()", "A"),
+        ("NAME = 'A'\nos.environ[NAME]\nif __name__ == '__main__': os.environ['B']", "A"),
+        ("from lib import a", "A"),
+        ("from openai import OpenAI\nOpenAI(timeout=1)", "OPENAI_API_KEY"),
+        ("import anthropic as a\na.AsyncAnthropic()", "ANTHROPIC_API_KEY"),
+        ("from openai import OpenAI\nOpenAI(api_key=os.environ['A'])", "A"),
+        ("import openai\nopenai.responses.create()", "OPENAI_API_KEY?"),
+        (SETTINGS + " a: str\n b: int = 1\n c: str = Field(..., alias='d')", "A B? D"),
+        (SETTINGS + " model_config = dict(env_prefix='x_')\n a: str\n _b: str", "X_A"),
+        (SETTINGS + " a: str\n b: str\nclass T(S):\n a: str = ''\nT(b='')", "A? B?"),
+    ],
+)
+def test_a_variable_is_required_only_if_the_code_cannot_do_without_it(ws, source, expected):
+    ws.define(project(shared=["lib"]), tool("f"))
+    ws.write("lib/a.py", "import os\nos.environ['A']")
+    ws.write("lib/b.py", "import os\nos.environ['UNUSED']")
+    ws.write("functions/f.py", f"import os\n{source}\ndef f(): pass".encode())
+    result = ws.run("doctor", "--format", "json")
+    variables = result.json["variables"]
+    found = ["|".join(v["names"]) + "?" * (not v["required"]) for v in variables]
+    assert (" ".join(found), codes(result.err)) == (expected, [])
+    assert result.code == any(variable["required"] for variable in variables)
+
+
+def test_a_secret_that_the_function_would_not_get_is_pointed_out(ws):
+    source = SETTINGS + " class Config: env_prefix = 'crm_'\n api_key: str\ndef f(): pass"
+    ws.write("functions/f.py", source)
+    os.environ["CRM_API_KEY"] = "hunter2"
+    ws.define(tool("f"))
+    assert codes(ws.ok("doctor").err) == ["withheld-variable"]
+    ws.define(tool("f", env=["CRM_API_KEY"]))
+    assert codes(ws.ok("doctor").err) == []
+
+
 def test_a_database_that_is_down_does_not_hide_the_variables(ws):
     ws.define(agent("desk"))
     result = ws.run(
