@@ -43,6 +43,13 @@ def postgres_workspace(tmp_path, postgres_server):
 
 
 @pytest.fixture
+def repository(postgres_workspace):
+    """A Git repository and PostgreSQL, as a team has them."""
+    postgres_workspace.commit()
+    return postgres_workspace
+
+
+@pytest.fixture
 def sqlite_workspace(tmp_path):
     return Workspace(tmp_path / "shop", f"sqlite:///{tmp_path / 'wowbits.db'}")
 

@@ -43,6 +43,7 @@ def deploy(workspace, requirements="tinytax\n", code=VERSION):
     workspace.define(project(), tool("rate"))
     workspace.write("functions/rate/main.py", code)
     workspace.write("functions/rate/requirements.txt", requirements)
+    workspace.commit()
     workspace.apply()
 
 

@@ -9,6 +9,9 @@ from reconciler.model.grants import Grants, grants_of
 from reconciler.runtime.functions.errors import ToolError
 from reconciler.runtime.functions.tools import RunnableFunction
 
+# How the system knows a script, an ELF program, and a Mach-O program for one or several processors.
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+
 
 class Sources(NamedTuple):
     files: dict[str, bytes]  # by path
@@ -38,9 +41,17 @@ def verified_sources(function: RunnableFunction) -> Sources:
 
 
 def unpack(files: Mapping[str, bytes], folder: Path) -> None:
-    """A file that is already right is left alone, since another worker may be reading it."""
+    """A file that is already right is not written again, as another worker may be reading it."""
     for path, content in files.items():
         file = folder / path
         if not file.is_file() or file.read_bytes() != content:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
+        if _is_program(path, content):
+            mode = file.stat().st_mode
+            file.chmod(mode | (mode & 0o444) >> 2)  # whoever may read it may run it
+
+
+def _is_program(path: str, content: bytes) -> bool:
+    """No mode is stored, so the contents decide. A shell also runs a script that has no #!."""
+    return content.startswith(_PROGRAM_STARTS) or path.endswith(".sh")

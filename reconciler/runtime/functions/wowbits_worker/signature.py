@@ -99,8 +99,17 @@ class Signature:
     def _field(self, parameter: inspect.Parameter, hint: Any) -> _Argument:
         """A parameter with a `Field` means what the same field of a Pydantic model means."""
         default = ... if parameter.default is _ABSENT else parameter.default
-        model = import_module("pydantic").create_model("Argument", wowbits_value=(hint, default))
-        whole = model.model_json_schema()
+        pydantic = import_module("pydantic")
+
+        def modelled(hint: Any) -> tuple[Any, Schema]:
+            model = pydantic.create_model("Argument", wowbits_value=(hint, default))
+            return model, model.model_json_schema()
+
+        try:
+            model, whole = modelled(Any if hint is _ABSENT else hint)
+        except pydantic.PydanticUserError:  # a type that it does not know takes any JSON value
+            notes = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+            model, whole = modelled(Annotated[Any, *notes] if notes else Any)
         self._shapes.definitions |= whole.get("$defs", {})
         ((key, schema),) = whole["properties"].items()
 
