@@ -59,6 +59,11 @@ class Reading:
         if ("config" if kind == "mcp_config" else "name") not in valid:
             self.unread.append(str(document).encode())
         elif kind == "project":
+            environments = document.get("environments") or {}
+            if isinstance(environments, dict):
+                valid = {**valid, "environments": _sound_environments(environments, faults)}
+            else:
+                self.unread.append(str(environments).encode())
             self.headers.append(self._header(valid, spot))
             if "shared" in document and "shared" not in valid:
                 self.unread.append(b"shared")
@@ -86,9 +91,11 @@ class Reading:
 
     def _header(self, document: Fields, spot: Spot) -> Header:
         environments = {
-            name: self._environment(settings or {}, spot.inside("environments", name))
+            name: self._environment(settings, spot.inside("environments", name))
             for name, settings in (document.get("environments") or {}).items()
         }
+        if environments and not self.trusted:
+            environments = self._with_doubtful_nulls(environments, spot)
         external, forget = (
             frozenset(map(parse_address, document.get(key) or ())) for key in ("external", "forget")
         )
@@ -102,6 +109,21 @@ class Reading:
             defaults=wowbits_format.read_defaults(document),
             shared=tuple(dict.fromkeys(document.get("shared") or ())),
         )
+
+    def _with_doubtful_nulls(
+        self, environments: dict[str, Environment], project: Spot
+    ) -> dict[str, Environment]:
+        # Imported here: a file that is known to be valid has no use for it.
+        from reconciler.loading.doubtful_nulls import DoubtfulEnvironment, NullFinder
+
+        finder = NullFinder(project)
+        doubtful = {
+            name: DoubtfulEnvironment(read.defaults, read.overrides, nulls)
+            for name, read in environments.items()
+            if (nulls := tuple(finder.in_environment(name, read)))
+        }
+        self.flawless &= not doubtful  # other files decide whether the nulls remove anything
+        return environments | doubtful
 
     def _environment(self, settings: Fields, spot: Spot) -> Environment:
         overrides = {
@@ -161,6 +183,17 @@ def _without(document: Fields, faults: list[Finding]) -> Fields:
         return document
     faulty = {fault.path[0] for fault in faults if fault.path}
     return {key: value for key, value in document.items() if key not in faulty}
+
+
+def _sound_environments(environments: Fields, faults: list[Finding]) -> Fields:
+    """Every environment without its faulty entries, so that a fault in one hides no name."""
+    faulty = {fault.path[1:3] for fault in faults if fault.path[:1] == ("environments",)}
+    return {
+        name: {key: entry for key, entry in settings.items() if (name, key) not in faulty}
+        if isinstance(settings, dict)
+        else {}
+        for name, settings in environments.items()
+    }
 
 
 def _is_blank(document: Any) -> bool:

@@ -6,7 +6,7 @@ from reconciler.loading.definitions import Environment, Header
 from reconciler.model.address import Address
 from reconciler.model.kinds.spec import Fields
 
-_TAKEN_WHOLE = "output_schema"  # two schemas do not merge into a third, and null is a value in one
+TAKEN_WHOLE = "output_schema"  # two schemas do not merge into a third, and null is a value in one
 
 
 class Layers:
@@ -32,7 +32,7 @@ def _merged(base: Fields, top: Fields, *, null_removes: bool = True) -> Fields:
     for key, value in top.items():
         if value is None and null_removes:
             merged.pop(key, None)
-        elif isinstance(value, dict) and key != _TAKEN_WHOLE:
+        elif isinstance(value, dict) and key != TAKEN_WHOLE:
             below = base[key] if isinstance(base.get(key), dict) else {}
             merged[key] = _merged(below, value, null_removes=null_removes)
         else:

@@ -128,8 +128,11 @@ class Project:
                 else:
                     message = f"{diagnostic.message} No tool here uses it."
                     yield warning(diagnostic.code, message, diagnostic.place)
-        if environment is not None and environment not in self.header.environments:
+        chosen = self.header.environments.get(environment or "")
+        if environment is not None and chosen is None and not self._unread(environment):
             yield self._unknown_environment(environment)
+        elif null_errors := getattr(chosen, "errors", None):  # only a `DoubtfulEnvironment` has it
+            yield from null_errors(self.header, self.definitions)
         if self.scope.whole:
             yield from self._unknown_overrides()
             yield from checks.unknown_references(self.definitions, specs, self.header, self._unread)

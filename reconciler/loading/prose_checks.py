@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -13,12 +14,19 @@ from reconciler.model.errors import Diagnostic, Place, warning
 _PROMPTS = ("instructions", "guardrails")
 _PROSE = (*_PROMPTS, "description")
 _CUT = re.compile(r"[ \t]+#[^\s#]")
-_FILE_NAME = re.compile(r"\$\{file:|\A\s*(file:\s*)?[\w./-]+\.(md|txt)\s*\Z")
+# The ways to name a prompt file, which mean nothing within text. These three patterns are
+# compiled on first use, since files that are known to be valid never need them.
+_FILE_PART = (
+    r"""(?m)\$\{file:|\{ *file *: *["']?[\w./ -]+\.\w+["']? *\}"""
+    r"""|^[ \t]*(- +)?file: *["']?[\w./-]+\.(md|txt)["']?[ \t\r]*$"""
+)
+_FILE_NAME = r"\s*[\w./-]+\.(md|txt)\s*"
+_ENUMERATION_END = r"(\S+ )?(and|or|nor|but) "
 # Few files have any of these, and the others are spared a second reading.
 _SUSPECT = [
     re.compile(pattern)  # one by one, as each is then a quick search for its first letters
     for pattern in (
-        *(rb"#[^\s#]", rb"\$\{file:", rb"\.(md|txt)\b"),
+        *(rb"#[^\s#]", rb"file *:", rb"\.(md|txt)\b"),
         *(rb"instructions\W{1,80}?\[", rb"guardrails\W{1,80}?\["),
     )
 ]
@@ -33,8 +41,8 @@ _CUT_TEXT = (
     "in quotes, or if it is a comment, put a space after the #."
 )
 _UNREAD_FILE = (
-    "The model would get this file's name, and not its contents. Under `instructions`, write "
-    "{file: PATH}."
+    "The model would get this file's name, and not its contents. A file is read only where "
+    "{file: PATH} is all of `instructions`, or an item of its list."
 )
 _SPLIT_TEXT = (
     "Within [ ], this comma starts a new item. If the two are one sentence, put it in quotes. "
@@ -53,10 +61,18 @@ def misread_prose(file: YamlFile) -> Iterator[Diagnostic]:
         elif key in _PROSE and _is_cut_below(before, last, token, lines):
             place = Place(file.path, token.end_mark.line + 2)
             yield Diagnostic("cut-text", _CUT_TEXT, place)
-        if key in _PROMPTS and _FILE_NAME.search(text):
+        if key in _PROMPTS and (re.search(_FILE_PART, text) or re.fullmatch(_FILE_NAME, text)):
             yield warning("unread-file", _UNREAD_FILE, file.place(token.start_mark))
-        if key in _PROMPTS and isinstance(last, yaml.FlowEntryToken) and _is_split(before, token):
+        if isinstance(last, yaml.FlowEntryToken) and _is_split(key, before, token):
             yield warning("split-text", _SPLIT_TEXT, file.place(last.start_mark))
+
+
+def files_named_in(path: Path, prompt: bytes) -> Iterator[Diagnostic]:
+    """A prompt file cannot include another."""
+    text = prompt.decode("utf-8-sig") if b"file" in prompt else ""
+    if found := re.search(_FILE_PART, text):
+        line = text.count("\n", 0, found.start()) + 1
+        yield warning("unread-file", _UNREAD_FILE, Place(path, line))
 
 
 def _value_tokens(content: bytes) -> Iterator[tuple[str, Any, Any, Any]]:
@@ -97,9 +113,14 @@ def _is_cut_below(before: Any, last: Any, token: Any, lines: list[str]) -> bool:
     return bool(comment and comment[0].index("#") > opening.start_mark.column)
 
 
-def _is_split(first: Any, second: Any) -> bool:
+def _is_split(key: str, first: Any, second: Any) -> bool:
     """Whether two unquoted items read as the halves of one sentence."""
-    if not (_is_plain(first) and _is_plain(second)) or first.value.endswith((".", "!", "?")):
+    if key not in _PROMPTS or not (_is_plain(first) and _is_plain(second)):
         return False
+    if first.value.endswith((".", "!", "?")):
+        return False
+    if key == "instructions":  # its items are paragraphs, whereas a guardrail may be a phrase
+        return True
     runs_on = first.value[0].isupper() and second.value[0].islower()
-    return bool(runs_on or second.value.endswith((".", "!", "?")))
+    ends = second.value.endswith((".", "!", "?")) or re.match(_ENUMERATION_END, second.value)
+    return bool(runs_on or ends)

@@ -91,11 +91,94 @@ def test_the_strongest_layer_wins(ws):
     assert own.config.model_config == {"a": 1}
 
 
-def test_null_in_an_override_removes_a_header(ws):
+def test_null_in_an_override_removes_a_header(repository):
+    ws = repository
     prod = {"mcp.m": {"config": {"headers": {"X-Debug": None}}}}
     headers = {"X-Debug": "1", "X-Team": "a"}
     ws.define(project(environments={"prod": prod}), mcp("m", config={"headers": headers}))
-    assert spec(ws, "mcp.m", "prod").config == {"headers": {"X-Team": "a"}}
+    ws.commit()
+    ws.apply("--env", "prod")
+    assert ws.specs()["mcp.m"]["config"] == {"headers": {"X-Team": "a"}}
+    assert ws.actions() == {}
+
+
+def write_environment(ws, entry, own="config: {model: own, model_config: {a: 1}}"):
+    header = "kind: project\nname: p\ndefaults: {config: {temperature: 1}, guardrails: [Be kind.]}"
+    ws.write("agents.yaml", f"{header}\nenvironments:\n  prod:\n    {entry}\n")
+    ws.write("a.yaml", f"kind: agent\nname: a\ninstructions: Go.\n{own}\n")
+
+
+@pytest.mark.parametrize(
+    ("entry", "line"),
+    [
+        ("agent.a:\n      config:\n        # temperature: 0.1", 7),
+        ("agent.a: {config: null}", 6),
+        ("agent.a:\n      config:\n        model_config:\n          # a: 2", 8),
+        ("agent.a:\n      config:\n        default_model:", 8),
+        ("agent.a:\n      guardrails:\n      # - Be brief.", 7),
+        ("agent.a:\n      <<: {instructions: }", 7),
+        ("defaults:\n      config:\n        # temperature: 0.1", 7),
+        ("defaults: {config: ~}", 6),
+        ("defaults: {config: {temperature: }}", 6),
+    ],
+)
+def test_an_empty_key_in_an_environment_wipes_nothing(ws, entry, line):
+    write_environment(ws, entry)
+    printed = ws.fails("apply", "--auto-approve", "--env", "prod")
+    assert codes(printed, "error") == ["empty-override"]
+    assert f"agents.yaml:{line}:" in printed
+    assert (ws.refusals("validate"), ws.dump()) == (["empty-override"], {})
+
+
+@pytest.mark.parametrize("null", ["null", "~"])
+def test_a_written_null_removes_a_value(ws, null):
+    write_environment(ws, f"agent.a: {{guardrails: {null}, config: {{model_config: {null}}}}}")
+    found = spec(ws, "agent.a", "prod")
+    assert (found.guardrails, found.config.model_config, found.config.model) == ((), {}, "own")
+
+
+def test_an_empty_key_means_nothing_until_another_file_gives_it_something_to_remove(ws):
+    write_environment(ws, "agent.a: {routing: null, description: }")
+    ws.apply("--env", "prod", "--strict")
+    write_environment(ws, "agent.a: {routing: null, description: }", "description: Helps.")
+    assert ws.refusals("plan") == ["empty-override"]
+
+
+@pytest.mark.parametrize(
+    ("environments", "expected"),
+    [
+        ("{prod: {config: {model: m}}}", "bad-key"),
+        ("{prod: {agent.a: }}", "bad-value"),
+        ("{prod: {defaults: {config: {temperature: hot}}}}", "bad-value"),
+        ("{prod: {agent.a: {config: {model: {a: {b: }}}}}}", "bad-value"),
+        ("{prod: {}, dev: 7}", "bad-value"),
+        ("[prod]", "bad-value"),
+        ("{prod: {}", "bad-yaml"),
+    ],
+)
+def test_a_fault_among_the_environments_hides_none_of_them(ws, environments, expected):
+    ws.write("agents.yaml", f"kind: project\nname: p\nenvironments: {environments}\n")
+    ws.define(agent("a"), file="a.yaml")
+    assert ws.refusals("plan", "--env", "prod") == [expected]
+
+
+@pytest.mark.parametrize(("others", "status"), [([], 1), (["Go."], 0)])
+def test_an_empty_prompt_file_does_not_silently_select_the_default(ws, others, status):
+    ws.write("prompts/tone.md", b"\xef\xbb\xbf \n")
+    own = [TONE, *others] if others else TONE
+    ws.define(project(defaults={"instructions": "Default."}), agent("a", instructions=own))
+    for _ in range(2):
+        result = ws.run("apply", "--auto-approve")
+        assert (result.code, codes(result.err)) == (status, ["empty-prompt"])
+        assert result.err.startswith("agents.yaml:")
+
+
+def test_a_prompt_file_that_names_another_is_pointed_out(ws):
+    ws.write("prompts/tone.md", "Be kind.\n{file: more.md}\n")
+    ws.define(agent("a", instructions=TONE))
+    ws.apply()
+    printed = ws.ok("plan").err
+    assert (codes(printed), printed[:18]) == (["unread-file"], "prompts/tone.md:2:")
 
 
 @pytest.mark.parametrize(
@@ -125,6 +208,11 @@ def test_an_invisible_character_in_the_layout_is_named(ws, text, expected):
         ("instructions: Hi.\nguardrails:\n  - Be kind.\n  #- Be brief.\n#tools: [a]", []),
         ("instructions: ${file:p.md}", ["unread-file"]),
         ("instructions: prompts/tone.md", ["unread-file"]),
+        ("instructions: |\n  {file: t.prompt}\n  Go.", ["unread-file"]),
+        ("instructions: |\n  - file: t.md\n  - Go.", ["unread-file"]),
+        ('instructions: |\n  Reply {"file": "a.pdf"} or {file: NAME}.', []),
+        ("instructions: [pick billing, delivery or other]", ["split-text"]),
+        ("instructions: Hi.\nguardrails: [give no legal, tax or medical advice]", ["split-text"]),
         (
             "instructions: Hi.\nguardrails: [Never give legal, tax or medical advice.]",
             ["split-text"],
@@ -184,15 +272,48 @@ def test_a_chain_of_skills_has_a_limit(ws):
     assert ws.refusals("validate") == ["over-limit"]
 
 
-def test_two_agents_cannot_swap_names(ws):
-    ws.define(agent("a", renamed_from="b"), agent("b", renamed_from="a"))
-    assert ws.refusals("validate") == ["rename-conflict"]
+def test_two_agents_cannot_swap_names(repository):
+    repository.define(project(), agent("a"), agent("b", instructions="Other."))
+    repository.commit()
+    repository.apply()
+    before = repository.dump()
+    repository.define(project(), agent("a", renamed_from="b"), agent("b", renamed_from="a"))
+    repository.commit()
+    assert repository.refusals("apply", "--auto-approve") == ["rename-conflict"]
+    assert repository.dump() == before
+
+
+def test_misread_text_is_pointed_out_in_a_deployed_project(repository):
+    def applied(text):
+        repository.write("agents.yaml", f"kind: agent\nname: a\n{text}\n")
+        repository.commit()
+        return repository.run("apply", "--auto-approve", "--strict")
+
+    assert applied("instructions: Hi.").code == 0
+    before = repository.dump()
+    assert "U+00A0" in applied("config:\n\xa0\xa0model: m").err
+    assert "a tab" in applied("config:\n\tmodel: m").err
+    assert codes(applied("instructions: Send outages to #ops-help.").err) == ["cut-text"]
+    split = applied("instructions: ${file:p.md}\nguardrails: [Never give legal, tax advice.]")
+    assert codes(split.err)[:2] == ["unread-file", "split-text"]
+    assert repository.dump() == before
+
+
+def test_the_advice_for_a_folder_with_no_file_of_ours_works_when_typed(repository):
+    repository.write("my agents/notes.yaml", "todo: []")
+    repository.commit()
+    printed = repository.fails("plan", "my agents")
+    assert (codes(printed), "--destroy" in printed) == (["no-definition"], False)
+    repository.ok(*shlex.split(printed.split("`")[-2])[1:])
+    repository.commit()
+    assert repository.apply("my agents")["summary"]["create"]
 
 
 @pytest.mark.parametrize(
     "text", ["researcher: {role: R}", "agents: [{role: R}]", "agents: {researcher: {role: R}}"]
 )
-def test_the_advice_for_another_framework_s_file_works_when_followed(ws, text):
+def test_the_advice_for_another_framework_s_file_works_when_followed(repository, text):
+    ws = repository
     ws.write("agents.yaml", text)
     assert "list it in .wowbitsignore" in ws.fails("plan", ".")
     ws.write(".wowbitsignore", "agents.yaml\n")
@@ -230,9 +351,11 @@ def test_a_part_that_is_neither_text_nor_a_file_is_explained_at_its_line(ws, par
     ],
     ids=["one line of 800 kB", "every second line of 8,000"],
 )
-def test_the_plan_of_a_very_large_prompt_points_out_each_changed_word(ws, text, edits):
+def test_the_plan_of_a_very_large_prompt_points_out_each_changed_word(repository, text, edits):
+    ws = repository
     ws.write("agents.yaml", "kind: agent\nname: a\ninstructions: {file: p.md}\n")
     ws.write("p.md", text)
+    ws.commit()
     ws.apply()
     ws.write("p.md", text.replace("holds", "fails"))
     assert ws.ok("plan").out.count("{+fails+}") == edits
