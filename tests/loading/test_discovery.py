@@ -115,11 +115,15 @@ def test_a_path_that_no_database_could_store_is_refused(ws):
     assert "path is not UTF-8" in ws.fails("plan")
 
 
-def test_what_a_file_outside_the_project_adds_survives_the_next_apply(ws):
+def test_what_a_file_outside_the_project_adds_survives_the_next_apply(repository):
+    ws = repository
     ws.define(project(), agent("desk"))
+    ws.commit()
     ws.apply()
     ws.define(agent("guest"), agent("desk", instructions="Edited."), file="../outside.yaml")
     ws.ok("create", "agent", "guest", "-c", "../outside.yaml")
     owners = {str(address): row.owner for address, row in ws.state().rows.items()}
     assert owners == {"agent.desk": "shop", "agent.guest": None}
     assert ws.actions() == {"agent.desk": "update"}
+    ws.apply()
+    assert "agent.guest" in ws.specs()

@@ -118,8 +118,8 @@ def test_the_plan_role_loses_all_that_a_plan_does_not_read(postgres_workspace):
                 Workspace(ws.root, url).sql(f"SELECT * FROM {table}")
 
 
-def test_two_roles_with_dots_in_their_names_use_one_database(postgres_workspace):
-    ws = postgres_workspace
+def test_two_roles_with_dots_in_their_names_use_one_database(repository):
+    ws = repository
     ws.define(project(), agent("desk"))
     with postgres.scratch_role(ws.url) as (role, url):
         ws.sql(f"""ALTER ROLE {role} RENAME TO "{role}.plan" """)
@@ -140,7 +140,28 @@ def test_the_command_that_a_saved_plan_prints_works_when_typed(ws, tmp_path):
     assert ws.actions("--db", other) == {}
 
 
-def test_a_full_disk_leaves_no_saved_plan(ws):
+@pytest.mark.parametrize("has_password", [False, True])
+def test_the_printed_command_works_for_postgresql_and_shows_no_password(
+    repository, postgres_server, monkeypatch, has_password
+):
+    repository.define(project(), agent("desk"))
+    repository.commit()
+    with postgres.scratch_database(postgres_server) as other:
+        url = sa.make_url(other)
+        password = url.password or "not-asked-for"
+        monkeypatch.setenv("PGPASSWORD", password)
+        db = url._replace(password=password if has_password else None).render_as_string(False)
+        advice = repository.ok("plan", "--db", db, "--out", "my plan").err
+        assert f":{password}@" not in advice
+        typed = advice.replace("(and the same --db as here)", shlex.join(["--db", db]))
+        assert (typed != advice) == has_password
+        repository.ok(*shlex.split(typed.partition(": wowbits ")[2]))
+        assert repository.actions("--db", other) == {}
+    assert repository.dump() == {}
+
+
+def test_a_full_disk_leaves_no_saved_plan(repository):
+    ws = repository
     ws.define(project(), agent("desk", instructions="Long. " * 2000))
 
     def limit():
@@ -148,18 +169,21 @@ def test_a_full_disk_leaves_no_saved_plan(ws):
 
     process = ws.spawn("plan", "--out", "a.plan", preexec_fn=limit)
     assert codes(process.communicate()[1]) == ["file-system"]
-    assert [file.name for file in ws.root.iterdir()] == ["agents.yaml"]
+    assert {file.name for file in ws.root.iterdir()} == {".git", "agents.yaml"}
 
 
-def test_an_environment_with_no_database_named_is_pointed_out(tmp_path):
-    ws = Workspace(tmp_path, "")
-    ws.define(project(environments={"prod": {}}), agent("desk"))
+def test_an_environment_with_no_database_named_is_pointed_out(repository):
+    repository.define(project(environments={"prod": {}}), agent("desk"))
+    repository.commit()
+    repository.apply("--env", "prod")
+    assert codes(repository.ok("plan", "--env", "prod").err) == []
+    ws = Workspace(repository.root, "")
     assert codes(ws.ok("plan", "--env", "prod").err) == ["no-database"]
     assert codes(ws.ok("plan").err) == []
 
 
-def test_only_the_first_schema_of_the_search_path_is_used(postgres_workspace):
-    ws = postgres_workspace
+def test_only_the_first_schema_of_the_search_path_is_used(repository):
+    ws = repository
     ws.define(project(), agent("desk"))
     ws.apply()
     before = ws.dump()
@@ -178,6 +202,7 @@ def test_only_the_first_schema_of_the_search_path_is_used(postgres_workspace):
 def test_another_application_s_tables_are_left_alone_or_named(workspace):
     workspace.sql("CREATE TABLE users (id bigint PRIMARY KEY, email text)")
     workspace.define(project(), agent("desk"))
+    workspace.commit()
     workspace.sql("CREATE TABLE tools (id bigint PRIMARY KEY, name text)")
     error = workspace.fails("apply", "--auto-approve")
     assert ("tools.description" in error, "a schema of its own" in error) == (True, True)

@@ -144,7 +144,8 @@ def test_functions_with_different_shared_code_are_warned_of(ws):
     assert copy.actions() == {"function.a": "update"}
 
 
-def test_a_write_that_fails_part_of_the_way_leaves_nothing(ws, tmp_path):
+def test_a_write_that_fails_part_of_the_way_leaves_nothing(repository, tmp_path):
+    ws = repository
     ws.define(project(), agent("a"), agent("z", instructions="Long. " * 50_000))
     ws.apply()
 
