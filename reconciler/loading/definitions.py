@@ -13,7 +13,7 @@ from reconciler.model.address import Address
 from reconciler.model.data import differing, to_data
 from reconciler.model.errors import Diagnostic, Locator, Place
 from reconciler.model.kinds import KINDS
-from reconciler.model.kinds.spec import Fields
+from reconciler.model.kinds.spec import FieldPath, Fields
 
 
 class Source(NamedTuple):
@@ -38,10 +38,19 @@ class Definition(Struct, frozen=True):
     has_errors: bool = False  # checks that could only repeat those errors skip it
 
 
+class BareKey(NamedTuple):
+    """A key in an environment that has nothing after it."""
+
+    address: Address | None  # None in the environment's defaults
+    path: FieldPath
+    place: Place
+
+
 @dataclass(frozen=True)
 class Environment:
     defaults: Fields = field(default_factory=dict)
     overrides: Mapping[Address, Fields] = field(default_factory=dict)
+    bare_keys: tuple[BareKey, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """Validates each document of a file, and hands it to the reader of its format."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reconciler.loading import weni_format, wowbits_format
+from reconciler.loading.bare_keys import find_bare_keys
 from reconciler.loading.checked import Checked
 from reconciler.loading.definitions import Definition, Environment, Header
 from reconciler.loading.discovery import kind_of
@@ -94,8 +95,6 @@ class Reading:
             name: self._environment(settings, spot.inside("environments", name))
             for name, settings in (document.get("environments") or {}).items()
         }
-        if environments and not self.trusted:
-            environments = self._with_doubtful_nulls(environments, spot)
         external, forget = (
             frozenset(map(parse_address, document.get(key) or ())) for key in ("external", "forget")
         )
@@ -110,28 +109,16 @@ class Reading:
             shared=tuple(dict.fromkeys(document.get("shared") or ())),
         )
 
-    def _with_doubtful_nulls(
-        self, environments: dict[str, Environment], project: Spot
-    ) -> dict[str, Environment]:
-        # Imported here: a file that is known to be valid has no use for it.
-        from reconciler.loading.doubtful_nulls import DoubtfulEnvironment, NullFinder
-
-        finder = NullFinder(project)
-        doubtful = {
-            name: DoubtfulEnvironment(read.defaults, read.overrides, nulls)
-            for name, read in environments.items()
-            if (nulls := tuple(finder.in_environment(name, read)))
-        }
-        self.flawless &= not doubtful  # other files decide whether the nulls remove anything
-        return environments | doubtful
-
     def _environment(self, settings: Fields, spot: Spot) -> Environment:
         overrides = {
             parse_address(text): self._override(text, fields, spot)
             for text, fields in settings.items()
             if text != "defaults"
         }
-        return Environment(wowbits_format.read_defaults(settings), overrides)
+        environment = Environment(wowbits_format.read_defaults(settings), overrides)
+        bare_keys = () if self.trusted else find_bare_keys(environment, spot)
+        self.flawless &= not bare_keys  # other files decide whether these remove anything
+        return replace(environment, bare_keys=bare_keys)
 
     def _override(self, address: str, fields: Fields, spot: Spot) -> Fields:
         kind, spot = parse_address(address).kind, spot.inside(address)

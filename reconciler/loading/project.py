@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from reconciler.loading import checks
+from reconciler.loading.bare_keys import bare_key_errors
 from reconciler.loading.checked import Checked
 from reconciler.loading.definitions import Definition, Header
 from reconciler.loading.discovery import Scope
@@ -128,11 +129,10 @@ class Project:
                 else:
                     message = f"{diagnostic.message} No tool here uses it."
                     yield warning(diagnostic.code, message, diagnostic.place)
-        chosen = self.header.environments.get(environment or "")
-        if environment is not None and chosen is None and not self._unread(environment):
+        if chosen := self.header.environments.get(environment or ""):
+            yield from bare_key_errors(self.header, chosen, self.definitions)
+        elif environment is not None and not self._unread(environment):
             yield self._unknown_environment(environment)
-        elif null_errors := getattr(chosen, "errors", None):  # only a `DoubtfulEnvironment` has it
-            yield from null_errors(self.header, self.definitions)
         if self.scope.whole:
             yield from self._unknown_overrides()
             yield from checks.unknown_references(self.definitions, specs, self.header, self._unread)

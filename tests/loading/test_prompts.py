@@ -112,13 +112,11 @@ def write_environment(ws, entry, own="config: {model: own, model_config: {a: 1}}
     ("entry", "line"),
     [
         ("agent.a:\n      config:\n        # temperature: 0.1", 7),
-        ("agent.a: {config: null}", 6),
         ("agent.a:\n      config:\n        model_config:\n          # a: 2", 8),
         ("agent.a:\n      config:\n        default_model:", 8),
         ("agent.a:\n      guardrails:\n      # - Be brief.", 7),
         ("agent.a:\n      <<: {instructions: }", 7),
         ("defaults:\n      config:\n        # temperature: 0.1", 7),
-        ("defaults: {config: ~}", 6),
         ("defaults: {config: {temperature: }}", 6),
     ],
 )
@@ -137,10 +135,15 @@ def test_a_written_null_removes_a_value(ws, null):
     assert (found.guardrails, found.config.model_config, found.config.model) == ((), {}, "own")
 
 
+def test_a_written_null_removes_a_whole_group(ws):
+    write_environment(ws, "agent.a: {config: null}")
+    assert spec(ws, "agent.a", "prod").config.model == "gpt-4.1"
+
+
 def test_an_empty_key_means_nothing_until_another_file_gives_it_something_to_remove(ws):
-    write_environment(ws, "agent.a: {routing: null, description: }")
+    write_environment(ws, "agent.a: {routing: , description: }")
     ws.apply("--env", "prod", "--strict")
-    write_environment(ws, "agent.a: {routing: null, description: }", "description: Helps.")
+    write_environment(ws, "agent.a: {routing: , description: }", "description: Helps.")
     assert ws.refusals("plan") == ["empty-override"]
 
 
