@@ -150,7 +150,7 @@ def _content(version: Version) -> str | None:
 
     It leaves out what changes without anybody touching that very resource.
     """
-    if version.data is None:
+    if not version.data:  # there is no row, or it is the project itself
         return None
     kind = version.address.kind
     inherited = {"apm", "shared", *(["config"] if issubclass(KINDS[kind], Node) else [])}

@@ -42,12 +42,12 @@ def with_overwrites(
         if not (earlier or gone or BEFORE_HISTORY in outside):
             return change
         before, after = change.sides
-        old, new = (
-            Version(change.previous or change.address, before),
-            Version(change.address, after),
-        )
+        old = Version(change.previous or change.address, before)
+        new = Version(change.address, after)
         held = list(held_values(earlier, holding)) if change.before else []
         whole = removed.made_again(old, new)
+        if not (earlier or whole or BEFORE_HISTORY in outside):
+            return change  # which saves comparing its fields
         found: list[Overwrite] = []
         for path in old.differing(new):
             back = [*whole, *(value for value in held if value.is_at(new, path))]

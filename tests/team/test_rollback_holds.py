@@ -203,6 +203,12 @@ def test_so_is_one_whose_name_was_taken_meanwhile(shop):
     assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
 
 
+def test_a_project_can_be_renamed_while_a_resource_is_held(shop):
+    roll_back(shop, extra=agent("extra"))
+    define(shop, header={"name": "store", "renamed_from": "shop"}, extra=agent("extra"))
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+
+
 @pytest.mark.parametrize("name", ["look", "fresh"])
 def test_code_that_was_taken_out_is_held_wherever_it_lies(shop, name):
     shop.write(f"functions/{name}.py", code(name, "bad"))
