@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from reconciler.loading import schema
-from reconciler.model import code, guards, imports
+from reconciler.model import code
 
 
 @cache
@@ -19,9 +19,7 @@ def _rules() -> bytes:
         *schema.FOLDER.glob("*.json"),
         *Path(__file__).parent.glob("*.py"),
         *Path(code.__file__).parent.glob("secrets/*.py"),
-        Path(code.__file__),
-        Path(guards.__file__),
-        Path(imports.__file__),
+        *Path(code.__file__).parent.glob("*.py"),
     ]
     text = b"".join(file.read_bytes() for file in sorted(files, key=lambda file: file.parts[-2:]))
     return hashlib.sha256(repr(sys.version_info[:2]).encode() + text).digest()

@@ -1,13 +1,14 @@
 """Under which conditions each part of a Python file runs, and which failures it is ready for."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
+from reconciler.model.probes import IMPORT_ERRORS, Probes, only_imports
+from reconciler.model.syntax import imported_names, otherwise_bound, walk, words
+
 _ANY_ERROR = {"Exception", "BaseException"}
-# A condition with one of these asks what exists, or how the file is being run.
-_PROBES = {"hasattr", "getattr", "dir", "find_spec", "TYPE_CHECKING", "__name__"}
+_REPORTERS = {"traceback", "logging", "sys", "warnings"}  # a handler imports these to report
 
 
 class Surroundings(NamedTuple):
@@ -16,13 +17,15 @@ class Surroundings(NamedTuple):
     within: str = ""  # the outermost `def`: "name", "Class.method", or for `__init__` its class
     in_class: str = ""
     is_conditional: bool = False
-    follows_search: bool = False  # an earlier `if` leaves the `def` on what `find_spec` says
+    follows_check: bool = False  # an earlier `if` leaves the `def` on a setting or the like
+    follows_search: bool = False  # whether it runs depends on what is installed
+    probed: frozenset[str] = frozenset()  # the modules that a condition around it looks into
     caught: frozenset[str] = frozenset()  # the exceptions that are handled, by name
     inputs: frozenset[str] = frozenset()  # the arguments of the `def`, and what it makes of them
 
     @property
     def expects_no_module(self) -> bool:
-        return not self.caught.isdisjoint(_IMPORT_ERRORS)
+        return not self.caught.isdisjoint(IMPORT_ERRORS)
 
     @property
     def guards_imports(self) -> bool:
@@ -38,24 +41,38 @@ class Surroundings(NamedTuple):
         return not self.within and not self.caught.isdisjoint(_ANY_ERROR)
 
 
-def surrounded(tree: ast.Module) -> Iterator[tuple[ast.AST, Surroundings]]:
-    """The nodes in order, but for annotations and what a probe such as `hasattr` decides on."""
-    pending: list[tuple[ast.AST, Surroundings]] = [(tree, Surroundings())]
+Placed = tuple[ast.AST, Surroundings]
+
+
+def surrounded(tree: ast.Module, flags: frozenset[str]) -> Iterator[Placed]:
+    """The nodes in order, but for annotations and code that is only for a script or type checker.
+
+    `flags` are the names in other modules that say what is installed.
+    """
+    probes = Probes(tree, flags)
+    pending: list[Placed] = [(tree, Surroundings())]
     while pending:
         node, around = pending.pop()
-        if _PROBES.isdisjoint(_words(_conditions(node))):
-            yield node, around
-            for field, value in reversed(list(ast.iter_fields(node))):
-                values = value if isinstance(value, list) else [value]
-                children = [child for child in values if isinstance(child, ast.AST)]
-                if children and field not in ("annotation", "returns"):
-                    pending += reversed(list(_in_turn(children, _inside(node, field, around))))
+        conditions = _conditions(node)
+        if any(map(_asks_how_it_is_run, walk(conditions))):
+            continue
+        yield node, around
+        decided = around
+        if any(map(probes.asks_what_exists, conditions)):
+            probed = around.probed | probes.probed_modules(conditions)
+            decided = around._replace(follows_search=True, probed=probed)
+        for field, value in reversed(list(ast.iter_fields(node))):
+            values = value if isinstance(value, list) else [value]
+            children = [child for child in values if isinstance(child, ast.AST)]
+            if children and field not in ("annotation", "returns"):
+                inside = _inside(node, field, around if field == "test" else decided)
+                pending += reversed(list(_in_turn(children, inside, probes)))
 
 
-def _in_turn(nodes: list[ast.AST], around: Surroundings) -> Iterator[tuple[ast.AST, Surroundings]]:
-    """In a `def`, what follows an `if` that returns or raises is conditional too.
+def _in_turn(nodes: list[ast.AST], around: Surroundings, probes: Probes) -> Iterator[Placed]:
+    """In a `def`, an `if` that returns or raises bears on what follows it.
 
-    A check of the arguments is the exception, since a valid call is expected to get past it.
+    A check of the arguments does not, since a valid call is expected to get past it.
     """
     for node in nodes:
         yield node, around
@@ -65,12 +82,12 @@ def _in_turn(nodes: list[ast.AST], around: Surroundings) -> Iterator[tuple[ast.A
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
                 if _reads_input(value, around):
                     targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                    around = around._replace(inputs=around.inputs | _words(targets))
+                    around = around._replace(inputs=around.inputs | words(targets))
             case ast.If(test, body, orelse) if _leaves(body) or _leaves(orelse):
-                if "find_spec" in _words([test]):
+                if probes.asks_what_exists(test):
                     around = around._replace(is_conditional=True, follows_search=True)
                 elif not _reads_input(test, around):
-                    around = around._replace(is_conditional=True)
+                    around = around._replace(follows_check=True)
 
 
 def _leaves(block: list[ast.stmt]) -> bool:
@@ -78,7 +95,7 @@ def _leaves(block: list[ast.stmt]) -> bool:
 
 
 def _reads_input(value: ast.expr, around: Surroundings) -> bool:
-    return not around.inputs.isdisjoint(_words([value]))
+    return not around.inputs.isdisjoint(words([value]))
 
 
 def _inside(node: ast.AST, field: str, around: Surroundings) -> Surroundings:
@@ -90,17 +107,45 @@ def _inside(node: ast.AST, field: str, around: Surroundings) -> Surroundings:
             return around._replace(within=around.within or name, inputs=around.inputs | inputs)
         case ast.ClassDef(name=name), "body":
             return around._replace(in_class=name)
-        case ast.Try(handlers=handlers) | ast.TryStar(handlers=handlers), "body":
-            types = (handler.type or ast.Name("BaseException") for handler in handlers)
-            return around._replace(caught=around.caught | _words(types))
-        case ast.With(items=items), "body" if "suppress" in (words := _words(items)):
-            return around._replace(caught=around.caught | words)
+        case ast.Try(body, handlers) | ast.TryStar(body, handlers), "body":
+            for handler in handlers:
+                caught = words([handler.type or ast.Name("BaseException")])
+                around = _catching(around, caught, _does_without_import(body, handler))
+            return around
+        case ast.With(items, body), "body" if "suppress" in (caught := words(items)):
+            return _catching(around, caught, only_imports(body))
         case (ast.If() | ast.Match() | ast.Try() | ast.TryStar(), "body" | "orelse" | "cases"):
             return around._replace(is_conditional=True)
         case ast.ExceptHandler(type=handled), "body":  # the way out if something else is missing
-            words = _words(filter(None, [handled]))
-            return around._replace(is_conditional=True, caught=around.caught | words)
+            caught = words(filter(None, [handled]))
+            return around._replace(is_conditional=True, caught=around.caught | caught)
     return around
+
+
+def _catching(around: Surroundings, caught: set[str], is_for_import: bool) -> Surroundings:
+    meant = IMPORT_ERRORS if is_for_import and caught & _ANY_ERROR else frozenset()
+    return around._replace(caught=around.caught | caught | meant)
+
+
+def _does_without_import(body: list[ast.stmt], handler: ast.ExceptHandler) -> bool:
+    """Whether a handler carries on without what the `try` imports, or puts another in its place."""
+    if not (tried := imported_names(walk(body))):
+        return False
+    instead = imported_names(walk(handler.body))
+    if tried.keys() & {*instead, *otherwise_bound(walk(handler.body))}:
+        return True
+    if instead.keys() - _REPORTERS and not handler.name:
+        return True
+    answers_whether = any(isinstance(statement, ast.Return) for statement in body)
+    return only_imports(body) and (answers_whether or not _gives_up(handler.body))
+
+
+def _gives_up(block: list[ast.stmt]) -> bool:
+    """A bare `return`, or one of `None` or `False`, only says that the module is not there."""
+    match block[-1]:
+        case ast.Return(None | ast.Constant(None | False)):
+            return False
+    return _leaves(block)
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:
@@ -109,7 +154,8 @@ def _conditions(node: ast.AST) -> list[ast.expr]:
     return node.values[:-1] if isinstance(node, ast.BoolOp) else []
 
 
-def _words(trees: Iterable[ast.AST]) -> set[str]:
-    """The names and attributes that are mentioned."""
-    nodes = (n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Name | ast.Attribute))
-    return {node.id if isinstance(node, ast.Name) else node.attr for node in nodes}
+def _asks_how_it_is_run(node: ast.AST) -> bool:
+    match node:
+        case ast.Name("TYPE_CHECKING" | "__name__") | ast.Attribute(attr="TYPE_CHECKING"):
+            return True
+    return False

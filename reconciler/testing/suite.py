@@ -1,7 +1,6 @@
 """A project's test cases: finding what each runs, and judging what comes back."""
 
 import json
-import os
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import asdict, replace
@@ -21,9 +20,10 @@ from reconciler.model.release import Release, Resolutions
 from reconciler.model.wording import did_you_mean
 from reconciler.runtime.functions import FunctionRunner, FunctionTool, ToolError, function_tool
 from reconciler.runtime.functions.active import ActiveAgent, active_agent, trigger
-from reconciler.runtime.functions.tools import RunnableFunction, runnable_function
+from reconciler.runtime.functions.tools import runnable_function
 from reconciler.runtime.functions.weni import WeniSettings
 from reconciler.testing.cases import AGENT_KEYS, EXPECTED, FUNCTION_KEYS, Case, read_cases
+from reconciler.testing.late_imports import failing_imports
 
 
 class Verdict(NamedTuple):
@@ -91,7 +91,7 @@ class Suite:
             project.tree, project.root / "functions", project.shared, project.contents
         )
         sources = project.function_folders
-        self._packages = {a: imports.packages(sources[a]) for a in runnable if a in sources}
+        self._late = {a: imports.late(sources[a]) for a in runnable if a in sources}
 
     async def run(self, runner: FunctionRunner, show: Callable[[str, Verdict], None]) -> Totals:
         """Check the functions' imports, then run the cases, one at a time.
@@ -104,7 +104,8 @@ class Suite:
             try:
                 if address not in tested:
                     await runner.describe(function)
-                faults = await self._missing_packages(runner, address, function)
+                late = self._late.get(address, [])
+                faults = await failing_imports(runner, function, late, self.root)
             except ToolError as error:
                 faults = [] if address in tested else [str(error)]  # its cases will say so
             if faults:
@@ -121,18 +122,6 @@ class Suite:
         imported = len(self._runnable.keys() - tested - broken)
         succeeded = not (failed or broken or has_errors)
         return Totals(len(self.tests) - failed, failed + len(broken), imported, succeeded)
-
-    async def _missing_packages(
-        self, runner: FunctionRunner, address: Address, function: RunnableFunction
-    ) -> list[str]:
-        """Importing a module does not run the imports inside its functions, so they are sought."""
-        places = self._packages.get(address, {})
-        missing = await runner.missing_modules(function, sorted(places)) if places else []
-        return [
-            f"{os.path.relpath(places[name].file, self.root)}, line {places[name].line}, imports "
-            f"{name}, which is neither shipped with the function nor among its requirements."
-            for name in missing
-        ]
 
     def _of_function(self, address: Address, file: Path, folder: Path) -> Iterator[Test]:
         tool = self._tool_for(address)

@@ -97,13 +97,16 @@ def test_a_function_runs_where_the_resolution_cannot_be_kept(postgres_workspace,
     assert result.err.count("SELECT and INSERT") == 1
 
 
-def test_test_is_red_for_what_would_fail_at_the_first_call(ws, index):
+def test_test_is_red_for_what_would_fail_at_the_first_call(postgres_workspace, index):
+    ws = postgres_workspace
     ws.define(project())
     ws.write("functions/fine.py", "def fine(): raise SystemExit('never called')")
     ws.write("functions/renamed/main.py", "from tinytax import money\ndef renamed(): pass")
     ws.write("functions/renamed/requirements.txt", "tinytax")
     ws.write("functions/conflict/main.py", "def conflict(): pass")
     ws.write("functions/conflict/requirements.txt", "tinytax==1\ntinytax>1")
+    ws.commit()
+    ws.apply()
     result = ws.run("test")
     conflict, why, renamed, cause, *totals = result.out.splitlines()
     assert result.code == 1
@@ -112,11 +115,31 @@ def test_test_is_red_for_what_would_fail_at_the_first_call(ws, index):
     assert totals == ["Imported 1 function without cases.", "0 passed, 2 failed."]
 
 
-def test_requirements_and_constraints_from_outside_the_folder_are_installed(ws, index):
+def test_a_renamed_helper_is_stopped_before_it_is_deployed(postgres_workspace, index):
+    ws = postgres_workspace
+    ws.write("functions/rate/helpers.py", "def money(): return 1")
+    deploy(ws, code="import helpers\ndef rate(): return helpers.money()")
+    ws.commit()
+    ws.ok("test")
+    ws.write("functions/rate/helpers.py", "def euros(): return 1")
+    ws.commit()
+    before = ws.dump()
+    for command in (["validate"], ["test"], ["apply", "--auto-approve"]):
+        result = ws.run(*command)
+        assert result.code == 1 and 'helpers.py has no "money"' in result.out + result.err
+    assert ws.dump() == before
+    assert ws.ok("call", "rate").json == 1
+
+
+def test_requirements_and_constraints_from_outside_the_folder_are_installed(
+    postgres_workspace, index
+):
+    ws = postgres_workspace
     publish(index, 2)
     ws.write("base.txt", "tinytax\n-c pins.txt")
     for version in (1, 2):
         ws.write("pins.txt", f"tinytax=={version}")
+        ws.commit()
         deploy(ws, "-r ../../base.txt")
         assert ws.ok("call", "rate").json == version
 
@@ -134,7 +157,7 @@ def test_test_looks_for_what_is_imported_inside_a_function_that_is_called(ws, in
             try: import optional
             except ImportError: pass
             files.sheet()
-            try: import hidden
+            try: import hidden; hidden.send()
             except Exception: pass
             if find_spec("numpy") is None: return {}.get("a")
             import numpy
@@ -149,6 +172,85 @@ def test_test_looks_for_what_is_imported_inside_a_function_that_is_called(ws, in
         ("functions/f/main.py", "9", "hidden"),
         ("lib/files.py", "2", "tinysheet"),
     ]
+
+
+def late_failures(ws, bodies, head=""):
+    """Which of the `def`s, all called by one function, `test` finds a failing import in."""
+    defs = "".join(f"def {name}():\n  {body}\n" for name, body in bodies.items())
+    source = f"{head}\n{defs}def f(): {', '.join(f'{name}()' for name in bodies)}"
+    ws.write("functions/f/main.py", source)
+    result = ws.run("test")
+    found = {}
+    for line, text in re.findall(r"main.py, line (\d+)[,:] (.*)", result.out):
+        above = "\n".join(source.splitlines()[: int(line)])
+        found[re.findall(r"(?m)^def (\w+)", above)[-1]] = text
+    assert result.code == bool(found), result.out + result.err
+    return found
+
+
+def test_only_an_early_return_that_asks_what_is_installed_excuses_an_import(ws, index):
+    ws.define(project(shared=["lib"]))
+    ws.write("lib/compat.py", "try: import numpy as np\nexcept ImportError: np = None")
+    ws.write("lib/settings.py", "import os\nKEY = os.getenv('KEY')")
+    head = """if 1:
+        import os, sys, importlib.util
+        from lib import compat, settings
+        try: import ujson as json
+        except ImportError: import json
+        try: import absent; FAST = True
+        except ImportError: FAST = False
+        FOUND = importlib.util.find_spec("absent") is not None
+        KEY, LOCAL = os.getenv("KEY"), None
+        DEBUG = False
+        def usable(): return FAST
+    """
+    checks = ["os.environ.get('KEY')", "KEY", "settings.KEY", "json.loads(KEY)"]
+    searches = ["FAST", "FOUND", "DEBUG", "usable()", "compat.np", "sys.platform == 'win32'"]
+    bodies = {
+        f"g{number}": f"if not {condition}: return\n  import absent{number}"
+        for number, condition in enumerate(checks + searches)
+    }
+    bodies["unshipped"] = "if not KEY: return\n  import lib.gone"
+    assert list(late_failures(ws, bodies, head)) == ["g0", "g1", "g2", "g3", "unshipped"]
+
+
+def test_a_broad_handler_excuses_an_import_if_it_does_without_it(ws, index):
+    ws.define(project())
+    handler = "\n  except Exception"
+    bodies = {
+        "same_name": f"try: import ujson as json{handler}: import json",
+        "stand_in": f"try: import a; a.start(){handler}: a = None",
+        "other_way": f"try: import b; return b.dumps(1){handler}: import json",
+        "optional": f"try: import c{handler}: pass",
+        "gives_up": f"try: import d{handler} as error: return str(error)",
+        "reports": f"try: import e; e.send(){handler}: import traceback; traceback.print_exc()",
+    }
+    assert list(late_failures(ws, bodies)) == ["gives_up", "reports"]
+
+
+def test_the_whole_of_an_import_inside_a_def_is_tried(ws, index):
+    ws.define(project())
+    ws.write("functions/f/requirements.txt", "tinytax")
+    ws.write("functions/f/formats/yaml.py", "")
+    bodies = {
+        "fine": "from tinytax import VERSION",
+        "submodule": "from tinytax.cloud import storage",
+        "name": "from tinytax import money",
+        "own_name": "import yaml",
+    }
+    found = late_failures(ws, bodies)
+    assert list(found) == ["submodule", "name", "own_name"]
+    assert found["submodule"].startswith("imports tinytax.cloud, which is neither shipped")
+    assert "cannot import name 'money'" in found["name"]
+    extends = "sys.path.append('formats'); import yaml"
+    assert late_failures(ws, {"vendored": extends}, "import sys") == {}
+
+
+def test_a_case_does_not_see_the_imports_that_were_tried(ws, index):
+    ws.write("functions/rate/test_definition.yaml", "tests: {first: {expected_output: false}}")
+    late = "def rate():\n  seen = 'tinytax' in sys.modules\n  import tinytax\n  return seen"
+    deploy(ws, code=f"import sys\n{late}")
+    ws.ok("test")
 
 
 def test_test_runs_the_recorded_versions_and_records_none(postgres_workspace, index, monkeypatch):

@@ -99,10 +99,18 @@ def importing(ws):
         ),
         ("if x: raise E\nimport secret", "functions/f/main.py:2", "ignored"),
         (
-            "def g():\n  try:\n    import secret\n  except Exception: ...\ng()",
+            "def g():\n  try:\n    import secret; secret.use()\n  except Exception: ...\ng()",
             "functions/f/main.py:3",
             "ignored",
         ),
+        ("try: import unshared\nexcept OSError: ...", "functions/f/main.py:1", "`shared`"),
+        ("def g(): from helpers import money", "functions/f/main.py:1", 'no "money"'),
+        ("x = 1; from helpers import money", "functions/f/main.py:1", 'no "money"'),
+        ("from helpers \\\n  import money", "functions/f/main.py:2", 'no "money"'),
+        ("import \\\n  unshared", "functions/f/main.py:2", "`shared`"),
+        ("from.helpers import(RATE,  # (%)\n  money)", "functions/f/main.py:2", 'no "money"'),
+        ("# import (\nfrom helpers import größe", "functions/f/main.py:2", 'no "größe"'),
+        ("import helpers\n(helpers\n  .money())", "functions/f/main.py:2", 'no "money"'),
         ("from ..lib import http", "functions/f/main.py:1", "`import lib`"),
         ("if x:\n  from lib.http import post", "functions/f/main.py:2", 'no "post"'),
         ("try:\n  import unshared\nexcept OSError: ...", "functions/f/main.py:2", "`shared`"),
@@ -120,6 +128,9 @@ def test_an_import_that_is_sure_to_fail_is_an_error(importing, source, place, ca
         *(f"try: http.post()\n  except{caught}: ..." for caught in (" OSError", " Exception", "")),
         *("if x: http.post()", "http.post() or {}", "x and http.post()", "1 if http.post else 2"),
         "with suppress(OSError): http.post()",
+        *(f"if {test}: http.post()" for test in ("dir", "getattr(x, 'a', 0)", "x.__name__")),
+        *(f"if {test}: http.post()" for test in ("hasattr(x, 'post')", "find_spec('numpy')")),
+        "if x > http.LIMIT: ...",
     ],
 )
 def test_a_renamed_helper_is_found_under_a_guard_that_is_meant_for_something_else(importing, body):
@@ -164,10 +175,124 @@ def test_a_renamed_helper_is_found_after_an_early_return(importing, condition, u
         "import helpers\ndef g():\n  if not getattr(helpers, 'a', 0): return\n  helpers.a()",
         "from lib import rows\n{}.get('a')",
         "from matched import A, B, C",
+        "import helpers as h\nif hasattr(h, 'V2'):\n  from helpers import money\n  h.cents()",
+        "import helpers\ndef g():\n  if 'money' not in dir(helpers): return\n  helpers.money()",
+        "import sys\nfrom lib import dates\nif hasattr(sys, 'frozen'): dates.load()",
+        "def g():\n  if not os.getenv('LOCAL'): return\n  import secret\ng()",
+        "def g():\n  try: import secret\n  except Exception: ...\ng()",
         "import sys\nsys.path.insert(0, VENDOR)\nfrom late import OTHER",
     ],
 )
 def test_there_is_no_false_alarm(importing, source):
+    assert importing(source) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "unrelated"),
+    [
+        ("lib/other.py", "class C:\n  def __init__(self): self.post = 1"),
+        ("lib/other.py", "def fill(o, k, v):\n  setattr(o, k, v)\n  o.__dict__.update(v)"),
+        ("lib/other.py", "from lib import dates\ndates.post = 1  # http.post = 1"),
+        ("lib/other.py", "def fill(http): http.post = 1"),
+        ("lib/http.py", "def get(x): return '{x}'.format(**locals()), vars(), x.exec(1)"),
+        ("lib/http.py", "import sys\ndef get(x): return globals()[x], x in sys.modules"),
+    ],
+)
+def test_unrelated_code_does_not_hide_a_renamed_helper(importing, ws, path, unrelated):
+    ws.write(path, unrelated)
+    source = "from lib import http\ndef g(): http.post()\ndef other(http): hasattr(0, 'post')"
+    assert [error[:2] for error in importing(source)] == [("bad-import", "functions/f/main.py:2")]
+
+
+@pytest.mark.parametrize(
+    ("path", "giving"),
+    [
+        ("lib/other.py", "import lib.http\nlib.http.post, x = 1, 2"),
+        ("lib/other.py", "from . import http as h\nsetattr(h, NAME, 1)"),
+        ("lib/other.py", "from . import http\nvars(http).update(NAMES)"),
+        ("lib/other.py", "from . import http\ndef fill(o): o.post = 1\nfill(http)"),
+        ("lib/other.py", "import sys\nsys.modules['lib.http'].post = 1"),
+        ("lib/other.py", "module = import_module(NAME)\nsetattr(module, KEY, 1)"),
+        ("lib/other.py", "def export(k, v): sys._getframe(1).f_globals[k] = v"),
+        ("lib/http.py", "locals().update(NAMES)"),
+        ("lib/http.py", "def load(): exec(TEXT, globals())"),
+        ("lib/http.py", "import sys\nsys.modules[__name__] = Lazy()"),
+    ],
+)
+def test_a_name_that_code_may_give_to_a_module_is_not_missed(importing, ws, path, giving):
+    ws.write(path, giving)
+    assert importing("from lib import http\nhttp.post()") == []
+
+
+def test_what_one_function_gives_to_a_shared_module_does_not_excuse_another(ws):
+    ws.define(project(shared=["lib"]), tool("a"), tool("b"))
+    ws.write("lib/http.py", "")
+    ws.write("lib/orders.py", "from . import http\ndef find(): http.post()")
+    ws.write("functions/a.py", "from lib import orders, http\nhttp.post = print\n" + code("a"))
+    ws.write("functions/b.py", "from lib import orders\n" + code("b"))
+    assert [error[:2] for error in errors(ws)] == [("bad-import", "lib/orders.py:2")]
+
+
+@pytest.mark.parametrize("requirement", ["prometheus-helpers", "helpers"])
+def test_a_requirement_does_not_hide_a_module_of_the_function(importing, ws, requirement):
+    ws.write("functions/f/requirements.txt", requirement)
+    assert [error[0] for error in importing("import helpers\nhelpers.money()")] == ["bad-import"]
+
+
+@pytest.mark.parametrize(
+    ("orders", "requirements", "advice"),
+    [
+        ("import dates", "", "`from lib import dates`"),
+        ("from dates import today", "six", "`from lib import dates`"),
+        ("import http\ndef find(): http.get()", "", "`from lib import http`"),
+        ("from http import get", "", "`from lib import http`"),
+        ("import http.client\nhttp.HTTPStatus, http.client", "", None),
+        ("import json\njson.dumps", "", None),
+        ("from dates import today", "dates", None),
+        ("from dates import parse", "six", None),
+        ("from botocore import Config", "boto3", None),
+    ],
+)
+def test_shared_code_is_told_how_to_import_a_sibling(importing, ws, orders, requirements, advice):
+    ws.write("lib/orders.py", orders)
+    ws.write("lib/json.py", "def dumps(): ...")
+    ws.write("lib/botocore.py", "from botocore.config import Config")
+    ws.write("functions/f/requirements.txt", requirements)
+    found = importing("from lib import orders\norders.__name__, find()")
+    assert [advice in message for *_, message in found] == ([True] if advice else [])
+
+
+def test_code_elsewhere_in_the_repository_has_to_be_shared(postgres_workspace):
+    ws = postgres_workspace
+    ws.define(project(), tool("f"), file="project/agents.yaml")
+    ws.write("project/functions/f.py", "from lib import money\n" + code("f"))
+    ws.write("project/functions/requirements.txt", "six")
+    ws.write("lib/__init__.py", "")
+    ws.commit()
+    ws.apply()  # for all that is known so far, a requirement brings a `lib` with it
+    ws.write("lib/money.py", "")
+    ws.commit()
+    assert "../lib, which is not shipped with the function. List it under `shared`" in ws.fails(
+        "apply", "--auto-approve"
+    )
+    ws.define(project(shared=["../lib"]), tool("f"), file="project/agents.yaml")
+    assert ws.actions() == {"function.f": "update"}
+
+
+def test_a_shared_folder_whose_code_is_all_ignored_is_not_taken_for_a_package(ws):
+    ws.define(project(shared=["common"]), tool("f"))
+    ws.write(".gitignore", "common/*\n")
+    ws.write("common/rates.csv", "")
+    ws.write("functions/f.py", "from common import h\n" + code("f"))
+    ws.commit()
+    ws.apply()
+    ws.write("common/h.py", "")
+    assert "This imports common, which is ignored" in ws.fails("plan")
+
+
+def test_a_function_with_nothing_suspicious_is_not_parsed_for_its_imports(importing, monkeypatch):
+    monkeypatch.setattr("reconciler.loading.import_checks.certain_uses", None)
+    source = '"""Note:\nimport the rates first.\n"""\nfrom lib import http as h\nh.get(); path.join'
     assert importing(source) == []
 
 

@@ -105,10 +105,14 @@ class FunctionRunner:
             self._descriptions[function.identity] = found
         return self._descriptions[function.identity]
 
-    async def missing_modules(self, function: RunnableFunction, names: list[str]) -> list[str]:
-        """Those of the top-level modules that the function could not import."""
-        missing: list[str] = await self.request(function, {"do": "find", "modules": names})
-        return missing
+    async def try_imports(
+        self, function: RunnableFunction, statements: list[str]
+    ) -> list[dict[str, str] | None]:
+        """For each import statement that fails, its `error` and the module that is `missing`."""
+        answer = await self.request(function, {"do": "import", "statements": statements})
+        self.retire(function)  # a call must not find the modules loaded already
+        failures: list[dict[str, str] | None] = self.masked(function, answer)
+        return failures
 
     async def call(self, tool: FunctionTool, arguments: Mapping[str, Any]) -> Any:
         """The result of a call from outside any conversation."""

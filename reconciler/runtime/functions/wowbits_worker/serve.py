@@ -1,7 +1,7 @@
 """Loading the function, and running each request on a thread that suits it."""
 
 import asyncio
-import importlib.util
+import importlib
 import inspect
 import json
 import os
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from . import WorkerError, weni_classes
+from .late_imports import why_import_fails
 from .replies import failure, success
 from .signature import Signature
 from .tool_context import AdkStandIn
@@ -164,9 +165,8 @@ class Dispatcher:
             return bool(asyncio.all_tasks(self._loop)) or any(
                 map(_is_at_work, threading.enumerate())
             )
-        if request["do"] == "find":
-            unloaded = (name for name in request["modules"] if name not in sys.modules)
-            return [name for name in unloaded if not importlib.util.find_spec(name)]
+        if request["do"] == "import":
+            return [why_import_fails(statement) for statement in request["statements"]]
         if isinstance(self._target, type):
             return weni_classes.perform(self._target, request)
         if request["do"] == "describe":
