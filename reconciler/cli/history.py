@@ -80,13 +80,15 @@ def rollback(
     from reconciler.deploy.refusals import Consent
     from reconciler.deploy.revisions import rollback_to
 
+    # Naming a revision asks for its values, and does the same however often it is run.
+    consent = Consent(allow_mass_delete, undo_rollback=undo_rollback or number is not None)
     root = find_root()
     with open_database(db, root) as database:
         desired, provenance = rollback_to(database, choose_project(database, project, root), number)
         Flow(database, None, format).apply(
             desired,
             provenance,
-            Consent(mass_delete=allow_mass_delete, undo_rollback=undo_rollback),
+            consent,
             ask=not auto_approve,
             lock_timeout=lock_timeout,
         )

@@ -186,9 +186,7 @@ def test_a_rollback_gives_the_state_that_the_release_gave(shop, release, number)
 def test_a_rollback_can_undo_both_old_and_new_revisions(shop, release):
     shop.ok("apply", "--plan", release.save_plan(shop))
     fixture.roll_back(shop, 1)
-    forward = ("rollback", len(release.expected["history"]), "--auto-approve")
-    assert shop.refusals(*forward) == ["undoes-rollback"]
-    shop.ok(*forward, "--undo-rollback")
+    fixture.roll_back(shop, len(release.expected["history"]))
     assert shop.plan()["changes"] == []
     assert_history(shop, release, added=3)
 

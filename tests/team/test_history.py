@@ -44,7 +44,7 @@ def test_a_rollback_restores_code_and_ids_as_a_new_revision_with_no_checkout(sho
     assert (shop.specs(), shop.ids()) == (specs, ids)
     assert shop.sql("SELECT code FROM python_functions") == [(code("look"),)]
     assert [revision["restores"] for revision in revisions(shop)] == [None, None, None, 1]
-    roll_back(shop, 3, "--undo-rollback")
+    roll_back(shop, 3)
     assert (shop.specs(), shop.ids()) == third
 
 

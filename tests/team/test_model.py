@@ -112,7 +112,7 @@ class Team(RuleBasedStateMachine):
     @rule(number=PICK)
     def roll_back(self, number):
         revision = self.pick(self.history, number)
-        flags = ("--auto-approve", "--allow-mass-delete", "--undo-rollback", "--format", "json")
+        flags = ("--auto-approve", "--allow-mass-delete", "--format", "json")
         self.land(self.history[revision], self.ws.ok("rollback", revision, *flags).json)
         self.files = dict(self.live)
 

@@ -222,14 +222,19 @@ def test_code_that_was_taken_out_is_held_wherever_it_lies(shop, name):
     shop.apply()
 
 
-@pytest.mark.parametrize("number", [[], [2]])
-def test_a_second_rollback_does_not_undo_the_first_unattended(shop, number):
+def test_a_second_rollback_does_not_undo_the_first_unattended(shop):
     roll_back(shop, greeter=BAD)
-    before, again = shop.dump(), ("rollback", *number, "--auto-approve")
+    before, again = shop.dump(), ("rollback", "--auto-approve")
     assert shop.refusals(*again) == ["undoes-rollback"]
     assert "! Undoes the rollback in revision 3" in shop.run(*again).out
     assert shop.dump() == before
     shop.ok(*again, "--undo-rollback")
+    assert shop.specs()["agent.greeter"]["instructions"] == BAD["instructions"]
+
+
+def test_naming_a_revision_is_consent_to_its_values(shop):
+    roll_back(shop, greeter=BAD)
+    assert "! Undoes the rollback in revision 3" in shop.ok("rollback", 2, "--auto-approve").out
     assert shop.specs()["agent.greeter"]["instructions"] == BAD["instructions"]
 
 
