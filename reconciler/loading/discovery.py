@@ -102,13 +102,17 @@ def project_file_in(root: Path) -> Path | None:
 
 
 def yaml_files(tree: Tree) -> list[Path]:
+    return list(map(Path, yaml_paths(tree)))
+
+
+def yaml_paths(tree: Tree) -> list[str]:
     closed = {os.path.join(tree.root, name) for name in _NOT_SEARCHED}
 
     def wanted(entry: Listed) -> bool:
         is_open = entry.path not in closed and _may_hold_definitions(entry.name, entry.is_dir)
         return is_open and entry.standing.counts
 
-    return [Path(path) for path in sorted(e.path for e in tree.walk(str(tree.root), wanted))]
+    return sorted(entry.path for entry in tree.walk(str(tree.root), wanted))
 
 
 def is_searched(tree: Tree, path: Path, is_dir: bool = False) -> bool:

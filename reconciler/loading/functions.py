@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from reconciler.loading.definitions import Source
@@ -81,6 +81,7 @@ class FunctionReader:
         if folder.is_dir() and (not folder.is_symlink() or self.tree.follows(str(folder))):
             self._listing = {entry.name: entry for entry in tree.entries(str(folder))}
         self._digests: dict[str, str] = {}
+        self._size = cache(_size_if_regular)
 
     @cached_property
     def discovered(self) -> list[tuple[str, FunctionSource]]:
@@ -90,8 +91,8 @@ class FunctionReader:
     def lone_files(self) -> Iterator[PythonFile]:
         """Each `NAME.py`. A run of the whole project reads these, whatever its YAML says."""
         for name, function in self.discovered:
-            file = function.file(function.entry_file)
-            if function.single and os.path.isfile(file) and os.path.getsize(file) <= MAX_BYTES:
+            file = self._listing[function.entry_file].path if function.single else None
+            if file and (size := self._size(file)) is not None and size <= MAX_BYTES:
                 if digest := self.digest(file):
                     yield PythonFile(digest, self.contents[digest], name)
 
@@ -155,9 +156,9 @@ class FunctionReader:
             if entry.standing is Standing.LEFT_OUT:
                 left_out.append(path + "/" * entry.is_dir)
                 continue
-            status = os.stat(entry.path)
-            entries[path], size = entry, size + status.st_size
-            if not stat.S_ISREG(status.st_mode) or not path.isprintable():
+            own_size = self._size(entry.path)
+            entries[path], size = entry, size + (own_size or 0)
+            if own_size is None or not path.isprintable():
                 code, problem = "irregular-file", _IRREGULAR
             elif size > MAX_BYTES or len(entries) > MAX_FILES:
                 code, problem = "over-limit", _OVER_LIMIT
@@ -173,7 +174,8 @@ class FunctionReader:
         if file not in self._digests:
             content = self.tree.read(file)
             if file.endswith(".py") or _is_requirements(file):
-                content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+                content = content.removeprefix(codecs.BOM_UTF8)
+                content = content.replace(b"\r\n", b"\n") if b"\r" in content else content
             if content.startswith(SAVED_PLAN_START):
                 return None
             self._digests[file] = digest = content_digest(content)
@@ -202,6 +204,11 @@ def _bases(beside: Path) -> Iterator[Path]:
     if top and not here.is_relative_to(top):
         yield from (above for above in reversed(beside.parents) if above.is_relative_to(top))
     yield here
+
+
+def _size_if_regular(file: str) -> int | None:
+    status = os.stat(file)
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
 def _is_requirements(path: str) -> bool:

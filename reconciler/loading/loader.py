@@ -44,8 +44,10 @@ def load_project(
     tree, checked = Tree(scope.root, scope.database), Checked(known_valid, trusts_code=trusts_code)
     problems: list[Diagnostic] = []
     reader = FunctionReader(tree, scope.functions or scope.root / "functions", problems)
-    checks_all_code = scope.whole and not (known_valid or trusts_code)
-    with outlining(list(reader.lone_files()) if checks_all_code else []):
+    # What needs no YAML comes first, as helper processes may still be parsing that.
+    checks_all_code = not (known_valid or trusts_code)
+    lone_files = list(reader.lone_files()) if scope.whole and (checks_all_code or parsed) else []
+    with outlining(lone_files if checks_all_code else []):
         readings, skipped = _read_yaml(scope, tree, checked, parsed)
     problems += (problem for reading in readings for problem in reading.problems)
     prompts = Prompts(tree, problems, checked)

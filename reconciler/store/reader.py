@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from itertools import repeat
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -124,7 +125,7 @@ def _read_table(
         columns["code"] = code_digest(transaction)
     query = sa.select(*(column.label(name) for name, column in columns.items()))
     query = _narrowed(query, table, only)
-    return (dict(zip(columns, row, strict=True)) for row in transaction.stream(table, query))
+    return map(dict, map(zip, repeat(tuple(columns)), transaction.stream(table, query)))
 
 
 def _read_links(transaction: Transaction, only: Conditions | None) -> Children:
