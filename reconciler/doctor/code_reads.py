@@ -4,6 +4,7 @@ A variable counts as required only where the code shows no way to go on without 
 """
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from reconciler.doctor.library_reads import Read, client_reads, last_name, setti
 from reconciler.model.grants import is_secret_variable
 
 _ABSENCE_ERRORS = {"KeyError", "LookupError", "Exception", "BaseException"}
+_REPORTS_FAILURE = re.compile(r"error|fail|missing|not (set|configured)", re.IGNORECASE)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
@@ -102,8 +104,10 @@ class _File:
         verdicts = [self._insists(use) for use in (read, *uses)]
         if True in verdicts:
             return True
-        is_for_other_files = len(uses) == 1 and not is_secret_variable(name)  # they may test it
-        return not (False in verdicts or name in self._looked_for or is_for_other_files)
+        # Other files may test a setting, and a keyword argument may well take None.
+        is_handed_on = len(uses) == 1 or isinstance(self.parents[read], ast.keyword)
+        may_be_unset = is_handed_on and not is_secret_variable(name)
+        return not (False in verdicts or name in self._looked_for or may_be_unset)
 
     def _later_uses(self, read: ast.AST) -> list[ast.AST]:
         """The assignment that keeps the value, and then each use of its name or attribute."""
@@ -120,7 +124,7 @@ class _File:
         return [holder, *uses]
 
     def _insists(self, value: ast.AST) -> bool | None:
-        """True if a test of the value raises when it is unset, False if the code goes on then.
+        """True if a test of the value fails when it is unset, False if the code goes on then.
 
         None if the value is used here without a test.
         """
@@ -132,8 +136,7 @@ class _File:
                 case ast.Assert(test=test) if test is value:
                     return not when_unset
                 case ast.If(test=test) if test is value:
-                    branch = above.body if when_unset else above.orelse
-                    return any(isinstance(statement, ast.Raise) for statement in branch)
+                    return _gives_up(above.body if when_unset else above.orelse)
                 case ast.IfExp(test=test) | ast.While(test=test) if test is value:
                     return False
                 case ast.UnaryOp(op=ast.Not()):
@@ -163,7 +166,7 @@ class _File:
             if isinstance(above, ast.Try) and read in above.body:
                 for handler in above.handlers:
                     if not handler.type or _names_absence(handler.type):
-                        return not isinstance(handler.body[-1], ast.Raise)
+                        return not _gives_up(handler.body, handler.name)
             if isinstance(above, ast.With):
                 managers = (item.context_expr for item in above.items)
                 if any(map(_names_absence, managers)):  # as in `with suppress(KeyError)`
@@ -180,6 +183,16 @@ class _File:
     def _above(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             yield (node := self.parents[node])
+
+
+def _gives_up(statements: list[ast.stmt], error: str | None = None) -> bool:
+    """Whether they raise, or return the caught `error` or a report of failure."""
+    returned = [statement for statement in statements if isinstance(statement, ast.Return)]
+    return (
+        any(isinstance(statement, ast.Raise) for statement in statements)
+        or any(_REPORTS_FAILURE.search(ast.unparse(statement)) for statement in returned)
+        or any(last_name(node) == error for statement in returned for node in ast.walk(statement))
+    )
 
 
 def _is_environ(node: ast.AST) -> bool:

@@ -38,8 +38,12 @@ def client_reads(tree: ast.Module) -> Iterator[Read]:
             unused.discard(provider)
             if not any(is_secret_variable(keyword.arg or "") for keyword in call.keywords):
                 may_hold_key = call.args or any(not keyword.arg for keyword in call.keywords)
-                yield Read((f"{provider}_API_KEY",), not may_hold_key)
-    yield from (Read((f"{provider}_API_KEY",), False) for provider in sorted(unused))
+                yield Read(_keys_of(provider), not may_hold_key)
+    yield from (Read(_keys_of(provider), False) for provider in sorted(unused))
+
+
+def _keys_of(provider: str) -> tuple[str, ...]:
+    return f"{provider}_API_KEY", *(["GOOGLE_API_KEY"] if provider == "GEMINI" else [])
 
 
 def settings_reads(tree: ast.Module) -> Iterator[Read]:
