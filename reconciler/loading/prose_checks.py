@@ -14,13 +14,16 @@ from reconciler.model.errors import Diagnostic, Place, warning
 _PROMPTS = ("instructions", "guardrails")
 _PROSE = (*_PROMPTS, "description")
 _CUT = re.compile(r"[ \t]+#[^\s#]")
-# The ways to name a prompt file, which mean nothing within text. These three patterns are
-# compiled on first use, since files that are known to be valid never need them.
+# The ways to name a prompt file, which mean nothing within text. In a fenced block or within a
+# sentence, they are taken for an example. These three patterns are compiled on first use, since
+# files that are known to be valid never need them.
 _FILE_PART = (
-    r"""(?m)\$\{file:|\{ *file *: *["']?[\w./ -]+\.\w+["']? *\}"""
-    r"""|^[ \t]*(- +)?file: *["']?[\w./-]+\.(md|txt)["']?[ \t\r]*$"""
+    r"""(?ms)^[ \t]*```.*?```|(?P<part>\$\{file:|^[ \t]*(?:"""
+    r"""(?:- +)?\{ *file *: *["']?[\w./ -]+\.\w+["']? *\}"""
+    r"""|- +file: *["']?[\w./-]+\.(?:md|txt)["']?)[ \t\r]*$)"""
 )
-_FILE_NAME = r"\s*[\w./-]+\.(md|txt)\s*"
+_FILE_NAME = r"\s*(file:\s*)?[\w./-]+\.(md|txt)\s*"
+_FULL_STOPS = (*".!?", "\u3002", "\uff01", "\uff1f")
 _ENUMERATION_END = r"(\S+ )?(and|or|nor|but) "
 # Few files have any of these, and the others are spared a second reading.
 _SUSPECT = [
@@ -61,7 +64,7 @@ def misread_prose(file: YamlFile) -> Iterator[Diagnostic]:
         elif key in _PROSE and _is_cut_below(before, last, token, lines):
             place = Place(file.path, token.end_mark.line + 2)
             yield Diagnostic("cut-text", _CUT_TEXT, place)
-        if key in _PROMPTS and (re.search(_FILE_PART, text) or re.fullmatch(_FILE_NAME, text)):
+        if key in _PROMPTS and (_file_part(text) or re.fullmatch(_FILE_NAME, text)):
             yield warning("unread-file", _UNREAD_FILE, file.place(token.start_mark))
         if isinstance(last, yaml.FlowEntryToken) and _is_split(key, before, token):
             yield warning("split-text", _SPLIT_TEXT, file.place(last.start_mark))
@@ -70,9 +73,13 @@ def misread_prose(file: YamlFile) -> Iterator[Diagnostic]:
 def files_named_in(path: Path, prompt: bytes) -> Iterator[Diagnostic]:
     """A prompt file cannot include another."""
     text = prompt.decode("utf-8-sig") if b"file" in prompt else ""
-    if found := re.search(_FILE_PART, text):
+    if found := _file_part(text):
         line = text.count("\n", 0, found.start()) + 1
         yield warning("unread-file", _UNREAD_FILE, Place(path, line))
+
+
+def _file_part(text: str) -> re.Match[str] | None:
+    return next((found for found in re.finditer(_FILE_PART, text) if found["part"]), None)
 
 
 def _value_tokens(content: bytes) -> Iterator[tuple[str, Any, Any, Any]]:
@@ -117,10 +124,9 @@ def _is_split(key: str, first: Any, second: Any) -> bool:
     """Whether two unquoted items read as the halves of one sentence."""
     if key not in _PROMPTS or not (_is_plain(first) and _is_plain(second)):
         return False
-    if first.value.endswith((".", "!", "?")):
+    if first.value.endswith(_FULL_STOPS) or first.end_mark.line != second.start_mark.line:
         return False
-    if key == "instructions":  # its items are paragraphs, whereas a guardrail may be a phrase
-        return True
-    runs_on = first.value[0].isupper() and second.value[0].islower()
-    ends = second.value.endswith((".", "!", "?")) or re.match(_ENUMERATION_END, second.value)
+    # An item of `instructions` is a paragraph, whereas a guardrail may be a phrase.
+    runs_on = second.value[0].islower() and (first.value[0].isupper() or key == "instructions")
+    ends = second.value.endswith(_FULL_STOPS) or re.match(_ENUMERATION_END, second.value)
     return bool(runs_on or ends)

@@ -214,6 +214,12 @@ def test_an_invisible_character_in_the_layout_is_named(ws, text, expected):
         ("instructions: |\n  {file: t.prompt}\n  Go.", ["unread-file"]),
         ("instructions: |\n  - file: t.md\n  - Go.", ["unread-file"]),
         ('instructions: |\n  Reply {"file": "a.pdf"} or {file: NAME}.', []),
+        ("instructions: |\n  Report each as {file: src/app.py}.\n  file: handbook.txt", []),
+        ("instructions: |\n  Like this:\n  ```\n  - file: README.md\n  ```", []),
+        ("instructions: |\n  ```\n  a\n  ```\n  {file: t.md}", ["unread-file"]),
+        ("instructions: [Be brief, Answer in French]", []),
+        ("instructions: [简短回答。, 使用中文。]", []),
+        ("instructions: Hi.\nguardrails: [\n  Give no legal advice,\n  Stay on topic.\n]", []),
         ("instructions: [pick billing, delivery or other]", ["split-text"]),
         ("instructions: Hi.\nguardrails: [give no legal, tax or medical advice]", ["split-text"]),
         (
