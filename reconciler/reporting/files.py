@@ -9,13 +9,17 @@ from typing import NamedTuple
 from reconciler.model.kinds import Function, Spec
 from reconciler.model.outlines import PythonFile
 from reconciler.model.secrets import is_script, mask_text
-from reconciler.model.secrets.names import holds_secret, names_secrets, only_mentions_secret
+from reconciler.model.secrets.names import holds_secret, names_amount, names_secrets
 from reconciler.reporting.hidden import with_hidden_changes
 
 Contents = Mapping[str, bytes]
 
 _PAGES_AND_CODE = (".md", ".html", ".htm", ".j2", ".jinja", ".sql", ".graphql", ".css")
 _KEY_FILE = re.compile(r"\.env(\..*)?|.*\.(env|pem|key)|id_[a-z0-9]+|\.(netrc|pgpass|npmrc|pypirc)")
+_LABELS = (  # in JSON, YAML and INI files, and the first row and column of a table
+    rb"""(?m)"[\w ./:@-]{1,60}"\s*:|^[ \t-]*[\w ./@-]{1,60}(:(?=\s)|=|[,\t](?= ?\d))"""
+    rb"|\A[a-zA-Z_ ]+([,\t][\w $]+)+\r?$"
+)
 
 
 class Code(NamedTuple):
@@ -50,7 +54,7 @@ class Files:
 
     def _read(self, path: str, *digests: str | None) -> Code:
         file, python = PurePosixPath(path), path.endswith(".py")
-        if not python and _is_named_for_secrets(file) and not self._belies_name(file, digests):
+        if not python and _is_named_for_secrets(file) and not self._lists_amounts(file, digests):
             return Code(withheld="not printed, as its name says that it holds secrets")
         if any(digest and digest not in self._contents for digest in digests):
             return Code(withheld="too large to show, or no longer stored")
@@ -68,14 +72,19 @@ class Files:
         marked, hidden_change = with_hidden_changes((old, new), shown)
         return Code(shown[0], marked, hidden_change=hidden_change)
 
-    def _belies_name(self, path: PurePosixPath, digests: Iterable[str | None]) -> bool:
-        """Whether a file such as token_weights.json has no word that could be a token."""
-        if not only_mentions_secret(path.stem) or _KEY_FILE.fullmatch(path.name):
+    def _lists_amounts(self, path: PurePosixPath, digests: Iterable[str | None]) -> bool:
+        """Whether a file such as token_prices.json has only the numbers that its name promises."""
+        if not names_amount(path.stem) or _KEY_FILE.fullmatch(path.name):
             return False
         contents = (self._contents.get(digest, b"") for digest in digests if digest)
-        could_be_token = rb"[A-Za-z\d]{16}|\d{8}|[A-Za-z]\d\d|\d[A-Za-z]+\d"
-        is_token_file = "credential" in path.stem.lower() or path.suffix in ("", ".txt")
-        return not (is_token_file or any(re.search(could_be_token, each) for each in contents))
+        return all(map(_has_only_amounts, contents))
+
+
+def _has_only_amounts(content: bytes) -> bool:
+    """Three capitals are a currency. A label could be a key too, if it is long enough."""
+    values = re.sub(rb"\b[A-Z]{3}\b|\de-?\d", b"", re.sub(_LABELS, b"", content))
+    has_key = re.search(rb"(?<![.\d])[A-Za-z\d]{16}", content)
+    return not (has_key or re.search(rb"[A-Za-z\x80-\xff]|(?<![.\d])\d{10}", values))
 
 
 def _is_named_for_secrets(path: PurePosixPath) -> bool:

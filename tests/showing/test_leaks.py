@@ -200,14 +200,34 @@ def test_a_masked_argument_that_changes_beside_another_is_reported(sqlite_worksp
 def test_only_a_file_that_is_named_for_holding_secrets_is_withheld(sqlite_workspace):
     ws = sqlite_workspace
     printed = "authorization.yaml password_reset.html cookie_use.md primary_key.sql signature.txt"
-    printed += " token_prices.json token_weights.json"
-    ws.write("functions/f/token_shop.json", "in hunter22\n")
     withheld = "client_secret_12.json secrets.prod.yaml token.json api_key.txt passwords.md"
+    withheld += " cookies_shop.json token_github.json token_door.yaml token_prices.json"
     for name in f"{printed} {withheld}".split():
         ws.write(f"functions/f/{name}", f"in {name}\n")
     ws.write("functions/f/main.py", "def f(): ...\n")
     ws.define(project())
     assert re.findall(r"\+ in (\S+)", ws.ok("plan").out) == sorted(printed.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_printed"),
+    [
+        ("token_prices.json", '{"gpt-4o": {"in": 4829, "out": 1e-06, "currency": "USD"}}', True),
+        ("token_weights.yaml", "small:\n  in: 4829", True),
+        ("token_prices.csv", "model,price\ngpt-4o,4829", True),
+        ("token_prices.json", '{"in": 4829, "value": "swordfish"}', False),
+        ("api_key_rates.json", f'{{"{"9f86d081" * 4}": 4829}}', False),
+        ("token_door.yaml", "value: 4829", False),
+    ],
+)
+def test_a_file_that_is_named_for_amounts_is_printed_if_it_has_only_those(
+    sqlite_workspace, name, text, is_printed
+):
+    ws = sqlite_workspace
+    ws.write(f"functions/f/{name}", f"{text}\n")
+    ws.write("functions/f/main.py", "def f(): ...\n")
+    ws.define(project())
+    assert (text.splitlines()[-1] in ws.ok("plan").out) is is_printed
 
 
 def test_harmless_values_are_not_warned_of_and_are_exported(sqlite_workspace):

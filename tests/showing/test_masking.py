@@ -89,6 +89,15 @@ OUTSIDE_PYTHON = [
     "name\ttoken\n\nacme\t@\n",
     "Use these:\n\n| Shop | API key (live) |\n|---|---|\n| acme | `@` |\n\nabc12345",
     "api_key,@",
+    "api_key: &crm @",
+    "api_key: !!str @",
+    "api_keys: &all\n  prod: &crm @",
+    "api_keys: [@, x]",
+    "api_keys: {prod: @, test: [x,\n  @]}\nbuild: [abc12345]",
+    "name,price $,api_key\nacme,1,@",
+    "name,Q&A,api_key\nshort,row\nacme,1,@",
+    "| Q&A | API key |\n|---|---|\n| yes | @ |",
+    "forgot_password:\n  prod: @",
     "setting,value\napi_key,@\nregion,eu",
 ]
 
@@ -133,6 +142,8 @@ def test_a_password_needs_no_digit(text):
         'session.headers.update({"X-Shop": "@"})',
         'client.set_api_key("@")',
         'token = os.getenv("@")',
+        'cookies = dict(session_id="@")',
+        *('API_KEY_RATES = "@"', 'API_KEY_USAGE = "@"', 'SECRET_PRICES = "@"'),
         "# The key for the CRM is @.",
         '"""\nkeys:\n  prod: @\n"""',
     ],
@@ -163,7 +174,7 @@ def test_a_passphrase_is_masked_whole(text, python, phrase):
     assert mask_text(text.replace("@", phrase), python=python) == text.replace("@", MASK)
 
 
-@pytest.mark.parametrize("file", ["run.sh", "Dockerfile", "run"])
+@pytest.mark.parametrize("file", ["run.sh", "Dockerfile", "run", "Procfile", "Procfile.dev"])
 def test_the_command_after_a_password_is_not_taken_for_a_passphrase(file):
     text = "#!/bin/sh\n" * (file == "run") + "PGPASSWORD=hunter22 dropdb shop"
     script = is_script(PurePath(file), text)
@@ -171,7 +182,16 @@ def test_the_command_after_a_password_is_not_taken_for_a_passphrase(file):
 
 
 @pytest.mark.parametrize(
-    "line", ["password,a\n", "secrets:\n  ", "[secrets]\n", "a, key = (\n", "the key for "]
+    "line",
+    [
+        '"token": "x", ',
+        "keys: [a, ",
+        "password,a\n",
+        "secrets:\n  ",
+        "[secrets]\n",
+        "a, key = (\n",
+        "the key for ",
+    ],
 )
 def test_a_text_that_repeats_a_name_takes_time_in_proportion_to_its_length(line):
     def seconds(count):
@@ -219,6 +239,14 @@ def test_a_key_is_masked_for_its_shape(around):
         assert mask_text(around.format(made_up_key(random))) == around.format(MASK)
 
 
+def test_a_key_is_found_wherever_it_stands_in_a_long_line():
+    pem = "\\n".join(
+        ["-----BEGIN PRIVATE" + " KEY-----", *["A" * 64] * 50, "-----END PRIVATE KEY-----"]
+    )
+    text = '"a": "@", "b": "é", ' * 60
+    assert mask_text(text.replace("@", pem)) == text.replace("@", MASK)
+
+
 def test_a_private_key_is_masked_whole():
     lines = ["-----BEGIN PRIVATE" + " KEY-----", "A" * 64, "B" * 64, "-----END PRIVATE KEY-----"]
     assert mask_text("\n".join(["Sign with", *lines, "please"])) == f"Sign with\n{MASK}\nplease"
@@ -244,6 +272,15 @@ def test_a_private_key_is_masked_whole():
         "Authorization: manager\nAuthorization: anyone\n- **Authorisation:** Supervisor.",
         'authorization: "team-lead"',
         "secrets:\n  region: eu-west-1",
+        "Rules:\n- password: at least twelve characters",
+        "Reset password: verify identity before sending anything.",
+        "For token errors see: KB0012345",
+        "error,code\nInvalid token,AUTH4011",
+        "intent,queue\nreset password,helpdesk",
+        "name,day_pass\nzoo,12.50",
+        "passwords:\n  rotate_days: 90",
+        "forgot_password:\n  article: KB0012345",
+        'TOKEN=$(vault read shop)\nTOKEN="$(vault read shop)"',
         "The passphrase is correct horse battery staple.",
         "Password: never ask for it.\nToken: one per customer",
         "token,price\nUSDC,1\n\nkey,value\nregion,eu",
@@ -286,6 +323,12 @@ def test_prose_and_names_are_left_alone(text):
         'TOKEN = os.environ["B2B_TOKEN"]\nAPI_KEY = os.getenv("K8S_API_KEY")',
         'API_KEY = os.environ["AUTH0_M2M_KEY"]\nsecret = require("B2B_SECRET")',
         'token = resp.json()["oauth2Token"]',
+        'token = post(os.getenv("TOKEN_URL", "https://login.shop.com/token")).json()',
+        'token = connect(host or "vault").read()',
+        f'credential = ManagedIdentityCredential(client_id="{uuid.UUID("9f86d081" * 4)}")',
+        'PRICES = {"day_pass": 1500}\nLOW_PASS = 4000\nTOKEN_PRICE = "50123"',
+        'passwords = [r["password"] for r in rows if r["status"] == "active"]',
+        'passwords = [r.password for r in rows if r.status in ("active", "new")]',
         's3.get_object(Key="exports/Customers2024.csv")\nSECRETARY = "ann2024@shop.com"',
         'password = eval(given or "wipe(disk)")\ntoken = run(os.getenv("A", "rm -r data"))',
         'password = given or f"{wipe({1})}"\ntoken = f"{wipe({1})}"',
@@ -297,6 +340,55 @@ def test_prose_and_names_are_left_alone(text):
 )
 def test_code_stays_readable(code):
     assert mask_text(code, python=True) == code
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('PASSWORD = "@"', "S3CRET_PASSWORD"),
+        ('PASSWORD = "@"', "OPEN_SESAME"),
+        ('PASSWORD = os.getenv("DB", "@")', "OPEN_SESAME"),
+        ("password: @", "OPEN_SESAME"),
+        ('CREDENTIALS = "@"', "several words"),
+        ('API_KEY_LIMIT = "@"', "9f86d081" * 4),
+        ("DOOR_PASS = @", "4829"),
+        ("passwords:\n  algorithm: @", "bcrypt"),
+        ("- password: @", "four plain words"),
+        ("run: PGPASSWORD=@ dropdb the shop", "x"),
+        ("PGPASSWORD=@ npx other-server prod", "x"),
+    ],
+)
+def test_what_cannot_be_told_from_a_secret_is_masked_without_a_warning(text, value):
+    given = text.replace("@", value, 1)
+    assert mask_text(given) == text.replace("@", MASK, 1)
+    assert not any(found.certain for found in find_secrets(given))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "PGPASSWORD=% npx other-server prod",
+        "PGPASSWORD='%' serve prod",
+        "cd app && A=1 PGPASSWORD=% serve the other shop",
+        "API_KEY=%;serve prod",
+        "API_KEY=% curl -u bob:% shop.com",
+        "TOKEN=$(vault read shop) PGPASSWORD=% serve",
+    ],
+)
+def test_a_command_for_a_shell_stays_readable(line):
+    def config(value):
+        given = line.replace("%", value)
+        return {"command": f'sh -c "{given}"', "args": ["-c", given]}
+
+    assert masked(Mcp(config=config("x")))["config"] == config(MASK)
+
+
+@pytest.mark.parametrize(
+    ("flag", "name"), [("-e", "PASSWORD"), ("-c", "password"), ("env", "PASSWORD")]
+)
+def test_an_argument_that_sets_a_passphrase_is_masked_whole(flag, name):
+    server = Mcp(config={"args": [flag, f"{name}=correct horse battery"]})
+    assert masked(server)["config"]["args"] == [flag, f"{name}={MASK}"]
 
 
 def test_digests_and_uuids_are_left_alone():
@@ -358,6 +450,8 @@ def test_settings_that_are_no_secrets_are_shown():
         "cookie_domain_key": "a.io",
     }
     secret |= {"password_email": "a@b.io", "authorization_code": 1234, "secretarypassword": "d"}
+    secret |= dict.fromkeys(("api_key_rates", "token_prices", "token_type"), "9f86d081" * 4)
+    secret |= {"secret_usage": "Tr0ub4dor", "token_door": 48291, "token_a": "correct.horse.battery"}
     shown = masked(Connector(config=harmless | secret))["config"]
     assert shown == harmless | dict.fromkeys(secret, MASK)
     sign_in = {"type": "oauth", "host": "a.io", "token_url": "https://a.io/t", "retries": 3}

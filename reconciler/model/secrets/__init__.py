@@ -3,6 +3,7 @@
 `${env:NAME}` is not a secret: it names one, and is resolved only at run time.
 """
 
+from reconciler.model.secrets.commands import is_script
 from reconciler.model.secrets.names import ENV_REFERENCE, KEEP, MASK, is_secret_name
 from reconciler.model.secrets.settings import (
     hide,
@@ -11,7 +12,7 @@ from reconciler.model.secrets.settings import (
     secret_names,
     with_masked_settings,
 )
-from reconciler.model.secrets.text import find_secrets, is_script, mask_data, mask_text
+from reconciler.model.secrets.text import find_secrets, mask_data, mask_text
 from reconciler.model.secrets.urls import mask_urls
 
 __all__ = [

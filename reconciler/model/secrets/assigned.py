@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from reconciler.model.secrets.literals import QUOTED, Source, is_key_like, literals
+from reconciler.model.secrets.literals import QUOTED, Source, is_key_like, is_variable, literals
 from reconciler.model.secrets.shapes import Found
 from reconciler.model.secrets.strictness import Strictness, is_long_key
 
+_TAKE_WORDS = (Strictness.SECRET, Strictness.PASSWORDS, Strictness.CREDENTIALS)
 _LONGEST = 20_000  # characters, in case a bracket is never closed
 _ASSIGNMENT = re.compile(
     r"""(["']\]?)?(:[\w |\[\]]{1,30}=|[ \t]*[:=])[ \t]*"""
@@ -17,9 +18,15 @@ _TARGETS_BEFORE = re.compile(r"[ \t]*\(?([\w.]+, ?)*[\w.]*")
 _TARGETS_AFTER = re.compile(r"(?P<others>(, ?[\w.]{1,80}){0,20})\)? = (\((?=[\"']))?")
 _TOKEN = re.compile(
     rf"""{QUOTED}|(?P<opens>[(\[{{])|(?P<closes>[)\]}}])|(?P<ends>[,;\n])|[#"'].*|\\\r?\n"""
+    r"|(?<=\s)(?P<keyword>if|else|for)(?=\s)"
 )
 _POSITIONAL = re.compile(r""" ?(?=[\w"'(\[{])(?!\w+ ?=)""")  # and not a call's keyword argument
 _FILE_OR_URL = re.compile(r"\.[a-z]{2,4}$|://")
+_PLACE_OR_PROGRAM = re.compile(  # the name that a fallback is given for
+    r"""(ur[li]|endpoint|host(name)?|server|domain|cmd|command|bin|path|file)["']?[)\]]?"""
+    r"(,\s*(default ?= ?)?| or )$",
+    re.IGNORECASE,
+)
 _JOINS = re.compile(r"\s*\+?\s*")
 _GIVES_VALUE = re.compile(r"(\bor |\bdefault ?= ?|\bSecret(Str|Bytes)\()$")
 _CODE = re.compile(r"[\s()\[\]{}|;]")  # such a string could be run by a call that is given it
@@ -44,11 +51,12 @@ class _Bracket:
     looks_up: bool = False  # its first argument is a name, and its second a fallback
     may_run: bool = False  # it, or a call around it, could do anything with a string
     in_call: bool = False  # it is a call or stands in one
+    in_condition: bool = False  # what stands here is compared, and not assigned
     commas: int = 0
 
     def inner(self, text: str, start: int) -> "_Bracket":
         if not _ENDS_OPERAND.match(text, start - 1):
-            return _Bracket(may_run=self.may_run, in_call=self.in_call)
+            return _Bracket(may_run=self.may_run, in_call=self.in_call or self.in_condition)
         callee = text[max(start - 30, 0) : start]
         looks_up = text[start] == "[" or bool(_LOOKS_UP.search(callee))
         may_run = self.may_run or not (looks_up or _WRAPS.search(callee))
@@ -86,7 +94,9 @@ def unpacked_start(text: str, line_before: str, name_end: int) -> int | None:
     return starts[index] if len(starts) == index + later + 1 else None
 
 
-def assigned_strings(source: Source, position: int, rule: Strictness) -> tuple[list[Found], int]:
+def assigned_strings(
+    source: Source, name: str, position: int, rule: Strictness
+) -> tuple[list[Found], int]:
     """Those that look like a key or stand as the value itself, and where the expression ends."""
     text, secret_end, first = source.text, None, position
     found: list[Found] = []
@@ -101,24 +111,29 @@ def assigned_strings(source: Source, position: int, rule: Strictness) -> tuple[l
             brackets.pop()
         elif token["ends"] == ",":
             brackets[-1].commas += 1
+        if token["keyword"] or token["ends"] == ",":
+            brackets[-1].in_condition = token["keyword"] == "if"
         if not value:
             continue
         bracket, before = brackets[-1], text[max(start - 60, first - 10, 0) : start]
         is_label = len(brackets) > 1 and text.startswith(":", position)
         is_value = not is_label and _stands_as_value(before, bracket, rule)
+        if bracket.may_run and (_FILE_OR_URL.search(value) or _PLACE_OR_PROGRAM.search(before)):
+            is_value = False  # it tells a call where to connect or what to run
         if _CODE.search(value):
             is_secret = is_value and not bracket.may_run and source.is_literal(token)
-            is_secret = is_secret and rule in (Strictness.SECRET, Strictness.PASSWORDS)
+            is_secret = is_secret and rule in _TAKE_WORDS
         elif is_label:
             is_secret = is_long_key(value) and rule is not Strictness.HINT
         else:
             is_rest = secret_end is not None and bool(_JOINS.fullmatch(text, secret_end, start))
             is_key = rule.is_key(value) and not _names_something(value, before, bracket)
-            is_key = is_key and not rule.spares(before if before.endswith((": ", ":")) else "")
+            is_key = is_key and not rule.spares(before if before.endswith((" ", ":", "=")) else "")
             is_secret = is_rest or is_key or (is_value and _may_be_fallback(value, rule))
         if is_secret:
             certain = rule.is_sure_of(value) or (is_value and is_long_key(value))
-            found += literals(value, token.start("value"), certain)
+            own_name = name if is_value and rule in _TAKE_WORDS else ""
+            found += literals(value, token.start("value"), certain, own_name)
             secret_end = position
     return found, position
 
@@ -126,7 +141,7 @@ def assigned_strings(source: Source, position: int, rule: Strictness) -> tuple[l
 def _stands_as_value(before: str, bracket: _Bracket, rule: Strictness) -> bool:
     if _GIVES_VALUE.search(before) or (before.endswith("else ") and not bracket.in_call):
         return True
-    if rule is Strictness.PASSWORDS and not bracket.in_call:
+    if rule is Strictness.PASSWORDS and not (bracket.in_call or bracket.in_condition):
         return True
     return bracket.looks_up and bracket.commas == 1 and before.rstrip().endswith(",")
 
@@ -140,6 +155,13 @@ def _may_be_fallback(value: str, rule: Strictness) -> bool:
 def _names_something(value: str, before: str, bracket: _Bracket) -> bool:
     """A password may be joined words too, so those count only where a name is expected."""
     if _FILE_OR_URL.search(value) or _ENCODING.fullmatch(value):
+        return True
+    if (
+        bracket.is_call
+        and not bracket.commas
+        and before.rstrip().endswith("(")
+        and is_variable(value)
+    ):
         return True
     if bracket.looks_up and not bracket.commas and before.rstrip().endswith(("(", "[")):
         return bool(_IDENTIFIER.fullmatch(value)) and not is_long_key(value)

@@ -1,14 +1,14 @@
-"""Secrets in the lines below a name: a YAML list, block or mapping, or a section of an INI file."""
+"""Secrets gathered under a name: a YAML list, block or mapping, or a section of an INI file."""
 
 import re
 from collections.abc import Iterator
 
-from reconciler.model.secrets.literals import SIGN, Source, is_key_like, literals
-from reconciler.model.secrets.names import is_about_a_secret
+from reconciler.model.secrets.literals import ANCHOR, SIGN, Source, is_key_like, literals
+from reconciler.model.secrets.names import describes_secret, is_reference
 from reconciler.model.secrets.shapes import Found
 from reconciler.model.secrets.strictness import Strictness, is_long_key
 
-_LINE_END = re.compile(rf"""["']?{SIGN}(?P<block>[|>][-+]?)?([ \t]+#.*?)?(?=\r?\n)""")
+_LINE_END = re.compile(rf"""["']?{SIGN}((?P<block>[|>][-+]?)|{ANCHOR})?([ \t]+#.*?)?(?=\r?\n)""")
 _SECTION_END = re.compile(r"\]{1,2}[ \t]*(?=\r?\n)")
 _LINE = re.compile(r"\r?\n(?P<indent>[ \t]*)(?P<rest>[^\r\n]*)")
 _WORD_BELOW = re.compile(
@@ -16,20 +16,27 @@ _WORD_BELOW = re.compile(
     re.MULTILINE,
 )
 _ENTRY = re.compile(
-    r"""(- +)?(["']?(?P<label>[\w.@ -]{1,80}?)["']?(: +| *= *))?"""
+    r"""(- +)?(["']?(?P<label>[\w.@ -]{1,80}?)["']?(: +| *= *))?(&[\w-]+ +|!![a-z]+ +)?"""
     r"""["'`]?(?P<value>[^\s"'`]*[^\s"'`:,])["'`]?,?([ \t]+#.*|[ \t]*)"""
 )
+_FLOW_START = re.compile(rf"""["']?(?=:){SIGN}(?=\[|\{{(?!\{{))""")
+_FLOW_TOKEN = re.compile(
+    r"""(?P<opens>[\[{])|(?P<closes>[\]}])|(?P<gives_up>\n\s*?\n|\()|"[^"\n]*"|'[^'\n]*'"""
+    r"""|(?<=[\[{,])\s*+(["']?(?P<label>[\w.@-]{1,80})["']?: +)?"""
+    r"""(?P<value>[^\s"'(\[\]{},]++)(?=\s*[,\]}])"""
+)
+_LONGEST_FLOW = 20_000  # characters, in case a bracket is never closed
 _PLACE = re.compile(r"^[./~]|://|\.[a-z]{2,4}$")
 
 
 def values_below(
-    source: Source, line_before: str, name_end: int, rule: Strictness
+    source: Source, name: str, line_before: str, name_end: int, rule: Strictness
 ) -> tuple[list[Found], int]:
     """The secrets among the lines that belong to the name, and where those lines end."""
     text = source.text
     is_section = line_before in ("[", "[[")
     if not (opening := (_SECTION_END if is_section else _LINE_END).match(text, name_end)):
-        return [], name_end
+        return _values_in_brackets(source, name, name_end, rule)
     found = [] if is_section else list(_words_below(text, opening, rule))
     is_block = not is_section and opening["block"] and rule is Strictness.SECRET
     depth, position = len(line_before) - len(line_before.lstrip(" \t-")), opening.end()
@@ -43,8 +50,26 @@ def values_below(
         position = line.end()
         if is_block and _is_words(rest):
             found += literals(rest.rstrip(), line.start("rest"), certain=False)
-        elif (entry := _ENTRY.fullmatch(text, *line.span("rest"))) and _is_secret(entry, rule):
-            found += literals(entry["value"], entry.start("value"), rule.is_sure_of(entry["value"]))
+        elif entry := _ENTRY.fullmatch(text, *line.span("rest")):
+            found += _secret_entry(entry, name, rule, rule.is_sure_of(entry["value"]))
+    return [one for one in found if not source.has_code(one.start, one.end)], position
+
+
+def _values_in_brackets(
+    source: Source, name: str, name_end: int, rule: Strictness
+) -> tuple[list[Found], int]:
+    """Those without quotes, as in `api_keys: [..., ...]` and `api_keys: {prod: ...}`."""
+    if source.script or not (opening := _FLOW_START.match(source.text, name_end)):
+        return [], name_end
+    found: list[Found] = []
+    depth, position = 0, opening.end()
+    for token in _FLOW_TOKEN.finditer(source.text, position, position + _LONGEST_FLOW):
+        depth, position = depth + bool(token["opens"]) - bool(token["closes"]), token.end()
+        if depth == 0 or token["gives_up"]:
+            break
+        if token["value"] and (token["label"] or source.text[token.start() - 1] != "{"):
+            is_sure = rule.is_sure_of(token["value"]) and is_long_key(token["value"])
+            found += _secret_entry(token, name, rule, is_sure)
     return [one for one in found if not source.has_code(one.start, one.end)], position
 
 
@@ -52,13 +77,20 @@ def _is_words(line: str) -> bool:
     return line.replace(" ", "").isalnum()
 
 
-def _is_secret(entry: re.Match[str], rule: Strictness) -> bool:
-    value = entry["value"]
-    if _PLACE.search(value) or rule.spares(entry["label"] or ""):
-        return False
-    if is_about_a_secret(f"auth_{entry['label']}"):  # as its `type` or `host` is
-        return is_long_key(value)
-    return rule is Strictness.PASSWORDS or rule.is_key(value)
+def _secret_entry(
+    entry: re.Match[str], name: str, rule: Strictness, certain: bool
+) -> Iterator[Found]:
+    label, value = entry["label"] or "", entry["value"]
+    if _PLACE.search(value) or rule.spares(label) or is_reference(f"{name} {label}", value):
+        return
+    if describes_secret(label, value):
+        is_secret = is_long_key(value)
+    else:
+        is_small_number = value.isdigit() and len(value) < 4
+        is_secret = (rule is Strictness.PASSWORDS and not is_small_number) or rule.is_key(value)
+    if is_secret:
+        own_name = name if rule is Strictness.PASSWORDS else ""
+        yield from literals(value, entry.start("value"), certain, own_name)
 
 
 def _words_below(text: str, line_end: re.Match[str], rule: Strictness) -> Iterator[Found]:

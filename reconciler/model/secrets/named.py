@@ -23,9 +23,20 @@ from reconciler.model.secrets.literals import (
     Source,
     has_letters_and_digits,
     is_key_like,
+    is_variable,
     literals,
 )
-from reconciler.model.secrets.names import holds_secret, is_plainly_secret, says_who_may
+from reconciler.model.secrets.names import (
+    HEXADECIMAL_KEY,
+    holds_secret,
+    holds_secret_value,
+    is_as_promised,
+    is_plainly_secret,
+    is_sentence,
+    is_topic,
+    names_amount,
+    says_who_may,
+)
 from reconciler.model.secrets.phrases import is_speech, said_value, unquoted_phrase
 from reconciler.model.secrets.shapes import Found, Span
 from reconciler.model.secrets.strictness import Strictness, is_long_key, is_password, strictness_of
@@ -45,7 +56,10 @@ _BARE = re.compile(
     r"(?P<last>`?[ \t]*\r?$|[ \t]+#)?",
     re.MULTILINE,
 )
-_EXPRESSION = re.compile(r"[\w.]*[(\[]|[=|>{]|\$\{|[\w.-]+@sha256:")  # or an image's tag and digest
+# A call, an operator, a variable, the start of a command, or an image's tag and digest.
+_EXPRESSION = re.compile(r"[\w.]*[(\[]|[=|>{]|\$\{|\$\([a-z_./-]+(\)|$)|[\w.-]+@sha256:")
+_SUBSTITUTION = re.compile(r"\$\([a-z][\w.-]* .*\)")  # a command, whose output is the value
+_HEXADECIMAL = re.compile(rf"""["']?\]?{SIGN}["']?(?P<value>{HEXADECIMAL_KEY})(?![\w./-])""")
 _STRING = re.compile(QUOTED)
 _NUMBER = re.compile(r"""(\\?["']\]?)?(: int)? ?[:=][ \t]*(?P<value>\d{4,})(?=[,;)}\s]|$)""")
 _PAIRED = re.compile(  # "name": "API_KEY", "value": "...", and the same in YAML
@@ -72,6 +86,9 @@ def named_values(source: Source, names: Iterable[Span]) -> Iterator[Found]:
         if name.lower() in ("key", "keys") and (first := _FIRST_WORD.search(before)):
             name, before = first[0] + name, before[: first.start()]
         if not (rule := strictness_of(name)):
+            key = _HEXADECIMAL.match(text, end)
+            if key and holds_secret_value(name, key["value"]) and source.is_literal(key):
+                yield Found(*key.span("value"), certain=False)
             continue
         line = before.rpartition("\n")[2]
         unpacked = unpacked_start(text, line, end)
@@ -80,11 +97,11 @@ def named_values(source: Source, names: Iterable[Span]) -> Iterator[Found]:
         position = unpacked or assigned_start(text, end)
         for at, level in ((position, rule), (added, Strictness.HINT)):
             if at and at >= expressions_end.get(level, 0):
-                found, expressions_end[level] = assigned_strings(source, at, level)
+                found, expressions_end[level] = assigned_strings(source, name, at, level)
                 yield from found
         if not source.is_code(start):
             if start >= blocks_end.get(rule, 0):
-                found, blocks_end[rule] = values_below(source, line, end, rule)
+                found, blocks_end[rule] = values_below(source, name, line, end, rule)
                 yield from found
             yield from said_value(source, name, end, rule)
         if pair or not _holds_secret(name):
@@ -108,18 +125,27 @@ def _value_after(
             yield from _quoted_value(source, name, quoted)
         return
     if (number := _NUMBER.match(text, end)) and _is_secret_number(name, number["value"], rule):
-        yield Found(*number.span("value"), certain=is_password(name))
+        is_sure = is_password(name) and not name.lower().endswith("pass")  # which may be a ticket
+        yield Found(*number.span("value"), is_sure)
     if (paired := _PAIRED.match(text, end)) and source.is_literal(paired):
         if rule.is_key(paired["value"]) or is_password(name):
-            yield from literals(paired["value"], paired.start("value"), rule is Strictness.SECRET)
+            yield from literals(
+                paired["value"],
+                paired.start("value"),
+                rule is Strictness.SECRET,
+                name if is_password(name) else "",
+            )
     if (bare := _BARE.match(text, end)) and not source.is_code(start):
-        opens_line = not before.rpartition("\n")[2].strip(" \t-*`>")
-        yield from _bare_value(name, bare, opens_line)
-        yield from unquoted_phrase(source, name, end, opens_line)
+        line = before.rpartition("\n")[2]
+        opens_line = not line.strip(" \t-*`>")
+        yield from _bare_value(source, name, bare, opens_line)
+        yield from unquoted_phrase(source, name, line, end, opens_line)
 
 
 def _is_secret_number(name: str, digits: str, rule: Strictness) -> bool:
     """A shorter number under another secret's name is more often a count or a code for a kind."""
+    if is_as_promised(name, digits):
+        return False
     if is_password(name) or re.search(r"(?i)(^|[-_])pin$", name):
         return True
     return rule is Strictness.SECRET and len(digits) >= 8
@@ -137,17 +163,46 @@ def _quoted_after(name: str, before: str, text: str, end: int) -> re.Match[str] 
 
 def _quoted_value(source: Source, name: str, match: re.Match[str]) -> Iterator[Found]:
     value = match["value"]
-    if says_who_may(name, value):
+    if says_who_may(name, value) or _is_amount(name, value):
+        return
+    as_in_a_shell = not source.python and source.text.endswith('="', 0, match.start("value"))
+    if as_in_a_shell and _SUBSTITUTION.fullmatch(value):
+        yield from _keys_among_arguments(value, match.start("value"))
         return
     if source.has_nested_code(match):
         value = value.partition("{")[0]
     one_word = " " not in PLACEHOLDER.sub("", value)
     if is_plainly_secret(name) and not value.startswith("--"):
-        yield from literals(value, match.start("value"), certain=one_word)
-    elif _is_object_key(name, value):
+        yield from literals(value, match.start("value"), certain=one_word, name=name)
+    elif _is_object_key(name, value) or _names_variable(name, value):
         return
-    elif is_key_like(PLACEHOLDER.sub("", value)) or (value.isdigit() and len(value) > 3):
+    elif (
+        (strictness_of(name) is Strictness.CREDENTIALS and _is_login(value))
+        or is_key_like(PLACEHOLDER.sub("", value))
+        or (value.isdigit() and len(value) > 3)
+    ):
         yield from literals(value, match.start("value"), certain=False)
+
+
+def _is_amount(name: str, value: str) -> bool:
+    return names_amount(name) and is_as_promised(name, value)
+
+
+def _names_variable(name: str, value: str) -> bool:
+    """As in `TOKEN_ENV = "B2B_TOKEN"`, where the name only hints at a secret."""
+    return strictness_of(name) is Strictness.HINT and is_variable(value)
+
+
+def _keys_among_arguments(command: str, start: int) -> Iterator[Found]:
+    for word in re.finditer(r"(?<=[ '=])[^\s'=/()|]+(?=[ ')|])", command):
+        if is_key_like(word[0], 8) and "." not in word[0]:
+            yield from literals(word[0], start + word.start(), certain=False)
+
+
+def _is_login(value: str) -> bool:
+    """Whether it is several words or `user:password`, and no message, address or path."""
+    is_message = value[:1].isupper() and (is_sentence(value) or is_topic(value))
+    return bool(re.search(r"\w[ :]\w", value)) and not (is_message or "/" in value)
 
 
 def _is_object_key(name: str, value: str) -> bool:
@@ -157,12 +212,16 @@ def _is_object_key(name: str, value: str) -> bool:
     return bool(is_path) and not (is_plainly_secret(name) or is_long_key(value))
 
 
-def _bare_value(name: str, match: re.Match[str], opens_line: bool) -> Iterator[Found]:
+def _bare_value(
+    source: Source, name: str, match: re.Match[str], opens_line: bool
+) -> Iterator[Found]:
     """NAME=value, `name: value`, `--name value`, "the password is value", and a table's cell."""
     sign, value = match["sign"], match["value"]
     plain, is_flag = is_plainly_secret(name), name.startswith("--") and not value.startswith("-")
     is_rule = not match["scheme"] and says_who_may(name, value.rstrip(".*"))
     if is_rule or _EXPRESSION.match(value) or _is_object_key(name, value):
+        return
+    if _is_amount(name, value) or _names_variable(name, value):
         return
     is_prose = not is_flag and sign.strip("*` \t") in ("", "is", "|")
     fills_line = opens_line and not is_prose and match["last"] is not None
@@ -177,4 +236,5 @@ def _bare_value(name: str, match: re.Match[str], opens_line: bool) -> Iterator[F
         certain = plain and (fills_line or len(value) > 6)
         yield from literals(value, match.start("value"), certain)
     elif plain and (is_flag or sign == "=" or fills_line or is_element):
-        yield from literals(value, match.start("value"), certain=False)
+        may_be_constant = (source.script and sign != "=") or source.python
+        yield from literals(value, match.start("value"), False, "" if may_be_constant else name)

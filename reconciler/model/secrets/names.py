@@ -13,26 +13,43 @@ _SECRET_NAME = re.compile(
     r"|(?-i:[a-z]Key)$|headers$",
     re.IGNORECASE,
 )
+_NO_SECRET_NAME = r"^--no-|^(sort|partition|foreign|idempotency)[-_]?key$"
 _ABOUT_A_SECRET = re.compile(
     r"^(?!.*secret.ur).*([-_ ]|(?-i:[a-z](?=[A-Z])))"
     r"(ur[li]|endpoint|host|type|method|name|field|file|path|ttl|limit|budget|length|seconds"
-    r"|expiry|timeout|retries|min|max|count|regex|pattern|policy|scopes?"
-    r"|(price|cost|amount|rate|fee|size|total|usage)s?)$"
-    r"|^--no-|^(sort|partition|foreign|idempotency)[-_]?key$",
+    r"|expiry|timeout|retries|min|max|count|regex|pattern|policy|scopes?)$"
+    rf"|{_NO_SECRET_NAME}",
     re.IGNORECASE,
 )
 # Other words that start as a secret's name does, such as `secretary` and `passwordless`.
 _DERIVED_WORD = (
     r"(?i)(secret|password|credential)(ar(y|ies|iat|ial)|ive|ly|less|ing|ed)(?-i:(?![a-z]))"
 )
-# A name that starts with a loose word for a secret and ends with a word for something else.
-_ONLY_MENTIONS = (
-    r"(?i)(?!.*(secret|pass|pwd|key))"
-    r".*(token|cookie|credential|authori[sz]ation|signature)s?([-_ ]|(?-i:(?=[A-Z])))"
-    r"(?!(.*[-_ ])?(code|value|number|id)$)(?P<rest>[a-z].*)"
+_LAST_WORD = r"(?i).*([-_ ]|(?-i:[a-z](?=[A-Z])))"
+_NAMES_AMOUNT = (
+    rf"{_LAST_WORD}(price|cost|amount|rate|fee|size|total|usage|weight|decimal|quota|age|lifetime"
+    r"|interval|window|threshold|version|port|ms|minute|hour|days|attempt)s?"
+    r"|(.*[-_ ])?(day|week|month|year|season|annual|low|high|band|first|second)(ly)?[-_ ]pass"
 )
+# These words have everyday meanings too, which `secret`, `password` and `api_key` do not have.
+_LOOSE = r"(?i)(?!.*(secret|pass|pwd|key)).*(token|cookie|credential|authori[sz]ation|signature)"
+_AMOUNT = r"[-$€£]?\d{1,9}(,\d{3})*(\.\d+)?(e-?\d\d?)?( ?[A-Za-z%]{0,7}(/[a-z]{1,7})?)?"
 _PATH = r"(~|\.{1,2})?(/\.?[a-z][a-z_.-]{0,30}\d{0,4})+/?"
-_NUMBER_HOST_OR_ADDRESS = r"-?\d{1,5}(\.\d+)?|([a-z.+_-]+@|\.)?([a-z-]{1,30}\d{0,2}\.)+[a-z]{2,8}"
+_HOST = r"\.?([a-z-]{1,30}\d{0,2}\.)+[a-z]{2,8}"
+# The ending of a name, and the only kind of value that it excuses.
+_PROMISES = (
+    (_NAMES_AMOUNT, _AMOUNT),
+    (r"(?i).*(dir|directory|folder|root|home)", _PATH),
+    (rf"{_LOOSE}.*(domain|server|issuer|audience|origin|realm)s?", _HOST),
+    (rf"{_LOOSE}.*(mail|sender|contact|owner)s?", rf"[a-z.+_-]+@{_HOST}"),
+    (rf"{_LOOSE}s?[-_ ](?!.*(code|value|number|id|pin)$)[a-z].*", rf"\d\d?(\.\d+)?|{_PATH}"),
+)
+HEXADECIMAL_KEY = r"(?=\d*[a-fA-F])[\da-fA-F]{24,}"
+# What is said of a secret when it is the subject of a request, an error or an article.
+_TOPIC = (
+    r"(?i)(?<![a-z])(forgot(ten)?|lost|reset|change|recover|invalid|expired|missing|wrong|incorrect"
+    r"|bad|weak|revoked|errors?|see|article|ticket)(?![a-z])"
+)
 _PLAINLY_SECRET = re.compile(
     r"(secret|password|passwd|(pass|secret[-_])phrase|pwd|[-_]pass|token|authori[sz]ation"
     r"|(api|access|private|secret|signing|encryption|license)[-_ ]?key)"
@@ -68,20 +85,47 @@ def holds_secret(name: str) -> bool:
     return is_secret_name(re.sub(_DERIVED_WORD, "word", name))
 
 
-def only_mentions_secret(name: str) -> bool:
-    """Whether the name may be of something else, as `cookie_domain` is and `token_shop` is not."""
-    found = re.fullmatch(_ONLY_MENTIONS, name)
-    return bool(found and not is_secret_name(found["rest"]) and not is_plainly_secret(name))
-
-
 def holds_secret_value(name: str, value: object) -> bool:
-    """As `holds_secret`, but a value that is plainly harmless settles a name that is in doubt."""
-    if not holds_secret(name):
-        return False
-    if re.search("(?i)(dir|directory|folder|root|home)$", name) and re.fullmatch(_PATH, str(value)):
-        return False
-    is_harmless = re.fullmatch(f"{_PATH}|{_NUMBER_HOST_OR_ADDRESS}", str(value))
-    return not (is_harmless and only_mentions_secret(name))
+    """As `holds_secret`, but a harmless ending counts only with the value that it promises."""
+    if holds_secret(name):
+        return not is_as_promised(name, value)
+    return is_secret_name(name) and belies_name(name, value)
+
+
+def is_as_promised(name: str, value: object) -> bool:
+    """Whether the value is what the name's ending says, as a number is for `token_price`."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return names_amount(name) and all(is_as_promised(name, item) for item in items)
+    return any(
+        re.fullmatch(kind, str(value)) and re.fullmatch(ending, name) for ending, kind in _PROMISES
+    )
+
+
+def belies_name(name: str, value: object) -> bool:
+    """Whether a key stands where the name promises something else, such as a type or a limit."""
+    is_key = isinstance(value, str) and re.fullmatch(HEXADECIMAL_KEY, value)
+    return bool(is_key) and not re.search(_NO_SECRET_NAME, name, re.IGNORECASE)
+
+
+def describes_secret(label: str, value: object) -> bool:
+    """Whether an entry below a secret's name only describes it, as its `type` or `host` does."""
+    name = f"auth_{label}"
+    return is_as_promised(name, value) or (is_about_a_secret(name) and not belies_name(name, value))
+
+
+def names_amount(name: str) -> bool:
+    return re.fullmatch(_NAMES_AMOUNT, name) is not None
+
+
+def is_topic(words: str) -> bool:
+    """Whether a secret is only talked about, as in "Invalid token" and `forgot_password`."""
+    return re.search(_TOPIC, words) is not None
+
+
+def is_reference(words: str, value: str) -> bool:
+    """Whether the value is the code of an error or an article, and the words before it say so."""
+    return bool(re.fullmatch(r"[A-Z]{1,6}[-_]?\d{3,8}", value)) and is_topic(words)
 
 
 def is_about_a_secret(name: str) -> bool:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from reconciler.model.secrets.commands import is_command
 from reconciler.model.secrets.literals import SIGN, Source, is_key_like, literals
-from reconciler.model.secrets.names import is_secret_name, is_sentence
+from reconciler.model.secrets.names import is_reference, is_secret_name, is_sentence, is_topic
 from reconciler.model.secrets.shapes import Found
 from reconciler.model.secrets.strictness import Strictness, is_password
 
@@ -14,6 +15,14 @@ _PHRASE = re.compile(
     r"(?P<stop>[.,;](?=\s|$)|(?=`|[ \t]+#|[ \t]*\r?$))",
     re.MULTILINE,
 )
+# Words that state a rule or give an order. A sentence is also known by what joins its clauses.
+_INSTRUCTION = re.compile(
+    r"\b(must|should|at (least|most)|minimum|maximum|required|optional|characters|chars|digits)\b"
+    r"|^((never|always|only|do not|don't|please) )?"
+    r"(ask|verify|confirm|refuse|escalate|send|share|reveal|repeat|request|store|direct|refer)\b",
+    re.IGNORECASE,
+)
+_JOINS_CLAUSES = re.compile(r" (before|after|unless|until|when|if|then|without|their|them) ")
 _SCHEME = re.compile(r"(?i:bearer|basic|token) ")
 _QUOTATION = r"""["'“‘](?P<value>[^\s"'“”‘’][^\n"“”]{0,200}?)["'”’](?!\w)"""  # noqa: RUF001
 _QUOTED_NEXT = re.compile(rf"[*`]{{0,2}} (is:? )?{_QUOTATION}")
@@ -24,13 +33,20 @@ _SAID_LATER = re.compile(
 _CODE_OR_PLACE = re.compile(r"[(\[{<]|://|^[./~]|\.[a-z]{2,4}$")
 
 
-def unquoted_phrase(source: Source, name: str, end: int, opens_line: bool) -> Iterator[Found]:
-    """Several words after `password:` or `PASSWORD=`, unless they instruct or describe."""
+def unquoted_phrase(
+    source: Source, name: str, line: str, end: int, opens_line: bool
+) -> Iterator[Found]:
+    """Several words after `password:` or `PASSWORD=`, unless they instruct, describe or run.
+
+    `line` is what stands before the name.
+    """
     if source.script or not (is_password(name) or name.lower().endswith(("secret", "secret_key"))):
         return
     if not (phrase := _PHRASE.match(source.text, end)) or _SCHEME.match(value := phrase["value"]):
         return
-    sign, words = phrase["sign"].strip(), value.split()
+    sign, words = phrase["sign"].partition(" &")[0].strip(), value.split()
+    if is_command(line, name + phrase[0]) or (sign != "=" and _instructs(line, name, phrase)):
+        return
     is_setting = opens_line and (sign == "=" or (sign == ":" and not name.istitle()))
     is_remark = any(map(is_secret_name, words))
     if source.python or not is_password(name):
@@ -42,8 +58,22 @@ def unquoted_phrase(source: Source, name: str, end: int, opens_line: bool) -> It
     else:
         is_secret = not (is_remark or is_sentence(f" {value} ")) and (opens_line or len(words) > 3)
     if is_secret:
-        certain = is_setting and not source.python and not is_sentence(f" {value} ")
+        certain = is_setting and sign == "=" and not source.python and not is_sentence(f" {value} ")
         yield from literals(value, phrase.start("value"), certain)
+
+
+def _instructs(line: str, name: str, phrase: re.Match[str]) -> bool:
+    value = phrase["value"]
+    if any(map(is_key_like, value.split())):
+        return False
+    if phrase["stop"] == "." and (_JOINS_CLAUSES.search(value) or _is_heading(line, name)):
+        return True
+    return _INSTRUCTION.search(value) is not None
+
+
+def _is_heading(line: str, name: str) -> bool:
+    """Whether the line starts with a topic, such as "Forgotten password"."""
+    return len(line.strip(" -*").split()) < 2 and is_topic(f"{line} {name}")
 
 
 def said_value(source: Source, name: str, end: int, rule: Strictness) -> Iterator[Found]:
@@ -53,10 +83,11 @@ def said_value(source: Source, name: str, end: int, rule: Strictness) -> Iterato
         if rule.is_key(value) or (rule is Strictness.SECRET and is_key_like(value)):
             yield from literals(value, quoted.start("value"), rule is not Strictness.HINT)
         elif is_password(name) and not is_speech(name, value):
-            yield from literals(value, quoted.start("value"), certain=False)
+            yield from literals(value, quoted.start("value"), certain=False, name=name)
     elif (later := _SAID_LATER.match(source.text, end)) and source.is_literal(later):
         value = later["value"]
-        if rule.is_key(value) and not _CODE_OR_PLACE.search(value):
+        is_named = _CODE_OR_PLACE.search(value) or is_reference(later[0], value)
+        if rule.is_key(value) and not is_named:
             certain = rule is Strictness.SECRET and Strictness.HINT.is_key(value)
             yield from literals(value, later.start("value"), certain)
 

@@ -8,13 +8,15 @@ from reconciler.model.data import Data, to_data
 from reconciler.model.digests import canonical
 from reconciler.model.kinds import Spec
 from reconciler.model.kinds.spec import FieldPath, with_value_at
+from reconciler.model.secrets.commands import is_command
 from reconciler.model.secrets.names import (
     ENV_REFERENCE,
     KEEP,
     MASK,
+    describes_secret,
     holds_secret,
     holds_secret_value,
-    is_about_a_secret,
+    is_as_promised,
     mask_literals,
 )
 from reconciler.model.secrets.text import mask_data, mask_text
@@ -31,6 +33,12 @@ _TRACKER_KEY = re.compile(r"(?i:(project|space|issue)[-_]?key)=[A-Z]{2,10}(-\d+)
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _ASSIGNMENT = re.compile(r"""(["']?([\w.-]+)(?:=|: ?(?!//)))(.+)""", re.DOTALL)
 _HEADER_OR_VARIABLE_FLAGS = ("-H", "--header", "--headers", "-e", "--env")
+_SHELL_LOGIN = r"""( (?:-u|--user) ["']?[A-Za-z][\w.@-]*:)[^\s"'$/;][^\s"';]*"""
+# A variable that a shell sets to a literal, and not to another variable or a command's output.
+_SHELL_VARIABLE = (
+    r"""(?<![^\s;&|("'])(\w+)=(?!"?(\$[(A-Za-z_]|`))"""
+    r"""(?P<value>(?:"[^"]*"|'[^']*'|\\.|[^\s;&|"'])+)"""
+)
 
 
 def masked(spec: Spec) -> Data:
@@ -56,7 +64,8 @@ def hide(spec: Spec, hider: Hider) -> Data:
 
 def _with_hidden(spec: Spec, data: Data, hider: Hider) -> Data:
     for setting in spec.settings():
-        hidden = hide_setting(setting.value, setting.path, hider, holds_secret(setting.name))
+        secret = holds_secret_value(setting.name, setting.value)
+        hidden = hide_setting(setting.value, setting.path, hider, secret)
         data = with_value_at(data, setting.path, hidden)
     return data
 
@@ -94,7 +103,7 @@ def _lists_secrets(path: FieldPath) -> bool:
 
 def _is_secret(path: FieldPath, key: str, value: Any, *, below: bool) -> bool:
     """All below a secret's name is secret, but for what describes a sign-in, as its `type` does."""
-    if below and not (_SIGN_IN.fullmatch(path[-1]) and is_about_a_secret(f"auth_{key}")):
+    if below and not (_SIGN_IN.fullmatch(path[-1]) and describes_secret(key, value)):
         return True
     return _marks_secret(path, key, value)
 
@@ -102,7 +111,7 @@ def _is_secret(path: FieldPath, key: str, value: Any, *, below: bool) -> bool:
 def _marks_secret(path: FieldPath, key: str, value: Any) -> bool:
     if _lists_secrets(path):
         harmless = key.lower() in _PLAIN_HEADERS or _SMALL_NUMBER_OR_SWITCH.fullmatch(str(value))
-        return holds_secret(key) or not harmless
+        return not harmless or (holds_secret(key) and not is_as_promised(key, value))
     if _TRACKER_KEY.fullmatch(f"{key}={value}"):
         return False
     return holds_secret_value(key, value) and not _lists_secrets((*path, key))
@@ -125,6 +134,9 @@ def _mask_argument(previous: str, word: str) -> str:
     if re.fullmatch(r"--?[\w.-]+", previous) and word[:2] != "--":
         if holds_secret_value(previous, word):
             return mask_literals(word)
+    if " " in word and _is_shell_line(previous, word.lstrip("\"'")):
+        line = re.sub(_SHELL_LOGIN, rf"\1{MASK}", re.sub(_SHELL_VARIABLE, _mask_variable, word))
+        return mask_text(mask_urls(line), script=True)
     if assignment := _ASSIGNMENT.fullmatch(word):
         start, name, value = assignment.groups()
         if name in _HEADER_OR_VARIABLE_FLAGS:
@@ -133,6 +145,21 @@ def _mask_argument(previous: str, word: str) -> str:
         if _marks_secret(place, name, value) or (previous in ("-u", "--user") and ":" in start):
             return start + mask_literals(value)
     return _mask_value(word)
+
+
+def _is_shell_line(previous: str, line: str) -> bool:
+    """Other programs have a `-c` too, which takes one setting such as `password=two words`."""
+    if re.fullmatch(r"-[a-z]{0,3}c|/c|--call", previous):
+        return not re.match(r"[\w.-]+:|[\w.-]*[a-z][\w.-]*=", line) or is_command("", line)
+    return previous not in _HEADER_OR_VARIABLE_FLAGS and is_command("", line)
+
+
+def _mask_variable(variable: re.Match[str]) -> str:
+    name, value = variable.group(1, "value")
+    quote = value[0] if value[0] == value[-1] and value[0] in "\"'" else ""
+    if not _marks_secret(("args",), name, value := value.strip(quote)):
+        return variable[0]
+    return f"{name}={quote}{mask_literals(value)}{quote}"
 
 
 def _mask_command(command: str) -> str:
@@ -150,5 +177,6 @@ def secret_names(name: str, spec: Spec) -> set[str]:
     for setting in spec.settings():
         variables = ENV_REFERENCE.findall(canonical(setting.value))
         found.update(f"${{env:{variable}}}" for variable in variables)
-        hide_setting(setting.value, setting.path, note, holds_secret(setting.name))
+        secret = holds_secret_value(setting.name, setting.value)
+        hide_setting(setting.value, setting.path, note, secret)
     return found

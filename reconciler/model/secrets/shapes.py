@@ -20,6 +20,7 @@ class Found(NamedTuple):
 
 
 _SHORTEST = 20
+_LONG_LINE = 8000  # characters, which is more than a private key has
 _ALPHABET = f"{string.ascii_letters}{string.digits}_-+/".encode()
 _AS_X = b"".join(b"x" if byte in _ALPHABET else b" " for byte in range(256))
 _JOINED_WORDS = re.compile(r"[-_/]*(([A-Z]?[a-z]{1,15}|[A-Z]{1,15}|\d{1,4})([-_/]+|$))*+")
@@ -42,12 +43,32 @@ def known_keys(text: str, *, python: bool) -> Iterator[Found]:
     limits = redact_secret.WholeInputLimits(max_input_bytes=sys.maxsize, max_findings=sys.maxsize)
     # A lone surrogate becomes one question mark, so that positions stay as they are.
     valid = text if text.isascii() else text.encode(errors="replace").decode()
-    for finding in redact_secret.scan(valid, limits=limits):
-        start, end = finding.start, finding.end
+    findings = (
+        (finding, first + finding.start, first + finding.end)
+        for first, last in _pieces(valid)
+        for finding in redact_secret.scan(valid[first:last], limits=limits)
+    )
+    for finding, start, end in findings:
         # Where it goes by a name alone, it would take `password = args.password2` for a secret.
         if not (finding.type == "contextual_secret" and (python or is_sentence(text[start:end]))):
             is_sure = finding.action in ("redact", "block") and not is_sample(text[start:end])
             yield Found(start, end, is_sure)
+
+
+def _pieces(text: str) -> Iterator[Span]:
+    """The text, cut within its long lines, as the library's time grows with a line's square.
+
+    The pieces are cut between words and overlap, so that each key is whole in one of them.
+    """
+    start = 0
+    for at in range(_LONG_LINE, len(text) - _LONG_LINE, 2 * _LONG_LINE):
+        if text.find("\n", at - _LONG_LINE, at + _LONG_LINE) < 0:
+            gap = re.compile(r"[\s,;&]")
+            cut = gap.search(text, at, at + _LONG_LINE)
+            if cut and (overlap := gap.search(text, cut.end() + _LONG_LINE)):
+                yield start, overlap.end()
+                start = cut.end()
+    yield start, len(text)
 
 
 def odd_runs(text: str) -> list[Span]:

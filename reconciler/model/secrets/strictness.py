@@ -14,7 +14,7 @@ _PASSWORD = re.compile(
 )
 _CREDENTIALS = re.compile(r"credentials?$", re.IGNORECASE)
 _DATE_OR_ARN = re.compile(r"\d{4}-\d\d-\d\dT|arn:")
-_ID = re.compile(r"""((?<![a-zA-Z])(id|ID)|Id)["']?:? *$""")
+_ID = re.compile(r"""(?i:(?<!session)(?<!session[-_]))((?<![a-zA-Z])(id|ID)|Id)["']?( ?[:=])? *$""")
 _LONG_KEY = re.compile(
     r"[\da-f]{16}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}"
     r"|(?<![a-z\d])(?=[a-z\d]{16})[a-z]*+(\d++[a-z]++){3}",
@@ -42,6 +42,8 @@ class Strictness(Enum):
         """Whether a value that is masked under the name is also warned of."""
         if self is Strictness.CREDENTIALS:
             return is_long_key(value)
+        if self is Strictness.PASSWORDS:
+            return is_key_like(value)
         return self is not Strictness.HINT and " " not in value
 
     def spares(self, label: str) -> bool:

@@ -6,13 +6,14 @@ from functools import cache
 from itertools import pairwise
 
 from reconciler.model.secrets.literals import Source, is_key_like, literals
-from reconciler.model.secrets.names import is_sentence
+from reconciler.model.secrets.names import is_as_promised, is_reference, is_sentence, is_topic
 from reconciler.model.secrets.shapes import Found, Span
 from reconciler.model.secrets.strictness import Strictness, is_password, strictness_of
 
 _DELIMITERS = "\t|,;"
 _CELL_END = re.compile(r"""( ?\([\w ]{1,20}\))?["`* ]{0,40}([\t|,;]|\r?\n)""")
 _LABEL = re.compile(r"[\w .()/#%?'-]{0,60}")
+_ANY_LABEL = re.compile(r"[^{}=\"]{0,200}")
 _REMARK = re.compile(r" ?\(.*\)$")
 _RULER = re.compile(r"[|: ]*-[-|: ]*\r?\n")
 _CODE = re.compile(r"""^[\w.]*[(\[{"']|^\w+=[^=]|[)\]}]$""")  # arguments, and not cells
@@ -41,12 +42,17 @@ def table_values(source: Source, names: Iterable[Span]) -> Iterator[Found]:
         labels = [label for _, label in cells]
         is_header = sum(map(bool, labels)) > 1 and all(map(_is_label, labels))
         if is_header and line_start >= table_end:
+            if not all(map(_LABEL.fullmatch, labels)):  # it could be a sentence or a line of code
+                is_even = len(_row(text, line_end, delimiter)[0]) == len(labels)
+                if not (is_even or is_first):
+                    continue
+                is_first &= is_even and (delimiter == "|" or f"{delimiter} " not in line)
             secrets, table_end = _in_columns(text, line_end, delimiter, labels, is_first)
             yield from (found for found in secrets if not source.has_code(found.start, found.end))
 
 
 def _is_label(cell: str) -> bool:
-    return bool(_LABEL.fullmatch(cell)) and not Strictness.HINT.is_key(cell)
+    return bool(_ANY_LABEL.fullmatch(cell)) and not Strictness.HINT.is_key(cell)
 
 
 def _name(label: str) -> str:
@@ -59,11 +65,15 @@ def _beside_names(cells: list[Cell], *, may_be_header: bool) -> Iterator[Found]:
     """A row such as `api_key,...`. A plain word counts only in a row of two, beside a password."""
     for (_, label), (start, value) in pairwise(cells):
         if (rule := strictness_of(name := _name(label))) and not _CODE.search(value):
+            if is_reference(name, value) or is_as_promised(name, value):
+                continue
             is_pair = len(cells) == 2 and start == cells[0][0] + len(label) + 1
             if rule.is_key(value):
                 yield from literals(value, start, rule is not Strictness.HINT and is_pair)
+            elif is_topic(name) and value.replace(" ", "").isalpha():
+                continue  # as in `reset password,helpdesk`
             elif is_pair and not may_be_header and is_password(name):
-                yield from literals(value, start, certain=False)
+                yield from literals(value, start, certain=False, name=name)
 
 
 def _in_columns(
@@ -84,12 +94,14 @@ def _in_columns(
                 if rule.is_key(value):
                     found += literals(value, start, is_table and rule is not Strictness.HINT)
                 elif is_table and _is_secret_cell(name, rule, value):
-                    found += literals(value, start, certain=False)
+                    found += literals(value, start, certain=False, name=name)
     return found, position
 
 
 def _is_secret_cell(name: str, rule: Strictness, value: str) -> bool:
     """A column of tokens may list words or currencies, and one of keys the names of settings."""
+    if is_as_promised(name, value):
+        return False
     if name.lower() == "pin":
         return value.isdigit() and len(value) > 3
     if rule is not Strictness.SECRET:

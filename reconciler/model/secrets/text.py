@@ -1,7 +1,6 @@
 """Secrets in any text: prompts, code, data files and messages."""
 
 from functools import lru_cache
-from pathlib import PurePath
 from typing import Any
 
 from reconciler.model.secrets.hints import HINTS, hinting_names
@@ -9,11 +8,6 @@ from reconciler.model.secrets.literals import Source
 from reconciler.model.secrets.names import MASK
 from reconciler.model.secrets.shapes import Found, known_keys, odd_runs, random_words
 from reconciler.model.secrets.urls import url_parts
-
-_SCRIPTS = (
-    *(".sh", ".bash", ".zsh", ".ps1", ".bat", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sql"),
-    *("Dockerfile", "Makefile"),
-)
 
 
 def mask_text(text: str, *, python: bool = False, script: bool = False) -> str:
@@ -40,13 +34,6 @@ def find_secrets(text: str, *, python: bool = False, script: bool = False) -> tu
     `python` says that the text is Python source, and `script` that it is code in another language.
     """
     return (_find_in_short if len(text) < 200 else _find)(text, python, script)
-
-
-def is_script(path: PurePath, text: str) -> bool:
-    """Whether a file is code that is not Python, so that words after a value may be a command."""
-    return path.suffix != ".py" and (
-        text.startswith("#!") or (path.suffix or path.name) in _SCRIPTS
-    )
 
 
 def _find(text: str, python: bool, script: bool) -> tuple[Found, ...]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reconciler.model.secrets.literals import PUNCTUATION, literals
-from reconciler.model.secrets.names import MASK, holds_secret, mask_literals
+from reconciler.model.secrets.names import MASK, holds_secret, is_as_promised, mask_literals
 from reconciler.model.secrets.shapes import Found
 
 # After a scheme, or a value that has none, as when it starts with a host or with ${env:BASE}.
@@ -57,7 +57,8 @@ def _mask_parameter(parameter: re.Match[str]) -> str:
 
 
 def _is_harmless(name: str, value: str) -> bool:
-    return bool(_SMALL_NUMBER_OR_SWITCH.fullmatch(value)) and not holds_secret(name)
+    is_small = bool(_SMALL_NUMBER_OR_SWITCH.fullmatch(value))
+    return is_small and (not holds_secret(name) or is_as_promised(name, value))
 
 
 def url_parts(text: str) -> Iterator[Found]:
