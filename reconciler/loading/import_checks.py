@@ -28,6 +28,7 @@ class LateImport(NamedTuple):
     use: Use
     place: Place
     fault: str  # empty if only the function's environment can tell
+    advice: str  # for when that environment lacks it, if code of the project may be meant
 
 
 class Imports:
@@ -76,7 +77,8 @@ class Imports:
         found = {}
         for place, use, within, fault in self._walk(function, ExpectedUses(flags)).findings():
             if within and not fault.lacks_name:
-                found[use.path, use.modules] = LateImport(use, place, fault.message)
+                late = LateImport(use, place, fault.message, fault.advice)
+                found[use.path, use.modules, use.after] = late
         return sorted(found.values(), key=lambda late: (late.place.file, late.place.line))
 
     def _walk(self, function: FunctionSource, find_uses: FindUses) -> Walk:

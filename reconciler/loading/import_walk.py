@@ -12,11 +12,13 @@ from reconciler.loading.shipped import Shipped, Surveyed
 from reconciler.loading.unshipped import (
     SHARE_IT,
     Required,
+    is_plainly_standard,
     left_behind,
     meant_for_sibling,
     required_by,
 )
 from reconciler.model.errors import Place
+from reconciler.model.guards import rest_of
 from reconciler.model.import_scan import may_import_all, starred_names
 from reconciler.model.imports import SOMETIMES, ExpectedUses, Use
 from reconciler.model.kinds.function import REQUIREMENTS
@@ -33,6 +35,7 @@ class Fault(NamedTuple):
     lacks_name: bool = False  # unlike a module that is not there, this is wrong wherever it stands
     # What shared code gets wrong is found once, but each function's own files may put it right.
     unless: Callable[["Walk"], bool] = lambda _: False
+    advice: str = ""  # what to say if the function's environment cannot answer the import
 
 
 class Finding(NamedTuple):
@@ -46,6 +49,7 @@ class _File(NamedTuple):
     shipped: Shipped
     path: str
     within: str = ""  # of the import that led here
+    after: tuple[str, ...] = ()  # likewise
 
 
 SharedFindings = dict[tuple[_File, FindUses, Required], list[Finding]]
@@ -62,6 +66,8 @@ class Walk:
         self.project, self.function, self.find_uses = project, function, find_uses
         self.own, self._in_shared = Shipped(function.files, function.file), in_shared
         self.required = required_by(project.contents.get(function.files.get(REQUIREMENTS, ""), b""))
+        if function.wants_class:  # Weni's toolkit is installed for it
+            self.required = self.required._replace(is_empty=False)
 
     def findings(self) -> Iterator[Finding]:
         for found in self._from(_File(self.own, self.function.entry_file)):
@@ -76,7 +82,8 @@ class Walk:
         files = [self.project.calls(digest, flags) for digest in self._digests()]
         methods = {name for file in files for name in file if "." in name}
         called: set[str] = set()
-        new = {"", self.function.entry_name, *_WENI_METHODS}
+        entries = (self.function.entry_name, *_WENI_METHODS)
+        new = {"", *entries, *map(rest_of, entries)}
         while new:
             called |= new
             new = {other for file in files for name in new for other in file.get(name, ())}
@@ -99,7 +106,8 @@ class Walk:
                 continue
             found: list[_File] = []
             for use in self.project.uses(file.shipped.files[file.path], self.find_uses):
-                use = use._replace(within=file.within) if file.within and not use.within else use
+                if file.within and not use.within:
+                    use = use._replace(within=file.within, after=file.after)
                 if fault := self._follow(file, use, found):
                     place = Place(Path(file.shipped.file(file.path)), use.line, use.column)
                     within = file.within if fault.lacks_name else use.within
@@ -160,22 +168,29 @@ class Walk:
         return self._own_folder_with(name) is not None or bool(is_shipped and self._extends_path)
 
     def _not_shipped(self, file: _File, use: Use) -> Fault | None:
-        name, project, is_own = use.path[0], self.project, file.shipped is self.own
-        is_standard = name in sys.stdlib_module_names
-        message = None
-        if is_standard or name.lower() not in self.required.possible:
-            if not is_own:
-                message = meant_for_sibling(project, file.path, use, self.required)
-            if use.is_import and not (message or is_standard):
-                folders = project.folders_near(self.function) if is_own else project.folders
-                message = left_behind(project, folders, use, self.required)
-        if message:
-            return Fault(
-                message, unless=lambda walk: walk._may_supply(name) or walk._is_named(name)
-            )
-        if use.is_import and not is_standard and isinstance(self.find_uses, ExpectedUses):
-            return Fault("", unless=lambda walk: walk._may_supply(name))
+        name = use.path[0]
+        if name in sys.stdlib_module_names or name.lower() not in self.required.possible:
+            if message := self._meant_for_project(file, use, self.required):
+                return Fault(
+                    message, unless=lambda walk: walk._may_supply(name) or walk._is_named(name)
+                )
+        if use.is_import and isinstance(self.find_uses, ExpectedUses):
+            if use.within and not is_plainly_standard(use):
+                is_required = name.lower() in self.required.likely
+                advice = (
+                    None if is_required else self._meant_for_project(file, use, required_by(b""))
+                )
+                return Fault("", unless=lambda walk: walk._may_supply(name), advice=advice or "")
         return None
+
+    def _meant_for_project(self, file: _File, use: Use, required: Required) -> str | None:
+        project, is_own = self.project, file.shipped is self.own
+        if not is_own and (message := meant_for_sibling(project, file.path, use, required)):
+            return message
+        if not use.is_import or use.path[0] in sys.stdlib_module_names:
+            return None
+        folders = project.folders_near(self.function) if is_own else project.folders
+        return left_behind(project, folders, use, required)
 
     def _is_named(self, name: str) -> bool:
         """A lone file is not on the path, so it can import a library that has its own name."""
@@ -189,7 +204,7 @@ class Walk:
             may_be_name = position >= use.modules
             if inner in shipped.modules:
                 if use.is_import and (imported := shipped.source(inner)):
-                    found.append(_File(shipped, imported, use.within))
+                    found.append(_File(shipped, imported, use.within, use.after))
                 if may_be_name and (names is None or part in names):
                     return None
                 if may_be_name and not use.is_import:
@@ -199,7 +214,7 @@ class Walk:
             elif part == "*":
                 starred = (f"{module}/{name}" for name in self._starred(shipped, module))
                 paths = filter(None, map(shipped.source, starred))
-                found += [_File(shipped, path, use.within) for path in paths]
+                found += [_File(shipped, path, use.within, use.after) for path in paths]
             elif names is None or part in names or part.startswith("__"):
                 return None
             elif not use.is_import and not may_be_name:

@@ -6,6 +6,7 @@ import re
 import sys
 import sysconfig
 from functools import cache, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ SHARE_IT = "List it under `shared` in the `kind: project`, and import it by its 
 class Required(NamedTuple):
     """The names under which a function's requirements may be imported, judging by their own."""
 
-    is_empty: bool
+    is_empty: bool  # otherwise they may bring a package of any name with them
     likely: frozenset[str]  # `python-dotenv` gives dotenv, and `google-auth` gives google
     possible: frozenset[str]  # every word, since `apache-airflow` gives airflow
 
@@ -50,8 +51,7 @@ def left_behind(project: Surveyed, folders: list[str], use: Use, required: Requi
             if folder == project.functions and not required.is_empty and _is_function(path):
                 return None  # it may be named after the package that it wraps
             if folder in project.above:
-                # The rest of a repository may have any names, so it takes two that match.
-                if not required.is_empty and not (use.path[1:] and _has(path, use.path[1])):
+                if not required.is_empty:  # the rest of a repository may have any names
                     continue
             elif not project.tree.would_count(Path(path), os.path.isdir(path)):
                 return _ignored(project, path)
@@ -82,8 +82,8 @@ def meant_for_sibling(project: Surveyed, file: str, use: Use, required: Required
     has_member = member in offered or f"{sibling}/{member}" in shared.modules
     if is_standard := name in sys.stdlib_module_names:
         is_meant = has_member and _standard_module_lacks(name, member)
-    else:  # a requirement may bring a package of that name with it
-        is_meant = use.is_import if required.is_empty else has_member
+    else:
+        is_meant = use.is_import and required.is_empty
     if not is_meant:
         return None
     found = "Python's own module" if is_standard else "a package"
@@ -94,13 +94,33 @@ def meant_for_sibling(project: Surveyed, file: str, use: Use, required: Required
     )
 
 
-@cache
+def is_plainly_standard(use: Use) -> bool:
+    """Whether Python is known to have what is imported, so that there is no need to try it."""
+    module, members = ".".join(use.path[: use.modules]), set(use.path[use.modules :]) - {"*"}
+    if use.path[0] not in sys.stdlib_module_names:
+        return False
+    if module in sys.modules and members <= vars(sys.modules[module]).keys():
+        return True
+    if not members and use.modules == 1:
+        return find_spec(module) is not None
+    return _has(sysconfig.get_path("stdlib"), "/".join(use.path)) or any(
+        member in (_standard_names(module) or ()) for member in members
+    )
+
+
 def _standard_module_lacks(module: str, member: str) -> bool:
-    """Its source is read, since importing it could do anything. If in doubt, it has the member."""
+    """If in doubt, it has the member."""
+    names = _standard_names(module)
     path = os.path.join(sysconfig.get_path("stdlib"), module)
-    file = Path(path, "__init__.py") if os.path.isdir(path) else Path(f"{path}.py")
-    names = offered_names(file.read_bytes()) if file.is_file() else None
     return names is not None and member not in names and not _has(path, member)
+
+
+@cache
+def _standard_names(module: str) -> frozenset[str] | None:
+    """Its source is read, since importing it could do anything."""
+    path = os.path.join(sysconfig.get_path("stdlib"), *module.split("."))
+    file = Path(path, "__init__.py") if os.path.isdir(path) else Path(f"{path}.py")
+    return offered_names(file.read_bytes()) if file.is_file() else None
 
 
 def _ignored(project: Surveyed, path: str) -> str:

@@ -4,11 +4,12 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reconciler.model.handlers import Try, carries_on, is_for_import, leaves_unbound
 from reconciler.model.probes import IMPORT_ERRORS, Probes, only_imports
-from reconciler.model.syntax import imported_names, otherwise_bound, walk, words
+from reconciler.model.settings import Definitions, Evaluation
+from reconciler.model.syntax import IMPORT, leaves, walk, words
 
 _ANY_ERROR = {"Exception", "BaseException"}
-_REPORTERS = {"traceback", "logging", "sys", "warnings"}  # a handler imports these to report
 
 
 class Surroundings(NamedTuple):
@@ -18,10 +19,18 @@ class Surroundings(NamedTuple):
     in_class: str = ""
     is_conditional: bool = False
     follows_check: bool = False  # an earlier `if` leaves the `def` on a setting or the like
+    follows_opt_out: bool = False  # that `if` returns, and may do so for as long as nothing is set
+    follows_imports: tuple[str, ...] = ()  # the `def` is left if one of these statements fails
     follows_search: bool = False  # whether it runs depends on what is installed
     probed: frozenset[str] = frozenset()  # the modules that a condition around it looks into
     caught: frozenset[str] = frozenset()  # the exceptions that are handled, by name
     inputs: frozenset[str] = frozenset()  # the arguments of the `def`, and what it makes of them
+    scope: ast.AST | None = None  # the innermost `def`
+
+    @property
+    def part(self) -> str:
+        """The `def`, or the part of it that has a name of its own in `imports.calls`."""
+        return rest_of(self.within) if self.follows_opt_out else self.within
 
     @property
     def expects_no_module(self) -> bool:
@@ -44,12 +53,20 @@ class Surroundings(NamedTuple):
 Placed = tuple[ast.AST, Surroundings]
 
 
+def rest_of(name: str) -> str:
+    """The name for what follows a `def`'s early return on a setting that is missing.
+
+    A helper does without that part. An entry point exists for it, so the setting will be there.
+    """
+    return f"{name}, continued"
+
+
 def surrounded(tree: ast.Module, flags: frozenset[str]) -> Iterator[Placed]:
     """The nodes in order, but for annotations and code that is only for a script or type checker.
 
     `flags` are the names in other modules that say what is installed.
     """
-    probes = Probes(tree, flags)
+    probes, definitions = Probes(tree, flags), Definitions(tree)
     pending: list[Placed] = [(tree, Surroundings())]
     while pending:
         node, around = pending.pop()
@@ -66,14 +83,13 @@ def surrounded(tree: ast.Module, flags: frozenset[str]) -> Iterator[Placed]:
             children = [child for child in values if isinstance(child, ast.AST)]
             if children and field not in ("annotation", "returns"):
                 inside = _inside(node, field, around if field == "test" else decided)
-                pending += reversed(list(_in_turn(children, inside, probes)))
+                pending += reversed(list(_in_turn(children, inside, probes, definitions)))
 
 
-def _in_turn(nodes: list[ast.AST], around: Surroundings, probes: Probes) -> Iterator[Placed]:
-    """In a `def`, an `if` that returns or raises bears on what follows it.
-
-    A check of the arguments does not, since a valid call is expected to get past it.
-    """
+def _in_turn(
+    nodes: list[ast.AST], around: Surroundings, probes: Probes, definitions: Definitions
+) -> Iterator[Placed]:
+    """In a `def`, an `if` or a handler that returns or raises bears on what follows it."""
     for node in nodes:
         yield node, around
         if not around.within:
@@ -83,15 +99,34 @@ def _in_turn(nodes: list[ast.AST], around: Surroundings, probes: Probes) -> Iter
                 if _reads_input(value, around):
                     targets = node.targets if isinstance(node, ast.Assign) else [node.target]
                     around = around._replace(inputs=around.inputs | words(targets))
-            case ast.If(test, body, orelse) if _leaves(body) or _leaves(orelse):
-                if probes.asks_what_exists(test):
-                    around = around._replace(is_conditional=True, follows_search=True)
-                elif not _reads_input(test, around):
-                    around = around._replace(follows_check=True)
+            case ast.If(_, body, orelse) if leaves(body) or leaves(orelse):
+                around = _after_check(node, around, probes, definitions)
+            case ast.Try(body, handlers) if any(leaves(handler.body) for handler in handlers):
+                tried = tuple(ast.unparse(each) for each in body if isinstance(each, IMPORT))
+                if tried and _inside(node, "body", around).expects_no_module:
+                    tried = around.follows_imports + tried
+                    around = around._replace(follows_check=True, follows_imports=tried)
 
 
-def _leaves(block: list[ast.stmt]) -> bool:
-    return any(isinstance(statement, ast.Return | ast.Raise) for statement in block)
+def _after_check(
+    node: ast.If, around: Surroundings, probes: Probes, definitions: Definitions
+) -> Surroundings:
+    """A valid call is expected to get past a check of its arguments, and one that raises."""
+    assert around.scope
+    leaves_if, block = (True, node.body) if leaves(node.body) else (False, node.orelse)
+    unset = Evaluation(node.test, around.scope, definitions, None)
+    if unset.truth is (not leaves_if):  # a switch that is off, or a cache that is still empty
+        return around._replace(follows_check=True)
+    if probes.asks_what_exists(node.test):
+        return around._replace(is_conditional=True, follows_search=True)
+    if unset.truth is None and _reads_input(node.test, around):
+        return around
+    if unset.reads_collection or any(isinstance(statement, ast.Raise) for statement in block):
+        return around._replace(follows_check=True)
+    configured = Evaluation(node.test, around.scope, definitions, "a value")
+    if unset.truth is configured.truth is leaves_if:  # what follows is a mode that has to be chosen
+        return around._replace(is_conditional=True, follows_search=True)
+    return around._replace(follows_check=True, follows_opt_out=True)
 
 
 def _reads_input(value: ast.expr, around: Surroundings) -> bool:
@@ -104,16 +139,17 @@ def _inside(node: ast.AST, field: str, around: Surroundings) -> Surroundings:
             if around.in_class:
                 name = around.in_class if name.startswith("__") else f"{around.in_class}.{name}"
             inputs = {each.arg for each in ast.walk(arguments) if isinstance(each, ast.arg)}
-            return around._replace(within=around.within or name, inputs=around.inputs | inputs)
+            around = around._replace(inputs=around.inputs | inputs)
+            return around._replace(within=around.within or name, scope=node)
         case ast.ClassDef(name=name), "body":
             return around._replace(in_class=name)
-        case ast.Try(body, handlers) | ast.TryStar(body, handlers), "body":
-            for handler in handlers:
-                caught = words([handler.type or ast.Name("BaseException")])
-                around = _catching(around, caught, _does_without_import(body, handler))
+        case ast.Try() | ast.TryStar(), "body":
+            assert isinstance(node, Try)
+            for handler in node.handlers:
+                around = _handled_by(node, handler, around)
             return around
         case ast.With(items, body), "body" if "suppress" in (caught := words(items)):
-            return _catching(around, caught, only_imports(body))
+            return _catching(around, caught, only_imports(body), goes_on=True)
         case (ast.If() | ast.Match() | ast.Try() | ast.TryStar(), "body" | "orelse" | "cases"):
             return around._replace(is_conditional=True)
         case ast.ExceptHandler(type=handled), "body":  # the way out if something else is missing
@@ -122,30 +158,24 @@ def _inside(node: ast.AST, field: str, around: Surroundings) -> Surroundings:
     return around
 
 
-def _catching(around: Surroundings, caught: set[str], is_for_import: bool) -> Surroundings:
-    meant = IMPORT_ERRORS if is_for_import and caught & _ANY_ERROR else frozenset()
-    return around._replace(caught=around.caught | caught | meant)
+def _handled_by(node: Try, handler: ast.ExceptHandler, around: Surroundings) -> Surroundings:
+    caught, scope = words([handler.type or ast.Name("BaseException")]), around.scope
+    if caught.isdisjoint(IMPORT_ERRORS | _ANY_ERROR):
+        return around._replace(caught=around.caught | caught)
+    if scope and leaves_unbound(node, handler, scope):
+        return around._replace(caught=around.caught | (caught - IMPORT_ERRORS))
+    goes_on = scope is not None and carries_on(node, handler, scope)
+    return _catching(around, caught, is_for_import(node.body, handler), goes_on=goes_on)
 
 
-def _does_without_import(body: list[ast.stmt], handler: ast.ExceptHandler) -> bool:
-    """Whether a handler carries on without what the `try` imports, or puts another in its place."""
-    if not (tried := imported_names(walk(body))):
-        return False
-    instead = imported_names(walk(handler.body))
-    if tried.keys() & {*instead, *otherwise_bound(walk(handler.body))}:
-        return True
-    if instead.keys() - _REPORTERS and not handler.name:
-        return True
-    answers_whether = any(isinstance(statement, ast.Return) for statement in body)
-    return only_imports(body) and (answers_whether or not _gives_up(handler.body))
-
-
-def _gives_up(block: list[ast.stmt]) -> bool:
-    """A bare `return`, or one of `None` or `False`, only says that the module is not there."""
-    match block[-1]:
-        case ast.Return(None | ast.Constant(None | False)):
-            return False
-    return _leaves(block)
+def _catching(
+    around: Surroundings, caught: set[str], for_import: bool, *, goes_on: bool
+) -> Surroundings:
+    """Code that goes on after any error can lack a module, but a renamed helper is still wrong."""
+    if caught & _ANY_ERROR:
+        caught = caught | IMPORT_ERRORS if for_import else caught
+        around = around._replace(is_conditional=around.is_conditional or goes_on)
+    return around._replace(caught=around.caught | caught)
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:

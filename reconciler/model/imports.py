@@ -22,6 +22,7 @@ class Use(NamedTuple):
     line: int = 1
     column: int = 1
     within: str = ""  # the `def` that has to be called for it to run, or SOMETIMES
+    after: tuple[str, ...] = ()  # it runs only if these import statements succeed
 
     def attribute(self, chain: Iterable[str]) -> "Use":
         return self._replace(path=(*self.path, *chain), is_import=False)
@@ -46,20 +47,37 @@ def _uses(source: bytes, flags: frozenset[str], *, passes_checks: bool) -> list[
     if (tree := parse(source)) is None:
         return []
     nodes = list(surrounded(tree, flags))
-    uses, meanings = [], {}
+    imports, meanings = [], {}
     for node, around in nodes:
         for name, meaning, use in () if around.guards_imports else imports_among([node]):
             if around.probed.isdisjoint(use.path):
                 meanings[name] = meaning
-                is_sure = not around.is_conditional and (passes_checks or not around.follows_check)
-                uses.append(use._replace(within=around.within if is_sure else SOMETIMES))
+                imports.append((use, around))
     unclear, probed = set(_unclear_names(tree, meanings)), set(_probed_names(tree))
+    examined = {
+        (meanings[name].level, (*meanings[name].path, *chain))
+        for name, *chain in (dotted(node) for node in _examined(tree) if node not in unclear)
+        if name in meanings
+    }
+
+    def is_examined(use: Use) -> bool:
+        owners = ((use.level, use.path[:end]) for end in range(use.modules, len(use.path)))
+        return not examined.isdisjoint(owners)
+
+    uses = []
+    for use, around in imports:
+        if not ((around.is_conditional or around.follows_check) and is_examined(use)):
+            is_sure = not around.is_conditional and (passes_checks or not around.follows_check)
+            within = around.part if is_sure else SOMETIMES
+            uses.append(use._replace(within=within, after=around.follows_imports))
     for node, around in nodes:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             name, *chain = dotted(node)
             if name in meanings and node not in unclear and not around.guards_attributes:
                 use = meanings[name].attribute(chain)
-                if probed.isdisjoint(chain) and around.probed.isdisjoint(use.path):
+                if is_examined(use) or not probed.isdisjoint(chain):
+                    continue
+                if around.probed.isdisjoint(use.path):
                     uses.append(use._replace(line=node.lineno, column=node.col_offset + 1))
     return uses
 
@@ -76,8 +94,8 @@ def calls(source: bytes, flags: frozenset[str] = frozenset()) -> dict[str, set[s
             if name != path[-1]:  # other modules may take it from here under its new name
                 found[name].add(path[-1])
         for node, around in surrounded(tree, flags):
-            mentioned = found[around.within]
-            is_guarded = around.expects_no_module or around.follows_search
+            mentioned = found[around.part]
+            is_guarded = around.expects_no_module or around.follows_search or around.follows_imports
             if isinstance(node, ast.Name | ast.Attribute) and not is_guarded:
                 name, *chain = dotted(node)
                 names = (*meanings[name], *chain) if name in meanings else [name]
@@ -102,8 +120,8 @@ def imports_among(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, Use, Use]]:
             yield alias.asname or alias.name.partition(".")[0], meaning, placed
 
 
-def _unclear_names(tree: ast.Module, meanings: Mapping[str, Use]) -> Iterator[ast.Attribute]:
-    """The attributes of names that are also bound in another way, in the module or their `def`."""
+def _unclear_names(tree: ast.Module, meanings: Mapping[str, Use]) -> Iterator[ast.expr]:
+    """The names that their module or `def` also binds in another way, and their attributes."""
 
     def rebound(nodes: list[ast.AST]) -> set[str]:
         imported = (name for name, use, _ in imports_among(nodes) if meanings.get(name) != use)
@@ -117,7 +135,22 @@ def _unclear_names(tree: ast.Module, meanings: Mapping[str, Use]) -> Iterator[as
         everywhere |= declared and declared & rebound(nodes)
     for nodes in scopes:
         names = everywhere | rebound(nodes)
-        yield from (n for n in nodes if isinstance(n, ast.Attribute) and dotted(n)[0] in names)
+        read = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute))
+        yield from (node for node in read if dotted(node)[0] in names)
+
+
+def _examined(tree: ast.Module) -> Iterator[ast.expr]:
+    """What is handed to a call, or has its names listed. Any name may then be checked or added."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(
+                ast.Name("hasattr" | "getattr" | "setattr"), [_, ast.Constant(), *_]
+            ) | ast.Call(ast.Name("getattr"), [_, _]):
+                pass  # these say nothing about the other names
+            case ast.Call(_, arguments, keywords):
+                yield from (*arguments, *(keyword.value for keyword in keywords))
+            case ast.Attribute(owner, "__all__" | "__dict__"):
+                yield owner
 
 
 def _probed_names(tree: ast.Module) -> Iterator[object]:
@@ -125,10 +158,7 @@ def _probed_names(tree: ast.Module) -> Iterator[object]:
     imported = {name for name, _, _ in imports_among(ast.walk(tree))}
     for node in ast.walk(tree):
         match node:
-            case (
-                ast.Call(ast.Name("hasattr"), [owner, ast.Constant(name)])
-                | ast.Call(ast.Name("getattr"), [owner, ast.Constant(name), _])
-                | ast.Compare(ast.Constant(name), _, [ast.Call(ast.Name("dir" | "vars"), [owner])])
-                | ast.Compare(ast.Constant(name), _, [ast.Attribute(owner, "__dict__")])
+            case ast.Call(ast.Name("hasattr"), [owner, ast.Constant(name)]) | ast.Call(
+                ast.Name("getattr"), [owner, ast.Constant(name), _]
             ) if dotted(owner)[0] in imported:
                 yield name

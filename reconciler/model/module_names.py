@@ -86,6 +86,8 @@ def _module_in(node: ast.AST, imported: dict[str, str]) -> str:
             return _text(key).rpartition(".")[2]
         case ast.Call(function, [key, *_]):
             path = dotted(function)
+            if path[-1] == "getmodule":
+                return _ANY
             if path[-1] in ("import_module", "__import__") or path[-2:-1] == ["modules"]:
                 return _text(key).rpartition(".")[2]
     return ""
@@ -100,9 +102,10 @@ def _targets(node: ast.AST, parents: Parents) -> Iterator[tuple[ast.expr | None,
             yield owner, _text(key)
         case ast.Attribute(owner, "__dict__") | ast.Call(ast.Name("vars"), [owner]):
             yield from ((owner, name) for name in _written(node, parents))
+        case ast.Subscript(table, ast.Constant(), ast.Store()) if dotted(table)[-1] == "modules":
+            yield node, _ANY
         case ast.Attribute(_, "f_globals" | "__globals__"):
-            if isinstance(parents[node], ast.Subscript | ast.Attribute):
-                yield from ((None, name) for name in _written(node, parents))
+            yield from ((None, name) for name in _written(node, parents))
 
 
 def _written(namespace: ast.AST, parents: Parents) -> list[str]:
@@ -120,6 +123,7 @@ def _written(namespace: ast.AST, parents: Parents) -> list[str]:
 def _makes_names(tree: ast.Module) -> bool:
     """Whether a module may get names or submodules that its text does not show."""
     parents, outside = _parents(tree), set(outside_defs(tree))
+    imported = imported_names(parents)
     for node in parents:
         match node:
             case ast.Call(ast.Name("globals" | "locals" | "vars" as function), []):
@@ -128,10 +132,14 @@ def _makes_names(tree: ast.Module) -> bool:
             case ast.Call(ast.Name("exec"), [_], []):
                 return True
             case ast.Name() | ast.Attribute():
-                path = dotted(node)
+                first, *chain = dotted(node)
+                path = [imported.get(first, first), *chain]
                 if path[-1] in ("__path__", "global_enum"):
                     return True
-                if path[-2:] == ["sys", "modules"] and not isinstance(parents[node], ast.Compare):
+                is_table = path[-2:] == ["sys", "modules"] or (
+                    path == ["modules"] and first in imported
+                )
+                if is_table and not isinstance(parents[node], ast.Compare):
                     return True
     return False
 

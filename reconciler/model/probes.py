@@ -19,6 +19,7 @@ from reconciler.model.syntax import (
 )
 
 IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
+_NOT_INSTALLED = IMPORT_ERRORS | {"PackageNotFoundError", "DistributionNotFound"}
 _SEARCHES = {"find_spec", "import_module", "__import__", "version_info", "__version__"}
 _SYSTEM = {("sys", "modules"), ("sys", "platform"), ("sys", "implementation"), ("os", "name")}
 _NAMED_AS_FLAG = re.compile(r"(?i)^_*ha(s|ve)_|available|installed")
@@ -149,7 +150,7 @@ def _tries_import(node: ast.AST) -> bool:
     if not isinstance(node, ast.Try):
         return False
     caught = words(handler.type for handler in node.handlers if handler.type)
-    return bool(node.handlers) and (only_imports(node.body) or not caught.isdisjoint(IMPORT_ERRORS))
+    return bool(node.handlers) and (only_imports(node.body) or bool(caught & _NOT_INSTALLED))
 
 
 def _assigned(nodes: Iterable[ast.AST]) -> set[str]:

@@ -38,6 +38,10 @@ def outside_defs(tree: ast.Module) -> Iterator[ast.AST]:
             pending += ast.iter_child_nodes(node)
 
 
+def leaves(block: list[ast.stmt]) -> bool:
+    return any(isinstance(statement, ast.Return | ast.Raise) for statement in block)
+
+
 def words(trees: Iterable[ast.AST]) -> set[str]:
     """The names and attributes that are mentioned."""
     nodes = (node for node in walk(trees) if isinstance(node, ast.Name | ast.Attribute))

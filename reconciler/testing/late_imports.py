@@ -13,21 +13,29 @@ async def failing_imports(
     runner: FunctionRunner, function: RunnableFunction, imports: list[LateImport], root: Path
 ) -> list[str]:
     """A sentence for each import that would fail in a call."""
-    statements = [_statement(late.use) for late in imports if not late.fault]
-    failures = iter(await runner.try_imports(function, statements) if statements else ())
+    tried = [late for late in imports if late.use.after or not late.fault]
+    answers = await runner.try_imports(function, [*map(_statement, tried)]) if tried else []
+    failures = dict(zip(tried, answers, strict=True))
     found = []
-    for use, place, fault in imports:
-        where = f"{os.path.relpath(place.file, root)}, line {place.line}"
-        if fault:
-            found.append(f"{where}: {fault}")
-        elif failure := next(failures):
-            found.append(f"{where}, imports {_explained(use, failure)}")
+    for late in imports:
+        where = f"{os.path.relpath(late.place.file, root)}, line {late.place.line}"
+        if late.fault and (late not in failures or failures[late]):
+            found.append(f"{where}: {late.fault}")
+        elif failure := failures[late]:
+            found.append(f"{where}, imports {_explained(late.use, failure)} {late.advice}".rstrip())
     return list(dict.fromkeys(found))
 
 
-def _statement(use: Use) -> str:
+def _statement(late: LateImport) -> str:
+    """Code that fails as the import would in a call, which may return before it gets that far."""
+    use = late.use
     module, names = ".".join(use.path[: use.modules]), use.path[use.modules :]
-    return f"from {module} import {names[0]}" if names else f"import {module}"
+    statement = f"from {module} import {names[0]}" if names else f"import {module}"
+    if late.fault:
+        statement = "raise ImportError"
+    if not use.after:
+        return statement
+    return f"try: {'; '.join(use.after)}\nexcept ImportError: pass\nelse: {statement}"
 
 
 def _explained(use: Use, failure: dict[str, str]) -> str:

@@ -6,6 +6,9 @@ import zipfile
 
 import pytest
 
+from reconciler.loading.discovery import Scope
+from reconciler.loading.import_checks import Imports
+from reconciler.loading.loader import load_project
 from reconciler.runtime.functions import FunctionRunner, function_tool
 from reconciler.store.database import Database
 from reconciler.store.location import locate
@@ -158,7 +161,7 @@ def test_test_looks_for_what_is_imported_inside_a_function_that_is_called(ws, in
             except ImportError: pass
             files.sheet()
             try: import hidden; hidden.send()
-            except Exception: pass
+            except Exception as error: return str(error)
             if find_spec("numpy") is None: return {}.get("a")
             import numpy
     """
@@ -188,30 +191,79 @@ def late_failures(ws, bodies, head=""):
     return found
 
 
-def test_only_an_early_return_that_asks_what_is_installed_excuses_an_import(ws, index):
+SETTINGS = """if 1:
+    import os, shutil, sys, importlib.util
+    from importlib import metadata
+    from lib import compat, settings
+    try: import ujson as json
+    except ImportError: import json
+    try: import absent; FAST = True
+    except ImportError: FAST = False
+    FOUND = importlib.util.find_spec("absent") is not None
+    KEY, LOCAL = os.getenv("KEY"), None
+    TOKEN = os.getenv("TOKEN", "")
+    TRACING = os.getenv("TRACING", "no").lower() in ("1", "yes")
+    DEBUG = False
+    CLIENT = None
+    ROWS = []
+    def usable(): return FAST
+    def has(name):
+        try: return bool(metadata.version(name))
+        except metadata.PackageNotFoundError: return False
+"""
+ALWAYS_EXCUSED = [
+    *(
+        f"if not {found}: return"
+        for found in ("FAST", "FOUND", "usable()", "compat.np", "has('a')")
+    ),
+    "if sys.platform != 'win32': raise OSError",
+    "if not DEBUG: return",
+    "if not TRACING: return 1",
+    "if os.getenv('BACKEND', 'local') == 'local': return 'local'",
+    "try: import absent\n  except ImportError: return 1",
+]
+EXCUSED_IN_A_HELPER = [
+    *(f"if not {key}: return" for key in ("KEY", "TOKEN", "settings.KEY", "json.loads(KEY)")),
+    "if not os.environ.get('KEY'): return 'not configured'",
+    "if not shutil.which('tesseract'): return None",
+]
+NEVER_EXCUSED = [
+    "if not TOKEN: raise KeyError",
+    "if DEBUG: return 'stub'",
+    "if os.getenv('MOCK'): return 'stub'",
+    "global CLIENT\n  if CLIENT is not None: return CLIENT\n  CLIENT = 1",
+    "if not ROWS: return",
+    "try: import csv\n  except ImportError: return 1",
+]
+CHECKS = [*ALWAYS_EXCUSED, *EXCUSED_IN_A_HELPER, *NEVER_EXCUSED]
+
+
+@pytest.fixture
+def with_settings(ws):
     ws.define(project(shared=["lib"]))
     ws.write("lib/compat.py", "try: import numpy as np\nexcept ImportError: np = None")
     ws.write("lib/settings.py", "import os\nKEY = os.getenv('KEY')")
-    head = """if 1:
-        import os, sys, importlib.util
-        from lib import compat, settings
-        try: import ujson as json
-        except ImportError: import json
-        try: import absent; FAST = True
-        except ImportError: FAST = False
-        FOUND = importlib.util.find_spec("absent") is not None
-        KEY, LOCAL = os.getenv("KEY"), None
-        DEBUG = False
-        def usable(): return FAST
-    """
-    checks = ["os.environ.get('KEY')", "KEY", "settings.KEY", "json.loads(KEY)"]
-    searches = ["FAST", "FOUND", "DEBUG", "usable()", "compat.np", "sys.platform == 'win32'"]
-    bodies = {
-        f"g{number}": f"if not {condition}: return\n  import absent{number}"
-        for number, condition in enumerate(checks + searches)
-    }
-    bodies["unshipped"] = "if not KEY: return\n  import lib.gone"
-    assert list(late_failures(ws, bodies, head)) == ["g0", "g1", "g2", "g3", "unshipped"]
+    return ws
+
+
+def test_a_helper_may_return_early_and_do_without_an_import(with_settings, index):
+    bodies = {f"g{n}": f"{check}\n  import absent{n}" for n, check in enumerate(CHECKS)}
+    checks = dict(zip(bodies, CHECKS, strict=True))
+    bodies["indirect"] = "if not KEY: return\n  start()"
+    bodies["unshipped"] = "if not KEY: raise KeyError\n  import lib.gone"
+    found = late_failures(with_settings, bodies, f"{SETTINGS}def start(): import sentry_sdk")
+    assert [checks.get(name, name) for name in found] == [*NEVER_EXCUSED, "unshipped"]
+
+
+def test_an_entry_point_is_expected_to_get_past_its_check_for_a_key(with_settings):
+    ws = with_settings
+    for n, check in enumerate(CHECKS):
+        ws.write(f"functions/g{n}.py", f"{SETTINGS}def g{n}():\n  {check}\n  import yaml")
+    loaded = load_project(Scope(ws.root))
+    imports = Imports(loaded.tree, ws.root / "functions", loaded.shared, loaded.contents)
+    late = {a.name: imports.late(source) for a, source in loaded.function_folders.items()}
+    tried = [check for n, check in enumerate(CHECKS) if late[f"g{n}"]]
+    assert tried == [ALWAYS_EXCUSED[-1], *EXCUSED_IN_A_HELPER, *NEVER_EXCUSED]
 
 
 def test_a_broad_handler_excuses_an_import_if_it_does_without_it(ws, index):
@@ -222,10 +274,44 @@ def test_a_broad_handler_excuses_an_import_if_it_does_without_it(ws, index):
         "stand_in": f"try: import a; a.start(){handler}: a = None",
         "other_way": f"try: import b; return b.dumps(1){handler}: import json",
         "optional": f"try: import c{handler}: pass",
+        "carries_on": f"try: import e; e.send(){handler}: pass",
+        "estimates": f"try: import g; n = g.count(){handler}: n = 1\n  return n",
+        "asks_first": f"ok = 1\n  try: import h{handler}: ok = 0\n  return ok and h.get()",
         "gives_up": f"try: import d{handler} as error: return str(error)",
-        "reports": f"try: import e; e.send(){handler}: import traceback; traceback.print_exc()",
+        "reports": f"try: import i; return i.get(){handler}: import traceback",
+        "keeps_error": f"try: import j; r = j.get(){handler} as error: r = str(error)\n  return r",
+        "needs_it": f"try: import k{handler} as error: print(error)\n  return k.get()",
+        "needs_result": "try: import m; r = m.get()\n  except ImportError: pass\n  return r",
     }
-    assert list(late_failures(ws, bodies)) == ["gives_up", "reports"]
+    failing = ["gives_up", "reports", "keeps_error", "needs_it", "needs_result"]
+    assert list(late_failures(ws, bodies)) == failing
+
+
+def test_code_that_a_requirement_might_have_supplied_gets_its_advice_from_test(ws, index):
+    ws.define(project(shared=["lib"]), file="project/agents.yaml")
+    files = {
+        "../common/money.py": "",
+        "lib/dates.py": "def today(): ...",
+        "lib/early.py": "from dates import today",
+        "lib/late.py": "def load():\n  from dates import today\n  from common import money",
+        "functions/a.py": "from lib import early\ndef a(): ...",
+        "functions/b.py": "from lib import late\ndef b(): late.load()",
+        "functions/requirements.txt": "tinytax",
+    }
+    for path, content in files.items():
+        ws.write(f"project/{path}", content)
+    ws.commit()
+    ws.ok("validate")
+    _, early, _, late, above, *_ = ws.run("test").out.splitlines()
+    assert "`from lib import dates`" in early and "`from lib import dates`" in late
+    assert "../common, which is not shipped with the function. List it under `shared`" in above
+
+
+def test_what_python_plainly_has_is_not_tried(ws, index, monkeypatch):
+    monkeypatch.setattr(FunctionRunner, "try_imports", None)
+    ws.define(project())
+    plain = "import os.path, wave, xml.dom.minidom; from datetime import date; from cmd import Cmd"
+    assert late_failures(ws, {"plain": plain}) == {}
 
 
 def test_the_whole_of_an_import_inside_a_def_is_tried(ws, index):
@@ -237,9 +323,10 @@ def test_the_whole_of_an_import_inside_a_def_is_tried(ws, index):
         "submodule": "from tinytax.cloud import storage",
         "name": "from tinytax import money",
         "own_name": "import yaml",
+        "standard": "from json import gone",
     }
     found = late_failures(ws, bodies)
-    assert list(found) == ["submodule", "name", "own_name"]
+    assert list(found) == ["submodule", "name", "own_name", "standard"]
     assert found["submodule"].startswith("imports tinytax.cloud, which is neither shipped")
     assert "cannot import name 'money'" in found["name"]
     extends = "sys.path.append('formats'); import yaml"

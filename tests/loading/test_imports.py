@@ -99,10 +99,16 @@ def importing(ws):
         ),
         ("if x: raise E\nimport secret", "functions/f/main.py:2", "ignored"),
         (
-            "def g():\n  try:\n    import secret; secret.use()\n  except Exception: ...\ng()",
+            "def g():\n  try:\n    import secret\n  except Exception: ...\n  secret.use()\ng()",
             "functions/f/main.py:3",
             "ignored",
         ),
+        (
+            "def g():\n  try: from helpers import money; money()\n  except Exception: ...",
+            "functions/f/main.py:2",
+            'no "money"',
+        ),
+        ("import helpers\ngetattr(helpers, x)(helpers.a)", "functions/f/main.py:2", 'no "a"'),
         ("try: import unshared\nexcept OSError: ...", "functions/f/main.py:1", "`shared`"),
         ("def g(): from helpers import money", "functions/f/main.py:1", 'no "money"'),
         ("x = 1; from helpers import money", "functions/f/main.py:1", 'no "money"'),
@@ -180,6 +186,13 @@ def test_a_renamed_helper_is_found_after_an_early_return(importing, condition, u
         "import sys\nfrom lib import dates\nif hasattr(sys, 'frozen'): dates.load()",
         "def g():\n  if not os.getenv('LOCAL'): return\n  import secret\ng()",
         "def g():\n  try: import secret\n  except Exception: ...\ng()",
+        "import helpers\ndef has(n): return hasattr(helpers, n)\nif has('a'): helpers.a",
+        "import helpers\nif has(helpers, 'a'):\n  from helpers import a",
+        "import helpers\ndef g(n):\n  if not hasattr(helpers, n): return\n  helpers.a",
+        "import listed\nif 'a' in listed.__all__: listed.a",
+        "from lib import http\nwith mock.patch.object(http, 'A', 1, create=True): http.A",
+        "def g():\n  try: import secret; secret.use()\n  except Exception: ...\ng()",
+        "def g():\n  try: import secret\n  except ImportError: return\n  import secret\ng()",
         "import sys\nsys.path.insert(0, VENDOR)\nfrom late import OTHER",
     ],
 )
@@ -214,6 +227,11 @@ def test_unrelated_code_does_not_hide_a_renamed_helper(importing, ws, path, unre
         ("lib/other.py", "import sys\nsys.modules['lib.http'].post = 1"),
         ("lib/other.py", "module = import_module(NAME)\nsetattr(module, KEY, 1)"),
         ("lib/other.py", "def export(k, v): sys._getframe(1).f_globals[k] = v"),
+        ("lib/other.py", "def export(k):\n  names = sys._getframe(1).f_globals\n  names[k] = 1"),
+        ("lib/other.py", "import sys\nsys.modules['lib.http'] = Lazy()"),
+        ("lib/http.py", "me = inspect.getmodule(inspect.currentframe())\nsetattr(me, KEY, 1)"),
+        ("lib/http.py", "import sys as _sys\n_sys.modules[__name__] = Lazy()"),
+        ("lib/http.py", "from sys import modules as m\nm[__name__] = Lazy()"),
         ("lib/http.py", "locals().update(NAMES)"),
         ("lib/http.py", "def load(): exec(TEXT, globals())"),
         ("lib/http.py", "import sys\nsys.modules[__name__] = Lazy()"),
@@ -243,7 +261,7 @@ def test_a_requirement_does_not_hide_a_module_of_the_function(importing, ws, req
     ("orders", "requirements", "advice"),
     [
         ("import dates", "", "`from lib import dates`"),
-        ("from dates import today", "six", "`from lib import dates`"),
+        ("from dates import today", "six", None),
         ("import http\ndef find(): http.get()", "", "`from lib import http`"),
         ("from http import get", "", "`from lib import http`"),
         ("import http.client\nhttp.HTTPStatus, http.client", "", None),
@@ -266,15 +284,17 @@ def test_code_elsewhere_in_the_repository_has_to_be_shared(postgres_workspace):
     ws = postgres_workspace
     ws.define(project(), tool("f"), file="project/agents.yaml")
     ws.write("project/functions/f.py", "from lib import money\n" + code("f"))
-    ws.write("project/functions/requirements.txt", "six")
-    ws.write("lib/__init__.py", "")
+    ws.write("lib/rates.py", "")
     ws.commit()
-    ws.apply()  # for all that is known so far, a requirement brings a `lib` with it
+    ws.apply()
     ws.write("lib/money.py", "")
     ws.commit()
     assert "../lib, which is not shipped with the function. List it under `shared`" in ws.fails(
         "apply", "--auto-approve"
     )
+    requirements = ws.write("project/functions/requirements.txt", "six")
+    ws.ok("validate")  # a requirement may bring a `lib` with it
+    requirements.unlink()
     ws.define(project(shared=["../lib"]), tool("f"), file="project/agents.yaml")
     assert ws.actions() == {"function.f": "update"}
 

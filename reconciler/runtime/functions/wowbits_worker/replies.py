@@ -61,6 +61,8 @@ def _import_advice(error: ImportError, folders: tuple[Path, ...]) -> str:
     share = "list its folder under `shared` in the project, and import it by that folder's name"
     if "beyond top-level package" in str(error):
         return f" Code from outside the function's folder is not shipped: {share}."
+    if advice := _sibling_advice(error, folders[-1]):
+        return advice
     if not isinstance(error, ModuleNotFoundError) or not error.name:
         return ""
     top = error.name.partition(".")[0]
@@ -69,6 +71,21 @@ def _import_advice(error: ImportError, folders: tuple[Path, ...]) -> str:
     return (
         " If it is a package, add it to the function's requirements.txt. "
         f"If it is the project's own code, {share}."
+    )
+
+
+def _sibling_advice(error: ImportError, shared: Path) -> str:
+    """Shared code may have imported a module of its own folder by the last name alone."""
+    frames, name = traceback.extract_tb(error.__traceback__), (error.name or "").partition(".")[0]
+    if not (frames and name) or shared not in (file := Path(frames[-1].filename)).parent.parents:
+        return ""
+    modules = (file.with_name(f"{name}.py"), file.parent / name / "__init__.py")
+    if file in modules or not any(module.is_file() for module in modules):
+        return ""
+    package = ".".join(file.parent.relative_to(shared).parts)
+    return (
+        f" If the shared module {package}.{name} is meant, write `from {package} import {name}`. "
+        "If a package is, add it to the function's requirements.txt."
     )
 
 
