@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from uuid import uuid4
 
-from reconciler.deploy.overwrites import OnBranch, settle_holds
+from reconciler.deploy.overwrites import OnBranch
 from reconciler.deploy.plan import make_plan, plan_in
 from reconciler.deploy.refusals import (
     Consent,
@@ -14,6 +14,7 @@ from reconciler.deploy.refusals import (
     refuse_suspended,
     refuse_unsafe,
 )
+from reconciler.deploy.settling import settle, settles
 from reconciler.model.desired import Desired
 from reconciler.model.errors import WowbitsError
 from reconciler.model.history import Prior, Provenance, RevisionEntry
@@ -80,8 +81,7 @@ class Applier:
             save_deployment(transaction, now, is_new=known is None)
         if entries:
             history.add_revision(transaction, now, plan, entries, self.provenance, older=older)
-        if self._settles(was, plan.desired):
-            settle_holds(transaction, was, now, self.provenance)
+        settle(transaction, was, now, plan.desired, self.provenance, older=older)
         if checked := plan.desired.checkout.checked:
             partial = not plan.desired.whole
             save_checked(transaction, now, checked, keep_others=partial)
@@ -89,14 +89,6 @@ class Applier:
             self.progress("Confirming")
             _confirm(transaction, plan)
         return now.revision if entries else None
-
-    def _settles(self, was: Deployment, desired: Desired) -> bool:
-        """Whether these are the project's own files, and so can end the hold of a rollback."""
-        if desired.rollback or not desired.whole:
-            return False
-        # Where a branch is followed, or files are uncommitted, Git may still have the values.
-        is_all_of_git = was.branch_revision is None and not self.provenance.dirty
-        return self.provenance.origin != "command" or is_all_of_git
 
     def _deployment_after(
         self, transaction: Transaction, was: Deployment, plan: Plan, *, records_revision: bool
@@ -108,7 +100,7 @@ class Applier:
             return now
         if desired.whole and self.provenance.origin != "command":
             now = replace(now, branch_revision=revision, branch_commit=commit)
-        if self._settles(was, desired):
+        if settles(was, desired, self.provenance):
             now = replace(now, settled_revision=revision)
         if commit is None:
             return now

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from reconciler.model.history import Provenance, Revision
+from reconciler.model.history import Revision
 from reconciler.model.plan import Plan
 from reconciler.model.state import Deployment
-from reconciler.planning.holds import still_held
 from reconciler.planning.overwrites import BEFORE_HISTORY, with_overwrites
 from reconciler.planning.writes import History
 from reconciler.store import history
@@ -29,33 +28,8 @@ def mark_overwrites(transaction: Transaction, plan: Plan, on_branch: OnBranch | 
     # If the oldest kept revision is from outside, those that `gc` dropped may be too.
     first = revisions[0].number
     is_cut = first in outside and first > (deployment.branch_revision or 0) + 1
-    past = _history_from(transaction, deployment, revisions, oldest)
+    past = history_from(transaction, deployment, revisions, oldest)
     return with_overwrites(plan, past, holding, {*outside, BEFORE_HISTORY} if is_cut else outside)
-
-
-def settle_holds(
-    transaction: Transaction, was: Deployment, now: Deployment, provenance: Provenance
-) -> None:
-    """After an apply of all the files, record which values each rollback goes on holding."""
-    revisions = history.read_revisions(transaction, now)
-    before = [revision for revision in revisions if revision.number <= was.revision]
-    if not (rollbacks := holding_rollbacks(was, before)):
-        return
-    since, lineage = was.branch_revision, {provenance.commit, *provenance.ancestors}
-
-    def files_had(author: Revision, rollback: Revision) -> bool:
-        if author.origin != "command" or author.number <= (since or 0) < rollback.number:
-            return True
-        if author.commit is None:  # without Git, there are no other files
-            return provenance.commit is None
-        return author.commit in lineage and not author.dirty and author.restores is None
-
-    oldest = min(rollback.restores or 0 for rollback in rollbacks)
-    past = _history_from(transaction, now, revisions, min(oldest, since or oldest) + 1)
-    held = still_held(past, {rollback.number for rollback in rollbacks}, since, files_had)
-    for rollback in rollbacks:
-        if held[rollback.number] != rollback.held:
-            history.save_held(transaction, now, rollback.number, held[rollback.number])
 
 
 def holding_rollbacks(deployment: Deployment, revisions: Sequence[Revision]) -> list[Revision]:
@@ -73,7 +47,7 @@ def unsettled_rollbacks(deployment: Deployment, revisions: Sequence[Revision]) -
     return [r for r in revisions if r.restores is not None and r.number > settled]
 
 
-def _history_from(
+def history_from(
     transaction: Transaction, deployment: Deployment, revisions: Sequence[Revision], oldest: int
 ) -> History:
     entries = history.read_entries(transaction, deployment, oldest, deployment.revision)

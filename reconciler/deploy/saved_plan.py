@@ -128,7 +128,14 @@ def load(file: Path) -> SavedPlan:
     return SavedPlan(
         Reviewed(Desired(**arguments), body["fingerprints"]),
         Provenance(
-            actor(), commit, dirty, frozenset(body["ancestors"]), shallow, time, body.get("subject")
+            actor(),
+            commit,
+            dirty,
+            frozenset(body["ancestors"]),
+            shallow,
+            time,
+            body.get("subject"),
+            root=Path(body["root"]),
         ),
         Path(body["root"]),
         body["database"],

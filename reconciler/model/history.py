@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from reconciler.model.address import Address
@@ -28,6 +29,7 @@ class Provenance:
     origin: Origin = "command"
     # Whether it is another commit's ancestor, or None if the checkout cannot tell.
     precedes: Callable[[str], bool | None] = lambda _other: None
+    root: Path | None = None  # of the project, for a saved plan, which has no checkout of its own
 
 
 class Prior(NamedTuple):
@@ -84,6 +86,8 @@ class Revision:
     subject: str | None
     older: bool  # whether it went back from the deployed commit to an earlier one
     held: frozenset[HeldValue] | None = None  # what a rollback holds though files were applied
+    # The commits whose files an apply found or made equal to this revision. None: there is no Git.
+    matched: tuple[str | None, ...] = ()
 
     @property
     def deploys_files(self) -> bool:

@@ -1,20 +1,18 @@
-"""The values that rollbacks took out: how to recognise one, and when the hold on it ends.
-
-A value is held until it comes back with consent, the files revert it, or they give its field
-another new value. Files that never had the value have not reverted it.
-"""
+"""The values that rollbacks took out, and how to recognise one that is coming back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from reconciler.model.data import Data, leaves
+from reconciler.model.address import Address
+from reconciler.model.data import Data, differing, leaves, value_at
 from reconciler.model.digests import canonical
 from reconciler.model.history import HeldValue, Revision
 from reconciler.model.kinds import KINDS, Node
 from reconciler.model.kinds.spec import FieldPath
 from reconciler.model.plan import Change
-from reconciler.planning.writes import WHOLE, History, RowKey, Version, Write, writes_to
+from reconciler.planning.writes import WHOLE, History, Version, Write
 
 _FILE_FIELDS = ("files", "shared")
 
@@ -31,8 +29,24 @@ class TakenOut(NamedTuple):
     def stored(self) -> HeldValue:
         return HeldValue(self.rollback.change.id or "", self.path, self.author.number)
 
+    @property
+    def is_resource(self) -> bool:
+        """Whether the rollback deleted the row, so that all of its content is the value."""
+        return self.rollback.after.data is None
+
+    def differs(self, one: Version, other: Version) -> bool:
+        """Whether two versions of the resource differ in the field that this is a value of."""
+        if self.is_resource:
+            return content(one) != content(other)
+        return (one.data is None) != (other.data is None) or one.differs_at(other, self.path)
+
+    def came_back(self, writes: Iterable[Write]) -> bool:
+        """Whether it was written again after the rollback, which took consent."""
+        later = (w.after for w in writes if w.revision.number > self.rollback.revision.number)
+        return any(not self.differs(version, self.version) for version in later)
+
     def is_at(self, new: Version, path: FieldPath) -> bool:
-        """Whether a row that is there now would have this value again. Code may have moved."""
+        """Whether a row would have this value again at a path. Code may have moved."""
         old, restored = self.version, self.rollback.after
         if WHOLE in (path, self.path):
             return path == self.path and not old.differs_at(new, WHOLE)
@@ -42,22 +56,63 @@ class TakenOut(NamedTuple):
         return overlaps and not old.differs_at(new, path) and restored.differs_at(new, path)
 
 
-class HeldResources:
-    """The held values of rows that are gone. With no id to follow, they are known by content."""
+class GoneRows:
+    """The held values of rows that are gone. Another row stands for one by its name or content."""
 
-    def __init__(self, values: Iterable[TakenOut]) -> None:
-        self._by_content: dict[str | None, list[TakenOut]] = defaultdict(list)
+    def __init__(self, values: Iterable[TakenOut], history: History, planned: Sequence[Change]):
+        self._history, self._planned = history, planned
+        self._values: dict[Address | str | None, list[TakenOut]] = defaultdict(list)
         for value in values:
-            if (content := _content(value.version)) not in (None, _content(value.rollback.after)):
-                self._by_content[content].append(value)
+            if value.version.data:
+                self._values[content(value.version)].append(value)
+                self._values[value.version.address].append(value)
+                if value.rollback.after.address != value.version.address:
+                    self._values[value.rollback.after.address].append(value)
 
     def made_again(self, old: Version, new: Version) -> list[TakenOut]:
         """Those that a change brings back: in a new row, or in the row that has taken the name."""
-        found = self._by_content.get(_content(new), []) if self._by_content else []
-        if old.data is None or not found:
-            return found
-        is_changed = _content(old) != _content(new)
-        return [value for value in found if is_changed and value.version.address == new.address]
+        if not self._values or not new.data:
+            return []
+        found = self._values.get(new.address, [])
+        if old.data is None:
+            found = [*found, *self._values.get(content(new), [])]
+        return [value for value in found if self._has(new, value) and not self._has(old, value)]
+
+    def is_moved(self, deleted: Version) -> bool:
+        """Whether the plan makes a row again under another name, and so only renames it."""
+        return content(deleted) in self._contents["create"]
+
+    def _has(self, row: Version, value: TakenOut) -> bool:
+        if row.data is None:
+            return False
+        if not value.is_resource:
+            return value.is_at(row, value.path) or value.is_at(row, value.path[:1])
+        if row.address != value.version.address and content(row) in self._contents["delete"]:
+            return False  # it is a live resource that gets a new name
+        return content(row) == content(value.version) and all(
+            self._left.get(setting, 0) > value.rollback.revision.number
+            for setting in _settings_left(value.version.data, row.data)
+        )
+
+    @cached_property
+    def _contents(self) -> dict[str, set[str | None]]:
+        """Of the rows that the plan creates, and of those that it deletes."""
+        found: dict[str, set[str | None]] = {"create": set(), "delete": set()}
+        for change in (change for change in self._planned if change.action in found):
+            before, after = change.sides
+            found[change.action].add(content(Version(change.address, after or before)))
+        return found
+
+    @cached_property
+    def _left(self) -> dict[str, float]:
+        """The last revision in which a row left each setting, as all do when a default changes."""
+        past = ((r.number, e.change) for r, entries in reversed(self._history) for e in entries)
+        return {
+            setting: number
+            for number, change in (*past, *((float("inf"), change) for change in self._planned))
+            if change.before and change.after
+            for setting in _settings_left(*change.sides)
+        }
 
 
 def rolled_back(history: History, holding: Collection[int]) -> Iterator[Change]:
@@ -71,50 +126,31 @@ def held_values(writes: Sequence[Write], holding: Collection[int]) -> Iterator[T
     """What the rollbacks in `holding` hold of one row, whose writes are given newest first."""
     for rollback in (write for write in writes if write.revision.number in holding):
         held = rollback.revision.held  # None until the files are next applied
-        yield from (v for v in _taken_out(rollback, writes) if held is None or v.stored in held)
+        for value in _taken_out(rollback, writes):
+            if (held is None or value.stored in held) and not value.came_back(writes):
+                yield value
 
 
-def still_held(
-    history: History,
-    holding: Collection[int],
-    since: int | None,
-    files_had: Callable[[Revision, Revision], bool],
-) -> Mapping[int, frozenset[HeldValue]]:
-    """What each rollback holds, now that the database has been made to match the files.
+def content(version: Version) -> str | None:
+    """What makes a resource the same one under any name and wherever its files lie.
 
-    `since` is the revision at which it last matched the same branch, if that is known.
-    `files_had(author, rollback)` says whether these files have had what `author` wrote.
+    It leaves out what changes without anybody touching that very resource.
     """
-    changes = list(rolled_back(history, holding))
-    rows = writes_to({key for c in changes for key in (c.id, _key_now(c))}, history, {})
-    held: dict[int, set[HeldValue]] = {number: set() for number in holding}
-    for id_ in {change.id for change in changes}:
-        for value in held_values(rows[id_], holding):
-            rollback, change = value.rollback.revision, value.rollback.change
-            is_own = value.author is rollback
-            is_reverted = not change.drifted if is_own else files_had(value.author, rollback)
-            if not (is_reverted or _is_replaced(value, rows[_key_now(change)], since)):
-                held[rollback.number].add(value.stored)
-    return {number: frozenset(values) for number, values in held.items()}
+    if not version.data:  # there is no row, or it is the project itself
+        return None
+    kind = version.address.kind
+    inherited = {"apm", "shared", *(["config"] if issubclass(KINDS[kind], Node) else [])}
+    data = {key: value for key, value in version.data.items() if key not in inherited}
+    if kind == "function":
+        data |= {"files": sorted(data["files"].values()), "private_files": None}
+        data["entrypoint"] = data["entrypoint"].rpartition(":")[2]
+    return canonical([kind, data])
 
 
-def _key_now(change: Change) -> RowKey:
-    """A deleted row can only come back with another id."""
-    return change.id if change.after else change.address
-
-
-def _is_replaced(value: TakenOut, writes: Sequence[Write], since: int | None) -> bool:
-    """Whether it has come back, which took consent, or the files have changed its field."""
-    later = [w.after for w in writes if w.revision.number > value.rollback.revision.number]
-    if value.rollback.after.data is None:
-        later = [version for version in later if _content(version) == _content(value.version)]
-    if any(not version.differs_at(value.version, value.path) for version in later):
-        return True
-    now = writes[0].after
-    if since is None:
-        return now.differs_at(value.rollback.after, value.path)
-    recent = [write for write in writes if write.revision.number > since]
-    return bool(recent) and now.differs_at(recent[-1].applied, value.path)
+def _settings_left(before: Data | None, after: Data | None) -> list[str]:
+    """Each value under `config` that a change replaces, with its path."""
+    old, new = (value_at(data, ("config",)) or {} for data in (before, after))
+    return [canonical([path, value_at(old, path)]) for path in differing(old, new)]
 
 
 def _taken_out(rollback: Write, writes: Sequence[Write]) -> Iterator[TakenOut]:
@@ -143,19 +179,3 @@ def _code(version: Version, path: FieldPath) -> set[str]:
         return set()
     files: Data = {key: version.data[key] for key in _FILE_FIELDS if version.data.get(key)}
     return {digest for at, digest in leaves(files) if at[: len(path)] == path}
-
-
-def _content(version: Version) -> str | None:
-    """What makes a resource the same one under any name and wherever its files lie.
-
-    It leaves out what changes without anybody touching that very resource.
-    """
-    if not version.data:  # there is no row, or it is the project itself
-        return None
-    kind = version.address.kind
-    inherited = {"apm", "shared", *(["config"] if issubclass(KINDS[kind], Node) else [])}
-    data = {key: value for key, value in version.data.items() if key not in inherited}
-    if kind == "function":
-        data |= {"files": sorted(data["files"].values()), "private_files": None}
-        data["entrypoint"] = data["entrypoint"].rpartition(":")[2]
-    return canonical([kind, data])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from reconciler.model.address import Address
 from reconciler.model.kinds.spec import FieldPath
 from reconciler.model.plan import Change, Overwrite, Plan
-from reconciler.planning.holds import HeldResources, held_values, rolled_back
+from reconciler.planning.holds import GoneRows, held_values, rolled_back
 from reconciler.planning.writes import (
     History,
     RowKey,
@@ -35,7 +35,8 @@ def with_overwrites(
     gone = _rows_that_are_gone(plan, rolled_back(history, holding))
     keys = gone | {row_key(change) for change in plan.changes}
     writes = writes_to(keys, history, with_renames(names, plan.changes))
-    removed = HeldResources(value for id_ in gone for value in held_values(writes[id_], holding))
+    lost = (value for id_ in gone for value in held_values(writes[id_], holding))
+    removed = GoneRows(lost, history, plan.changes)
 
     def marked(change: Change) -> Change:
         earlier = writes.get(row_key(change), [])
@@ -45,6 +46,8 @@ def with_overwrites(
         old = Version(change.previous or change.address, before)
         new = Version(change.address, after)
         held = list(held_values(earlier, holding)) if change.before else []
+        if held and after is None and removed.is_moved(old):
+            held = []
         whole = removed.made_again(old, new)
         if not (earlier or whole or BEFORE_HISTORY in outside):
             return change  # which saves comparing its fields

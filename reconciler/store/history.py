@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -42,6 +43,7 @@ def add_revision(
         "origin": provenance.origin,
         "subject": provenance.subject,
         "older": older,
+        "matched": "[]",
     }
     transaction.connection.execute(tables.revisions.insert(), row)
 
@@ -65,9 +67,17 @@ def read_revisions(transaction: Transaction, deployment: Deployment) -> list[Rev
             subject=row.subject,
             older=bool(row.older),
             held=row.held and msgspec.json.decode(row.held, type=frozenset[HeldValue]),
+            matched=_matched(row),
         )
         for row in transaction.rows(tables.revisions, query.order_by(_revisions.number))
     ]
+
+
+def _matched(row: sa.Row[Any]) -> tuple[str | None, ...]:
+    if row.matched is not None:
+        return tuple(json.loads(row.matched))
+    # The first release did not record it.
+    return (row.commit_id,) if row.whole and row.restores is None and not row.dirty else ()
 
 
 def read_entries(
@@ -93,6 +103,15 @@ def save_held(
     revision = _revisions.project_id == deployment.id, _revisions.number == number
     statement = tables.revisions.update().where(*revision)
     transaction.connection.execute(statement.values(held=json.dumps(sorted(held))))
+
+
+def save_matched(
+    transaction: Transaction, deployment: Deployment, commits: Sequence[str | None]
+) -> None:
+    """They are those of the newest revision."""
+    revision = _revisions.project_id == deployment.id, _revisions.number == deployment.revision
+    statement = tables.revisions.update().where(*revision)
+    transaction.connection.execute(statement.values(matched=json.dumps(commits)))
 
 
 def rewrite_entries(

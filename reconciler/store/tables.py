@@ -76,6 +76,7 @@ revisions = sa.Table(
     _added("0003", "subject"),
     _added("0007", "older", sa.Boolean),
     _added("0008", "held"),  # JSON
+    _added("0008", "matched"),  # JSON
 )
 
 

@@ -125,12 +125,14 @@ class Holds:
     def __init__(self):
         self.certain = set()
         self.allowed = set()  # the product need not hold these, and is not wrong if it does
+        self.restored, self.deployed = set(), set()  # what rollbacks and the branch have written
 
     def begin(self, written, last_applied, live):
         """A creation counts as its instructions, and a deletion or a renaming as its name."""
         for place, old, new in (line for line in written if line[1] != "gains"):
             if (place[1], new) != ("name", None) and (place[1], old) != ("instructions", None):
                 self.certain.add((place, old))
+        self.restored |= {(place, new) for place, _, new in written}
         # An edit by hand may have covered what the undone revision wrote.
         self.allowed |= {(place, old) for place, old, _ in differences(last_applied, live)}
         # To the product, `extra` and `renamed` can be two resources.
@@ -148,6 +150,11 @@ class Holds:
     def branch_deployed(self, before, now, between):
         """`between` gives the files of each commit that the branch has gained, deployed or not."""
         self.certain = {(p, v) for p, v in self.certain if v != now.get(p) == before.get(p)}
+        self.deployed |= {*before.items(), *now.items()}
+        # Where a rollback took out what an earlier one had restored, the branch may have left it.
+        left = self.certain & self.restored & self.deployed
+        self.certain -= left
+        self.allowed |= left
         for files in between if self.certain else ():
             came_and_went = {(p, v) for p, v in self.certain if files.get(p) == v}
             self.certain -= came_and_went

@@ -87,6 +87,24 @@ def test_a_value_from_a_laptop_that_reached_the_branch_can_be_reverted_there(hub
     hub.deploy(RUDE)
 
 
+def test_so_can_one_whose_deploy_a_rollback_stopped(hub):
+    hub.deploy(WARM)
+    apply_from(hub, pull := hub.reviewed(RUDE))
+    hub.merge(pull, "squash")
+    hub.repo.ok("rollback", "--auto-approve")
+    stops(hub, HELD)
+    hub.deploy(start)
+    hub.deploy(RUDE)
+
+
+def test_a_revert_needs_no_label_after_a_rollback_was_rolled_back(hub):
+    deploy_and_roll_back(hub)
+    hub.repo.ok("rollback", 2, "--auto-approve")
+    hub.deploy(README)
+    hub.deploy(start)
+    assert instructions(hub, "desk") == "Help the customer."
+
+
 def test_a_new_manual_run_undoes_it_and_a_re_run_does_not(hub):
     deploy_and_roll_back(hub)
     digest = hub.drift().outputs["digest"]

@@ -238,6 +238,105 @@ def test_naming_a_revision_is_consent_to_its_values(shop):
     assert shop.specs()["agent.greeter"]["instructions"] == BAD["instructions"]
 
 
+def deploy(shop, **changes):
+    define(shop, **changes)
+    shop.commit()
+    return shop.apply()
+
+
+def undo(shop, *arguments):
+    shop.ok("rollback", *arguments, "--auto-approve")
+
+
+def test_a_revert_needs_nothing_after_a_rollback_was_rolled_back(shop):
+    deploy(shop)
+    roll_back(shop, greeter=BAD)
+    undo(shop, 2)
+    shop.apply()
+    deploy(shop)
+
+
+def test_the_old_value_of_the_default_branch_is_no_new_one(shop):
+    deploy(shop)
+    shop.git("switch", "-c", "trial")
+    deploy(shop, greeter={"instructions": "First try."})
+    roll_back(shop, greeter=BAD)
+    shop.git("switch", "-")
+    deploy(shop)
+    define(shop, greeter=BAD)
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_side_branch_ends_no_hold_on_what_the_default_branch_has(shop, saved):
+    roll_back(shop, greeter=BAD)
+    shop.git("switch", "-c", "fix")
+    for text in ("Tried.", "Tried again."):
+        define(shop, greeter={"instructions": text})
+        shop.commit()
+        shop.ok("plan", "--out", "../saved.plan")
+        shop.ok(*(("apply", "--plan", "../saved.plan") if saved else UNATTENDED))
+    undo(shop, 3)
+    shop.git("switch", "-")
+    shop.commit()
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+
+
+def test_a_side_branch_can_revert_its_own_value(shop):
+    deploy(shop)
+    shop.git("switch", "-c", "develop")
+    roll_back(shop, greeter=BAD)
+    deploy(shop)
+    deploy(shop, greeter=BAD)
+
+
+@pytest.mark.parametrize("is_applied", [True, False])
+def test_a_value_that_was_squashed_into_the_branch_can_be_reverted_there(shop, is_applied):
+    deploy(shop)
+    shop.git("switch", "-c", "trial")
+    deploy(shop, greeter=BAD)
+    shop.git("switch", "-")
+    shop.git("merge", "--squash", "trial")
+    shop.commit("Squashed")
+    if is_applied:
+        shop.apply()
+    undo(shop)
+    deploy(shop)
+    assert not shop.ok("gc", "--keep", 1).err
+    deploy(shop, greeter=BAD)
+
+
+@pytest.mark.parametrize("how", ["destroyed", "deleted by hand"])
+def test_a_value_is_held_in_a_row_that_is_made_again(shop, how):
+    roll_back(shop, greeter=BAD)
+    if how == "destroyed":
+        shop.apply("--destroy")
+    else:
+        shop.sql("DELETE FROM agents WHERE name = 'greeter'")
+    define(shop, greeter=BAD | {"description": "Greets."})
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+    deploy(shop, greeter={"description": "Greets."})
+
+
+def test_a_model_is_held_in_a_row_that_is_made_again_under_another_name(shop):
+    bad = {"config": {"model": "openai/gpt-bad"}}
+    roll_back(shop, greeter=bad)
+    define(shop, greeter=bad | {"name": "host"})
+    assert change_of(shop.plan(), "agent.host")["undoes_rollback"] == 3
+
+
+@pytest.mark.parametrize("name", ["extra", "other"])
+def test_a_resource_with_another_model_is_a_new_value(shop, name):
+    roll_back(shop, extra=agent("extra", config={"model": "openai/gpt-bad"}))
+    deploy(shop, extra=agent(name, config={"model": "openai/gpt-4.1"}))
+
+
+def test_a_third_name_is_a_new_value(shop):
+    roll_back(shop, greeter={"name": "host"})
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+    deploy(shop, greeter={"name": "welcome"})
+
+
 def test_history_names_the_commit_and_the_resources(shop):
     assert shop.refusals("rollback", "--auto-approve") == ["unknown-revision"]
     roll_back(shop, result="bad", greeter=BAD)

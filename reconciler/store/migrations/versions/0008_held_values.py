@@ -1,4 +1,4 @@
-"""What a rollback still holds after files that never had it were applied."""
+"""What a rollback still holds, and which commits' files a revision has matched."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,3 +9,4 @@ down_revision = "0007"
 
 def upgrade() -> None:
     op.add_column("reconciler_revisions", sa.Column("held", sa.Text))
+    op.add_column("reconciler_revisions", sa.Column("matched", sa.Text))
