@@ -11,14 +11,14 @@ _TAKE_WORDS = (Strictness.SECRET, Strictness.PASSWORDS, Strictness.CREDENTIALS)
 _LONGEST = 20_000  # characters, in case a bracket is never closed
 _ASSIGNMENT = re.compile(
     r"""(["']\]?)?(:[\w |\[\]]{1,30}=|[ \t]*[:=])[ \t]*"""
-    r"""(?=(await |not )?[\w.]*([(\[{"']| (or|and|if) | ?[+\\]))"""
+    r"""(?=(await |not )?[\w.]*([(\[{"']| (or|and|if) | ?([+\\]|\|\||\?[?.])))"""
 )
 _ADDITION = re.compile(r"\[[^\[\]\n]{1,80}\] ?= ?|\.(update|append|add|extend|setdefault)(?=\()")
 _TARGETS_BEFORE = re.compile(r"[ \t]*\(?([\w.]+, ?)*[\w.]*")
 _TARGETS_AFTER = re.compile(r"(?P<others>(, ?[\w.]{1,80}){0,20})\)? = (\((?=[\"']))?")
 _TOKEN = re.compile(
     rf"""{QUOTED}|(?P<opens>[(\[{{])|(?P<closes>[)\]}}])|(?P<ends>[,;\n])|[#"'].*|\\\r?\n"""
-    r"|(?<=\s)(?P<keyword>if|else|for)(?=\s)"
+    r"|(?<=\s)(?P<keyword>if|else|for)(?=\s)|(\|\||\?[?.])(\r?\n)?"
 )
 _POSITIONAL = re.compile(r""" ?(?=[\w"'(\[{])(?!\w+ ?=)""")  # and not a call's keyword argument
 _FILE_OR_URL = re.compile(r"\.[a-z]{2,4}$|://")
@@ -28,7 +28,7 @@ _PLACE_OR_PROGRAM = re.compile(  # the name that a fallback is given for
     re.IGNORECASE,
 )
 _JOINS = re.compile(r"\s*\+?\s*")
-_GIVES_VALUE = re.compile(r"(\bor |\bdefault ?= ?|\bSecret(Str|Bytes)\()$")
+_GIVES_VALUE = re.compile(r"(\bor |(\|\||\?\?)\s*|\bdefault ?= ?|\bSecret(Str|Bytes)\()$")
 _CODE = re.compile(r"[\s()\[\]{}|;]")  # such a string could be run by a call that is given it
 _ENDS_OPERAND = re.compile(r"[\w)\]]")  # a bracket after this is a call or a subscript
 _LOOKS_UP = re.compile(r"\b(get|getenv|pop|setdefault|\w*env|env\.str|config)$", re.IGNORECASE)
@@ -69,8 +69,8 @@ def assigned_start(text: str, name_end: int) -> int | None:
 
 
 def added_start(text: str, name: str, name_end: int) -> int | None:
-    """The same for `name[item] = ...`, `name.update(...)` and `set_name(...)`."""
-    if name.startswith("set") and text.startswith("(", name_end):
+    """The same for `name[item] = ...`, `name.update(...)`, `set_name(...)` and `Name(...)`."""
+    if (name.startswith("set") or name[:1].isupper()) and text.startswith("(", name_end):
         return name_end
     return found.end() if (found := _ADDITION.match(text, name_end)) else None
 

@@ -15,6 +15,8 @@ _WORD_BELOW = re.compile(
     r"""\r?\n(?P<indent>[ \t]*)(- )?["'`]?(?P<value>[^\s"'`]*[^\s"'`:])["'`]?(?=[ \t]*\r?$)""",
     re.MULTILINE,
 )
+_GAP = re.compile(r"(\r?\n[ \t]*+(```\w*+|~~~\w*+)?(?=\r?\n)){0,3}")  # empty lines and a fence
+_STATEMENT = re.compile(r"[($<]|=[^=]")
 _ENTRY = re.compile(
     r"""(- +)?(["']?(?P<label>[\w.@ -]{1,80}?)["']?(: +| *= *))?(&[\w-]+ +|!![a-z]+ +)?"""
     r"""["'`]?(?P<value>[^\s"'`]*[^\s"'`:,])["'`]?,?([ \t]+#.*|[ \t]*)"""
@@ -94,10 +96,14 @@ def _secret_entry(
 
 
 def _words_below(text: str, line_end: re.Match[str], rule: Strictness) -> Iterator[Found]:
-    """A value on the next line, or a list or block of them. Markdown does not indent them."""
+    """A value below the name, or a list or block of them. Markdown does not indent them."""
     position, is_hint = line_end.end(), rule is Strictness.HINT
+    gap = _GAP.match(text, position)
+    position = gap.end() if gap else position
     while word := _WORD_BELOW.match(text, position):
         position, value = word.end(), word["value"]
+        if gap and gap[0] and (_PLACE.search(value) or _STATEMENT.search(value)):
+            return
         is_key = is_key_like(value, 8) or (line_end["block"] and word["indent"])
         if not (is_long_key(value) if is_hint else is_key):
             return

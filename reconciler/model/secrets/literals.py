@@ -14,7 +14,7 @@ QUOTED = (
 )
 ANCHOR = r"(?<=: )(&[A-Za-z][A-Za-z_-]{0,40}\d?|!![a-z]+)"  # or a tag, before a value in YAML
 # What may follow a name. In Markdown, emphasis or code may close before or after the sign.
-SIGN = rf"[*`]{{0,2}}[ \t]*[:=]([*_]{{1,2}}(?=\s))?[ \t]*({ANCHOR}[ \t]+(?=[^\s#]))?"
+SIGN = rf"[*`]{{0,2}}[ \t]*(?:[?:]{{0,2}}=|:)([*_]{{1,2}}(?=\s))?[ \t]*({ANCHOR}[ \t]+(?=[^\s#]))?"
 PUNCTUATION = ".,;:!?)]"
 _PYTHON_TEXT = re.compile(
     r"""#.*|(\"{3}|'{3})(?:[^\\]|\\[\s\S])*?\1|(["'])(?:[^\\\n]|\\[\s\S])*?\2"""

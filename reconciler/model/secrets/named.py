@@ -14,6 +14,7 @@ from reconciler.model.secrets.assigned import (
     unpacked_start,
 )
 from reconciler.model.secrets.blocks import values_below
+from reconciler.model.secrets.commands import SUBSTITUTION, computed_value
 from reconciler.model.secrets.hints import LONGEST_NAME
 from reconciler.model.secrets.literals import (
     PLACEHOLDER,
@@ -58,7 +59,10 @@ _BARE = re.compile(
 )
 # A call, an operator, a variable, the start of a command, or an image's tag and digest.
 _EXPRESSION = re.compile(r"[\w.]*[(\[]|[=|>{]|\$\{|\$\([a-z_./-]+(\)|$)|[\w.-]+@sha256:")
-_SUBSTITUTION = re.compile(r"\$\([a-z][\w.-]* .*\)")  # a command, whose output is the value
+_COMPUTED = re.compile(  # as a shell reads a value, so a command in it may have quotes of its own
+    r"""(=|: | )(?P<quote>")?(?=[^"\n$`]{0,200}+(\$\(|(?(quote)`|(?!))))(?i:bearer |basic )?"""
+    rf"""(?P<value>(?:{SUBSTITUTION}|(?(quote)[^"\n]|[^\s"'`;&|])){{1,400}}+)"""
+)
 _HEXADECIMAL = re.compile(rf"""["']?\]?{SIGN}["']?(?P<value>{HEXADECIMAL_KEY})(?![\w./-])""")
 _STRING = re.compile(QUOTED)
 _NUMBER = re.compile(r"""(\\?["']\]?)?(: int)? ?[:=][ \t]*(?P<value>\d{4,})(?=[,;)}\s]|$)""")
@@ -117,6 +121,11 @@ def _value_after(
 ) -> Iterator[Found]:
     """The one literal that stands right after the name."""
     text, (start, end) = source.text, span
+    computed = None if source.python else _COMPUTED.match(text, end)
+    if computed and re.search(SUBSTITUTION, computed["value"]):
+        if computed[1] != " " or name.startswith("--"):
+            yield from computed_value(computed["value"], computed.start("value"))
+            return
     if quoted := _quoted_after(name, before, text, end):
         sign, value = quoted["sign"].strip(), quoted["value"]
         is_said = sign == ":" and re.search("[a-z] $", before) and is_speech(name, value)
@@ -165,10 +174,6 @@ def _quoted_value(source: Source, name: str, match: re.Match[str]) -> Iterator[F
     value = match["value"]
     if says_who_may(name, value) or _is_amount(name, value):
         return
-    as_in_a_shell = not source.python and source.text.endswith('="', 0, match.start("value"))
-    if as_in_a_shell and _SUBSTITUTION.fullmatch(value):
-        yield from _keys_among_arguments(value, match.start("value"))
-        return
     if source.has_nested_code(match):
         value = value.partition("{")[0]
     one_word = " " not in PLACEHOLDER.sub("", value)
@@ -191,12 +196,6 @@ def _is_amount(name: str, value: str) -> bool:
 def _names_variable(name: str, value: str) -> bool:
     """As in `TOKEN_ENV = "B2B_TOKEN"`, where the name only hints at a secret."""
     return strictness_of(name) is Strictness.HINT and is_variable(value)
-
-
-def _keys_among_arguments(command: str, start: int) -> Iterator[Found]:
-    for word in re.finditer(r"(?<=[ '=])[^\s'=/()|]+(?=[ ')|])", command):
-        if is_key_like(word[0], 8) and "." not in word[0]:
-            yield from literals(word[0], start + word.start(), certain=False)
 
 
 def _is_login(value: str) -> bool:

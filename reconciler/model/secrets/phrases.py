@@ -15,14 +15,23 @@ _PHRASE = re.compile(
     r"(?P<stop>[.,;](?=\s|$)|(?=`|[ \t]+#|[ \t]*\r?$))",
     re.MULTILINE,
 )
-# Words that state a rule or give an order. A sentence is also known by what joins its clauses.
-_INSTRUCTION = re.compile(
-    r"\b(must|should|at (least|most)|minimum|maximum|required|optional|characters|chars|digits)\b"
-    r"|^((never|always|only|do not|don't|please) )?"
-    r"(ask|verify|confirm|refuse|escalate|send|share|reveal|repeat|request|store|direct|refer)\b",
+_RULE = re.compile(
+    r"\b(must|should|at (least|most)|minimum|maximum|required|optional|characters|chars|digits)\b",
     re.IGNORECASE,
 )
-_JOINS_CLAUSES = re.compile(r" (before|after|unless|until|when|if|then|without|their|them) ")
+# A sentence is known by its small words, which are few, and not by its verb, which may be any.
+_GRAMMAR = re.compile(
+    r"(?<!\S)(an?|the|all|any\w*|every\w*|each|no|not|never|always|only|don't|it|its|them|their|you"
+    r"|your|this|that|who\w*|to|of|for|in|on|at|by|from|with|without|and|or|is|are|if|when\w*"
+    r"|unless|until|before|after|then)(?!\S)",
+    re.IGNORECASE,
+)
+_OTHER_SETTING = re.compile(r"^[ \t-]*[a-z][\w.-]*:( \S+)?[ \t]*\r?$", re.MULTILINE)
+# As in "The token format is base64url", where the name only qualifies what the sentence is about.
+_TERM = re.compile(
+    r" (format|type|scheme|encoding|algorithm|manager|provider|(is|are) (hash|encod)ed \w+)"
+    r"(:| is| are) [A-Za-z]*\d{1,3}[A-Za-z]+"
+)
 _SCHEME = re.compile(r"(?i:bearer|basic|token) ")
 _QUOTATION = r"""["'“‘](?P<value>[^\s"'“”‘’][^\n"“”]{0,200}?)["'”’](?!\w)"""  # noqa: RUF001
 _QUOTED_NEXT = re.compile(rf"[*`]{{0,2}} (is:? )?{_QUOTATION}")
@@ -45,9 +54,11 @@ def unquoted_phrase(
     if not (phrase := _PHRASE.match(source.text, end)) or _SCHEME.match(value := phrase["value"]):
         return
     sign, words = phrase["sign"].partition(" &")[0].strip(), value.split()
-    if is_command(line, name + phrase[0]) or (sign != "=" and _instructs(line, name, phrase)):
-        return
     is_setting = opens_line and (sign == "=" or (sign == ":" and not name.istitle()))
+    if is_command(line, name + phrase[0]):
+        return
+    if sign != "=" and _instructs(line, name, phrase, is_setting):
+        return
     is_remark = any(map(is_secret_name, words))
     if source.python or not is_password(name):
         is_remark = is_remark or is_sentence(f" {value} ")
@@ -62,13 +73,19 @@ def unquoted_phrase(
         yield from literals(value, phrase.start("value"), certain)
 
 
-def _instructs(line: str, name: str, phrase: re.Match[str]) -> bool:
-    value = phrase["value"]
+def _instructs(line: str, name: str, phrase: re.Match[str], is_setting: bool) -> bool:
+    """A sentence is taken for a password only as a passphrase, or in a file of settings."""
+    value, start, end = phrase["value"], phrase.start(), phrase.end()
     if any(map(is_key_like, value.split())):
         return False
-    if phrase["stop"] == "." and (_JOINS_CLAUSES.search(value) or _is_heading(line, name)):
+    if _RULE.search(value) or (phrase["stop"] == "." and _is_heading(line, name)):
         return True
-    return _INSTRUCTION.search(value) is not None
+    if "phrase" in name.lower() or re.search(r"\d{4}", value):
+        return False
+    if is_setting and not phrase["stop"]:
+        if "_" in name or _OTHER_SETTING.search(phrase.string, max(start - 120, 0), end + 80):
+            return False
+    return _GRAMMAR.search(value) is not None
 
 
 def _is_heading(line: str, name: str) -> bool:
@@ -87,7 +104,7 @@ def said_value(source: Source, name: str, end: int, rule: Strictness) -> Iterato
     elif (later := _SAID_LATER.match(source.text, end)) and source.is_literal(later):
         value = later["value"]
         is_named = _CODE_OR_PLACE.search(value) or is_reference(later[0], value)
-        if rule.is_key(value) and not is_named:
+        if rule.is_key(value) and not (is_named or _TERM.fullmatch(later[0])):
             certain = rule is Strictness.SECRET and Strictness.HINT.is_key(value)
             yield from literals(value, later.start("value"), certain)
 

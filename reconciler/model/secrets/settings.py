@@ -8,7 +8,7 @@ from reconciler.model.data import Data, to_data
 from reconciler.model.digests import canonical
 from reconciler.model.kinds import Spec
 from reconciler.model.kinds.spec import FieldPath, with_value_at
-from reconciler.model.secrets.commands import is_command
+from reconciler.model.secrets.commands import LOGIN, SUBSTITUTION, computed_value, is_command
 from reconciler.model.secrets.names import (
     ENV_REFERENCE,
     KEEP,
@@ -19,7 +19,7 @@ from reconciler.model.secrets.names import (
     is_as_promised,
     mask_literals,
 )
-from reconciler.model.secrets.text import mask_data, mask_text
+from reconciler.model.secrets.text import mask_data, mask_text, with_masks
 from reconciler.model.secrets.urls import mask_urls
 
 # Called with a value that holds a secret, its masked form and its path; returns what to put there.
@@ -33,11 +33,17 @@ _TRACKER_KEY = re.compile(r"(?i:(project|space|issue)[-_]?key)=[A-Z]{2,10}(-\d+)
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _ASSIGNMENT = re.compile(r"""(["']?([\w.-]+)(?:=|: ?(?!//)))(.+)""", re.DOTALL)
 _HEADER_OR_VARIABLE_FLAGS = ("-H", "--header", "--headers", "-e", "--env")
-_SHELL_LOGIN = r"""( (?:-u|--user) ["']?[A-Za-z][\w.@-]*:)[^\s"'$/;][^\s"';]*"""
-# A variable that a shell sets to a literal, and not to another variable or a command's output.
+_IMAGE = r"[a-z][a-z\d._-]*:(latest|stable|main|dev|v\d\d?|v?\d{1,4}(\.\d{1,3}){1,2})(-[a-z]+)?"
+# A variable that a shell sets, unless it is set to another variable.
 _SHELL_VARIABLE = (
-    r"""(?<![^\s;&|("'])(\w+)=(?!"?(\$[(A-Za-z_]|`))"""
-    r"""(?P<value>(?:"[^"]*"|'[^']*'|\\.|[^\s;&|"'])+)"""
+    r"""(?P<start>(?<![^\s;&|("'])(?P<flag>(-e|--env)[ =]["']?(?=[A-Z_]{2}))?(?P<name>\w+)=)"""
+    r"""(?!"?\$[A-Za-z_]|"?`|"?\$\(\S*+(?! ))"""
+    rf"""(?P<value>(?:{SUBSTITUTION}|"(?:{SUBSTITUTION}|[^"])*+"|'[^']*'|\\.|[^\s;&|"'])+)"""
+)
+_SHELL_HEADER = (
+    r"""(?P<start>\s(?P<flag>-H|--headers?)[ =](?P<quote>\\?["'])?(?P<name>[\w-]+): ?+)"""
+    r"""(?!//|(\w+ )?\$\{?[A-Za-z_]\w*\}?[\s"'\\])"""
+    rf"""(?P<value>(?:{SUBSTITUTION}|(?(quote)(?!(?P=quote)).|[^\s;&|"']))++)"""
 )
 
 
@@ -135,9 +141,10 @@ def _mask_argument(previous: str, word: str) -> str:
         if holds_secret_value(previous, word):
             return mask_literals(word)
     if " " in word and _is_shell_line(previous, word.lstrip("\"'")):
-        line = re.sub(_SHELL_LOGIN, rf"\1{MASK}", re.sub(_SHELL_VARIABLE, _mask_variable, word))
-        return mask_text(mask_urls(line), script=True)
-    if assignment := _ASSIGNMENT.fullmatch(word):
+        line = re.sub(_SHELL_HEADER, _mask_in_shell, re.sub(_SHELL_VARIABLE, _mask_in_shell, word))
+        return mask_text(mask_urls(re.sub(LOGIN, rf"\1{MASK}", line)), script=True)
+    is_image = previous not in ("-u", "--user") and re.fullmatch(_IMAGE, word)
+    if not is_image and (assignment := _ASSIGNMENT.fullmatch(word)):
         start, name, value = assignment.groups()
         if name in _HEADER_OR_VARIABLE_FLAGS:
             return start + _mask_argument(name, value)
@@ -154,12 +161,16 @@ def _is_shell_line(previous: str, line: str) -> bool:
     return previous not in _HEADER_OR_VARIABLE_FLAGS and is_command("", line)
 
 
-def _mask_variable(variable: re.Match[str]) -> str:
-    name, value = variable.group(1, "value")
+def _mask_in_shell(setting: re.Match[str]) -> str:
+    """A variable or a header in a shell's line, by the rules for one that is an argument."""
+    start, name, value = setting.group("start", "name", "value")
     quote = value[0] if value[0] == value[-1] and value[0] in "\"'" else ""
-    if not _marks_secret(("args",), name, value := value.strip(quote)):
-        return variable[0]
-    return f"{name}={quote}{mask_literals(value)}{quote}"
+    value = value.strip(quote)
+    if not _marks_secret(("headers" if setting["flag"] else "args",), name, value):
+        return setting[0]
+    if quote != "'" and re.search(SUBSTITUTION, value):
+        return start + quote + with_masks(value, sorted(computed_value(value, 0))) + quote
+    return start + quote + mask_literals(value) + quote
 
 
 def _mask_command(command: str) -> str:

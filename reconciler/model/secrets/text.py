@@ -1,5 +1,6 @@
 """Secrets in any text: prompts, code, data files and messages."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -12,10 +13,17 @@ from reconciler.model.secrets.urls import url_parts
 
 def mask_text(text: str, *, python: bool = False, script: bool = False) -> str:
     """The text with each secret in it masked."""
-    pieces, position = [], 0
-    for start, end, _ in find_secrets(text, python=python, script=script):
-        pieces += [text[position:start], MASK]
-        position = end
+    return with_masks(text, find_secrets(text, python=python, script=script))
+
+
+def with_masks(text: str, secrets: Iterable[Found]) -> str:
+    """The text with these parts masked. They are in order, and may overlap."""
+    pieces: list[str] = []
+    position = 0
+    for start, end, _ in secrets:
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
     return "".join(pieces) + text[position:] if pieces else text
 
 
