@@ -28,6 +28,9 @@ class Branch:
         ] or [provenance.commit, *provenance.ancestors]
         self._default_tips = self._tips() if provenance.origin == "command" else []
         self.is_tip = self._commit in self._default_tips  # of the default branch
+        # If the default branch cannot be found, this may be a side branch without our knowing.
+        is_followed = provenance.origin != "command" or provenance.on_default_branch
+        self.is_known = is_followed or not self._commit or bool(self._default_tips)
         others = ("--not", *self._default_tips)
         if self._default_tips and (own := set(self._commits(self._commit or "", *others))):
             self.lineage &= own
@@ -50,7 +53,10 @@ class Branch:
         """Those of the default branch, here and at the remote."""
         head = self._git("for-each-ref", "--format=%(symref)", f"{_REMOTE}HEAD")
         names = [ref.removeprefix(_REMOTE) for ref in head] or ["main", "master"]
-        refs = (prefix + name for name in names for prefix in ("refs/heads/", _REMOTE))
+        refs = [prefix + name for name in names for prefix in ("refs/heads/", _REMOTE)]
+        some = self._git("for-each-ref", "--count=2", "--format=%(refname)", "refs/heads", _REMOTE)
+        if len(some) == 1 and not some[0].startswith(_REMOTE):
+            refs = some  # the only branch of a repository that is no clone
         return self._commits("--no-walk", "--ignore-missing", *refs)
 
     def _commits(self, *arguments: str, path: str | None = None) -> list[str]:

@@ -1,6 +1,7 @@
 """Keeps track of the rollbacks that hold, and the applies that did not come from the branch."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from reconciler.model.history import Revision
 from reconciler.model.plan import Plan
@@ -20,6 +21,11 @@ def mark_overwrites(transaction: Transaction, plan: Plan, on_branch: OnBranch | 
         return plan
     revisions = history.read_revisions(transaction, deployment)
     rollbacks = holding_rollbacks(deployment, revisions)
+    newest = revisions[-1] if revisions else None
+    if plan.desired.rollback and newest and newest.restores is not None:
+        # Whatever Git has done since, undoing a rollback brings back all that it took out.
+        revisions[-1] = replace(newest, held=None)
+        rollbacks.append(newest)
     holding = {revision.number for revision in rollbacks}
     outside = _outside_applies(deployment, revisions, on_branch) if on_branch else set()
     if not (holding or outside):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reconciler.deploy.branch import Branch
 from reconciler.deploy.provenance import actor, provenance_of
 from reconciler.model.data import to_data
 from reconciler.model.desired import Desired
@@ -84,6 +85,7 @@ def save(file: Path, plan: Plan, database: Database, root: Path, *, destroy: boo
         "fingerprints": fingerprints(plan),
         "commit": [provenance.commit, provenance.dirty, provenance.shallow, provenance.time],
         "subject": provenance.subject,
+        "on_default_branch": Branch(desired, provenance).is_tip,
         "ancestors": sorted(provenance.ancestors),
         "contents": {
             key: base64.b64encode(desired.contents[key]).decode()
@@ -136,6 +138,7 @@ def load(file: Path) -> SavedPlan:
             time,
             body.get("subject"),
             root=Path(body["root"]),
+            on_default_branch=body.get("on_default_branch", False),
         ),
         Path(body["root"]),
         body["database"],

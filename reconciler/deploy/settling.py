@@ -1,14 +1,15 @@
 """After an apply: remember which files the database matched, and end the holds that they end."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
 from reconciler.deploy.branch import Branch
-from reconciler.deploy.overwrites import history_from, holding_rollbacks
+from reconciler.deploy.overwrites import history_from, holding_rollbacks, unsettled_rollbacks
 from reconciler.model.desired import Desired
-from reconciler.model.history import Provenance, Revision
+from reconciler.model.history import HeldValue, Provenance, Revision
 from reconciler.model.state import Deployment
-from reconciler.planning.settling import EarlierFiles, oldest_compared, still_held
+from reconciler.planning.settling import EarlierFiles, held_again, oldest_compared, still_held
 from reconciler.store import history
 from reconciler.store.transaction import Transaction
 
@@ -37,6 +38,8 @@ def settle(
     *,
     older: bool,
 ) -> None:
+    if desired.rollback and now.revision != was.revision:
+        _renew_holds(transaction, now)
     if not is_all_of_commit(desired, provenance):
         return
     revisions = history.read_revisions(transaction, now)
@@ -48,7 +51,8 @@ def settle(
     before = [revision for revision in revisions if revision.number <= was.revision]
     if not (settles(was, desired, provenance) and (rollbacks := holding_rollbacks(was, before))):
         return
-    files = _earlier_files(was, [] if is_stale else before, Branch(desired, provenance))
+    branch = Branch(desired, provenance)
+    files = _earlier_files(was, before if branch.is_known and not is_stale else [], branch)
     oldest = oldest_compared(before, rollbacks, files)
     past = history_from(transaction, now, revisions, oldest + 1)
     held = still_held(past, {rollback.number for rollback in rollbacks}, files)
@@ -57,11 +61,29 @@ def settle(
             history.save_held(transaction, now, rollback.number, held[rollback.number])
 
 
+def _renew_holds(transaction: Transaction, now: Deployment) -> None:
+    revisions = history.read_revisions(transaction, now)
+    unsettled = unsettled_rollbacks(now, revisions)  # which hold everything anyway
+    whole = revisions[1:]  # `gc` has taken from the oldest what it replaced
+    settled = {r.number: r for r in whole if r.restores is not None and r not in unsettled}
+    if not settled:
+        return
+    oldest = min(rollback.restores or 0 for rollback in settled.values())
+    past = history_from(transaction, now, revisions, oldest + 1)
+    renewed: dict[int, set[HeldValue]] = defaultdict(set)
+    for number, value in held_again(past, settled):
+        renewed[number].add(value)
+    for number, values in renewed.items():
+        history.save_held(transaction, now, number, values.union(settled[number].held or ()))
+
+
 def _earlier_files(was: Deployment, revisions: Sequence[Revision], branch: Branch) -> EarlierFiles:
     merged = {r.number for r in revisions if r.origin != "command" or branch.lineage & {*r.matched}}
     if was.branch_revision is None:
         on_branch = {r.number for r in revisions if {*r.matched}.intersection(branch.line)}
         applied = {commit for revision in revisions for commit in revision.matched}
+        if not any(applied):  # as in a team that always applies before it commits
+            applied = {revision.commit for revision in revisions}
     else:
         on_branch, applied = {was.branch_revision}, {was.branch_commit}
     unapplied = cache(lambda: branch.files_since(applied))

@@ -30,6 +30,7 @@ class Provenance:
     # Whether it is another commit's ancestor, or None if the checkout cannot tell.
     precedes: Callable[[str], bool | None] = lambda _other: None
     root: Path | None = None  # of the project, for a saved plan, which has no checkout of its own
+    on_default_branch: bool = False  # whether a saved plan was made at the tip of that branch
 
 
 class Prior(NamedTuple):

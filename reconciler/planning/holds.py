@@ -43,6 +43,8 @@ class TakenOut(NamedTuple):
     def came_back(self, writes: Iterable[Write]) -> bool:
         """Whether it was written again after the rollback, which took consent."""
         later = (w.after for w in writes if w.revision.number > self.rollback.revision.number)
+        if self.is_resource:  # with another model, say, it was a new value and nobody was asked
+            later = (row for row in later if not row.differs_at(self.version, ("config",)))
         return any(not self.differs(version, self.version) for version in later)
 
     def is_at(self, new: Version, path: FieldPath) -> bool:

@@ -162,6 +162,8 @@ class Database:
                 ". A plan from filtered rows would be wrong. Use the tables' owner, "
                 "or a role with BYPASSRLS (see docs/database.md)"
             )
+        elif code == "42501" and "must be owner" in cause:
+            cause += ". Only their owner can upgrade the tables, so apply once as that role"
         elif code == "42501":
             cause += ". `wowbits grants` prints the rights that a role needs"
         elif code in ("42703", "42804") or cause.startswith("no such column"):

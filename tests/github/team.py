@@ -126,6 +126,7 @@ class Holds:
         self.certain = set()
         self.allowed = set()  # the product need not hold these, and is not wrong if it does
         self.restored, self.deployed = set(), set()  # what rollbacks and the branch have written
+        self.ever = set()  # a rollback of their field may hold them again
 
     def begin(self, written, last_applied, live):
         """A creation counts as its instructions, and a deletion or a renaming as its name."""
@@ -133,6 +134,8 @@ class Holds:
             if (place[1], new) != ("name", None) and (place[1], old) != ("instructions", None):
                 self.certain.add((place, old))
         self.restored |= {(place, new) for place, _, new in written}
+        self.allowed |= {held for held in self.ever if held[0] in {line[0] for line in written}}
+        self.ever |= self.certain
         # An edit by hand may have covered what the undone revision wrote.
         self.allowed |= {(place, old) for place, old, _ in differences(last_applied, live)}
         # To the product, `extra` and `renamed` can be two resources.

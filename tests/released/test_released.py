@@ -241,3 +241,13 @@ def test_a_server_needs_only_the_grants_that_it_had(shop, release, migrated, mod
         if migrated:
             shop.ok("apply", "--plan", release.save_plan(shop))
         assert_conversations_continue(serve(server, fixture.AGENT), model, release)
+
+
+@on_postgres
+def test_a_role_that_only_writes_is_told_that_the_owner_has_to_migrate(shop):
+    before = shop.dump()
+    with scratch_role(shop.url) as (name, url):
+        rights = ("ALL TABLES IN SCHEMA public", "SCHEMA public")
+        administer(shop.url, *(f"GRANT ALL ON {what} TO {name}" for what in rights))
+        assert "Only their owner" in Workspace(shop.root, url).fails("apply", "--auto-approve")
+    assert shop.dump() == before

@@ -34,6 +34,7 @@ class Holds:
     def __init__(self):
         self.certain = set()
         self.allowed = set()  # the promises leave it open whether these are held
+        self.ever = set()  # a rollback of their field may hold them again
         self.from_main = set()  # those that were the default branch's own when they were live
 
     def end(self, values):
@@ -159,7 +160,11 @@ class Team:
             self.holds.from_main |= {(place, value) for place, value in taken if place in mains}
             tried = {value for files in undone for value in files.items()} - target.items()
             self.holds.allowed |= tried - taken
-            self.holds.from_main -= tried - taken
+            fields = {place for place, _ in taken}
+            again = {value for value in self.holds.ever if value[0] in fields} - target.items()
+            self.holds.allowed |= again - self.holds.certain
+            self.holds.ever |= taken | tried
+            self.holds.from_main -= (tried | again) - taken
             if taken:
                 self.mains[-1] = set(self.mains[number])
                 self.counts["rollbacks"] += 1
@@ -180,6 +185,7 @@ class Team:
         self.counts["values returned with consent"] += len(written & self.holds.certain)
         self.counts["values written"] += len(written)
         self.holds.end(written)
+        self.holds.ever -= written
         if written:
             self.live = wanted
             self.revisions.append(wanted)

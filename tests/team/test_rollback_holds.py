@@ -1,5 +1,7 @@
 """What a rollback took out does not come back unless somebody says so."""
 
+import shutil
+
 import pytest
 
 from tests.support.documents import agent, code
@@ -335,6 +337,96 @@ def test_a_third_name_is_a_new_value(shop):
     roll_back(shop, greeter={"name": "host"})
     assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
     deploy(shop, greeter={"name": "welcome"})
+
+
+def with_model(model):
+    return {"extra": agent("extra", config={"model": f"openai/{model}"})}
+
+
+@pytest.mark.parametrize(
+    ("mistake", "fix"),
+    [
+        ({"greeter": BAD}, {"greeter": {"instructions": "Tried."}}),
+        (with_model("bad"), with_model("new")),
+    ],
+    ids=["field", "resource"],
+)
+def test_it_is_held_again_when_its_fix_is_rolled_back(shop, mistake, fix):
+    roll_back(shop, **mistake)
+    deploy(shop, **fix)
+    undo(shop)
+    shop.git("revert", "--no-edit", "HEAD")
+    assert shop.plan()["undoes_rollbacks"] == [3]
+    deploy(shop)
+    assert not shop.ok("gc", "--keep", 1).err
+
+
+def test_rolling_back_another_field_renews_no_hold(shop):
+    roll_back(shop, greeter=BAD)
+    deploy(shop)
+    roll_back(shop, result="bad")
+    assert "undoes_rollback" not in change_of(deploy(shop, greeter=BAD), "agent.greeter")
+
+
+def test_a_second_rollback_needs_consent_after_a_revert_too(shop):
+    roll_back(shop, greeter=BAD)
+    deploy(shop)
+    assert shop.refusals("rollback", "--auto-approve") == ["undoes-rollback"]
+
+
+def test_trying_another_model_on_a_side_branch_is_no_consent_to_the_first(shop):
+    roll_back(shop, **with_model("bad"))
+    shop.git("switch", "-c", "fix")
+    deploy(shop, **with_model("new"))
+    shop.git("switch", "-")
+    assert shop.plan()["undoes_rollbacks"] == [3]
+
+
+def test_a_side_branch_that_catches_up_has_changed_nothing_itself(shop):
+    deploy(shop)
+    shop.git("switch", "-c", "other")
+    deploy(shop, result="other")
+    shop.git("switch", "main")
+    shop.write("README.md", "Unrelated")
+    deploy(shop, greeter={"instructions": "Be brief."})
+    shop.git("switch", "-c", "trial")
+    roll_back(shop, greeter=BAD)
+    shop.git("switch", "other")
+    shop.git("merge", "--no-edit", "main")
+    shop.apply()
+    define(shop, "other", greeter=BAD)
+    assert shop.refusals(*UNATTENDED) == ["undoes-rollback"]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("branch", ["main", "fix"])
+def test_a_clone_of_one_branch_ends_a_hold_only_if_that_is_the_default(shop, branch, saved):
+    roll_back(shop, greeter=BAD)
+    shop.git("switch", "-C", branch)
+    define(shop, greeter={"instructions": "Tried."})
+    shop.commit()
+    shop.git("switch", "main")
+    job = shop.beside("job")
+    job.git("clone", "--depth=1", "--branch", branch, f"file://{shop.root}", ".")
+    if saved:
+        job.ok("plan", "--out", "../saved.plan")
+        shutil.rmtree(job.root)
+        shop.beside("next job").ok("apply", "--plan", "../saved.plan")
+    else:
+        job.apply()
+    define(shop, greeter=BAD)
+    assert ("undoes_rollbacks" in shop.plan()) == (branch == "fix")
+
+
+def test_the_only_branch_is_the_default_one_and_applies_may_come_before_commits(shop):
+    shop.commit()
+    shop.git("branch", "-m", "trunk")
+    define(shop, greeter=BAD)
+    shop.apply()
+    shop.commit()
+    undo(shop)
+    deploy(shop)
+    assert not shop.ok("gc", "--keep", 1).err
 
 
 def test_history_names_the_commit_and_the_resources(shop):
