@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from reconciler.doctor.code_reads import usage_of
+from reconciler.doctor.giving_up import answering_functions
 from reconciler.model.address import Address
 from reconciler.model.desired import Desired
 from reconciler.model.digests import canonical
@@ -66,7 +67,13 @@ def needs_of_code(desired: Desired, problems: list[Diagnostic]) -> Iterator[Need
     in_upper_case = {name.upper() for name, value in os.environ.items() if value}
     for address, function in of_type(Function, desired.resources):
         grants = grants_of(function, desired.contents)
-        usages = [usage_of(source) for source in python_sources(function, desired.contents)]
+        sources = python_sources(function, desired.contents)
+        answering = answering_functions(sources, function.entry_name)
+        # Each file is told only of the names that it has, so that a shared one is read once.
+        usages = [
+            usage_of(source, frozenset(name for name in answering if name.encode() in source))
+            for source in sources
+        ]
         accounted_for = supplied.union(*(usage.writes for usage in usages))
         for usage in usages:
             set_elsewhere = {name for u in usages if u is not usage for name in u.writes}

@@ -85,10 +85,28 @@ SETTINGS = "from pydantic_settings import BaseSettings\nclass S(BaseSettings):\n
         ("a = os.environ['A']\nos.environ['A'] = a.strip()", "A"),
         ("NAME = 'A'\nos.environ[NAME]\nif __name__ == '__main__': os.environ['B']", "A"),
         ("from lib import a", "A"),
-        ("def g():\n try: os.environ['A']\n except Exception as e: return str(e)", "A"),
+        ("def f():\n try: os.environ['A']\n except Exception: return 'Sorry.'", "A"),
         ("def g():\n try: os.environ['A']\n except Exception: return 0", "A?"),
-        ("def g():\n if not os.getenv('A'): return {'error': 'Set A.'}", "A"),
-        ("def g():\n if not os.getenv('A'): return 'Skipped.'", "A?"),
+        (
+            "def f(q):\n if not os.getenv('A'): return 'No key.'\n"
+            " elif not os.getenv('B'): return {'error': 'No key.', 'query': q}\n"
+            " if not os.getenv('C'): return search_offline(q)\n"
+            " if not os.getenv('D'): return {'found': [], 'error': None}",
+            "A B C? D?",
+        ),
+        (
+            "def g():\n if not os.getenv('A'): return 'Not configured.'\n"
+            "def h():\n if not os.getenv('B'): return 'Not configured.'\n"
+            "def f():\n g()\n return h()",
+            "A? B",
+        ),
+        (
+            "if os.getenv('A') == 'on': os.environ['B']\n"
+            "if mode:\n if not os.getenv('C'): raise OSError\n"
+            "if not d:\n d = os.getenv('D', '').strip()\n if not d: sys.exit('No key.')\n"
+            "try: pass\nexcept OSError:\n if not os.getenv('E'): raise",
+            "A? B? C? D E?",
+        ),
         ("dict(key=os.getenv('A_KEY'), url=os.getenv('B'))", "A_KEY B?"),
         ("from agno.models import Gemini\nGemini()", "GEMINI_API_KEY|GOOGLE_API_KEY"),
         ("from openai import OpenAI\nOpenAI(timeout=1)", "OPENAI_API_KEY"),
@@ -104,7 +122,7 @@ def test_a_variable_is_required_only_if_the_code_cannot_do_without_it(ws, source
     ws.define(project(shared=["lib"]), tool("f"))
     ws.write("lib/a.py", "import os\nos.environ['A']")
     ws.write("lib/b.py", "import os\nos.environ['UNUSED']")
-    ws.write("functions/f.py", f"import os\n{source}\ndef f(): pass".encode())
+    ws.write("functions/f.py", f"import os\ndef f(): pass\n{source}".encode())
     result = ws.run("doctor", "--format", "json")
     variables = result.json["variables"]
     found = ["|".join(v["names"]) + "?" * (not v["required"]) for v in variables]
