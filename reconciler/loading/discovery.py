@@ -10,7 +10,7 @@ from typing import Any
 from reconciler.loading.git import repository_of
 from reconciler.loading.tree import Listed, Tree
 from reconciler.loading.yaml_source import YamlFile
-from reconciler.model.errors import WowbitsError
+from reconciler.model.errors import Diagnostic, Place, WowbitsError
 
 STUDIO = "agent_studio"
 SUFFIXES = (".yaml", ".yml")
@@ -112,7 +112,14 @@ def yaml_paths(tree: Tree) -> list[str]:
         is_open = entry.path not in closed and _may_hold_definitions(entry.name, entry.is_dir)
         return is_open and entry.standing.counts
 
-    return sorted(entry.path for entry in tree.walk(str(tree.root), wanted))
+    paths = []
+    for entry in tree.walk(str(tree.root), wanted):
+        if entry.is_file:
+            paths.append(entry.path)
+        else:  # opening a named pipe would wait for a writer
+            message = "This is not a regular file. Remove it, or list it in .wowbitsignore."
+            tree.problems.append(Diagnostic("irregular-file", message, Place(Path(entry.path))))
+    return sorted(paths)
 
 
 def is_searched(tree: Tree, path: Path, is_dir: bool = False) -> bool:

@@ -51,6 +51,7 @@ class Listed(NamedTuple):
     is_dir: bool
     is_link: bool
     standing: Standing
+    is_file: bool = True  # a regular one, or a link to one
 
 
 class _Folder(NamedTuple):
@@ -92,15 +93,15 @@ class Tree:
     def entries(self, folder: str) -> list[Listed]:
         with os.scandir(folder) as listing:
             found = [  # `is_dir` fails on a link that leads to itself
-                (e.path, e.name, os.path.isdir(e), True)
+                (e.path, e.name, os.path.isdir(e), True, os.path.isfile(e))
                 if e.is_symlink()
-                else (e.path, e.name, e.is_dir(), False)
+                else (e.path, e.name, e.is_dir(), False, e.is_file())
                 for e in listing
             ]
         rules = self._rules(folder)
         return [
-            Listed(path, name, is_dir, is_link, _standing(rules, path, name, is_dir))
-            for path, name, is_dir, is_link in sorted(found)
+            Listed(path, name, is_dir, is_link, _standing(rules, path, name, is_dir), is_file)
+            for path, name, is_dir, is_link, is_file in sorted(found)
             if path not in self._database
         ]
 

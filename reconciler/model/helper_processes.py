@@ -27,7 +27,14 @@ for answer in [marshal.dumps(tuple(work(*task))) for task in tasks]:
 
 def helpers_for(tasks: int, *, busy_cores: int = 0) -> int:
     """How many helpers are worth starting."""
-    return min(tasks // _TASKS_FOR_A_HELPER, (os.cpu_count() or 1) - busy_cores, _MOST_HELPERS)
+    return min(tasks // _TASKS_FOR_A_HELPER, _cores() - busy_cores, _MOST_HELPERS)
+
+
+def _cores() -> int:
+    """Those that this process may run on, where the system can tell. macOS cannot."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def test_a_default_that_cannot_be_printed_is_no_fault(default):
 @pytest.fixture
 def many_files(monkeypatch):
     """Enough files for two helpers, with what each one's outline is."""
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(2), raising=False)
     monkeypatch.setattr(outlines, "_remembered", {})
     files = [(f"def f(a={n}): pass".encode(), "f") for n in range(300)]
     files += [(b"x = 1\nreturn", None), (b"\xff", "f"), (b"class f(Tool): pass", "f")]

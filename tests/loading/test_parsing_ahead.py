@@ -24,7 +24,7 @@ config: {{temperature: 1.0, model_config: {{seed: {0}, n: true, 404: [~, 0x10, 1
 @pytest.fixture
 def large(workspace, monkeypatch):
     """Enough files for two helpers."""
-    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(3), raising=False)
     for number in range(301):
         workspace.write(f"agent_studio/a{number}.yaml", AGENT.format(number).encode())
     return workspace
@@ -40,7 +40,7 @@ def parsed_here(monkeypatch):
 
 def on_one_core(workspace, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("os.cpu_count", lambda: 1)
+        patch.setattr("os.sched_getaffinity", lambda _: range(1), raising=False)
         return workspace.run("plan", workspace.root, "--format", "json")
 
 
