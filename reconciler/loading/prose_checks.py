@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import dedent
 from typing import Any
 
 import yaml
@@ -14,14 +15,18 @@ from reconciler.model.errors import Diagnostic, Place, warning
 _PROMPTS = ("instructions", "guardrails")
 _PROSE = (*_PROMPTS, "description")
 _CUT = re.compile(r"[ \t]+#[^\s#]")
-# The ways to name a prompt file, which mean nothing within text. In a fenced block or within a
-# sentence, they are taken for an example. These three patterns are compiled on first use, since
-# files that are known to be valid never need them.
-_FILE_PART = (
-    r"""(?ms)^[ \t]*```.*?```|(?P<part>\$\{file:|^[ \t]*(?:"""
-    r"""(?:- +)?\{ *file *: *["']?[\w./ -]+\.\w+["']? *\}"""
-    r"""|- +file: *["']?[\w./-]+\.(?:md|txt)["']?)[ \t\r]*$)"""
-)
+# The ways to name a prompt file, which mean nothing within text. In Markdown's code or as a part
+# of a sentence, they are taken for an example. These three patterns are compiled on first use,
+# since files that are known to be valid never need them.
+_FILE_PART = r"""(?msx)
+    ^[ \t]*(?P<fence>`{3,}+|~{3,}+).*?(?P=fence) | `[^`\n]+`
+  | (?P<part>
+        \$\{file:
+      | (?:^[ ]{0,3}(?:-[ ]+)? | (?<=[.!?][ ])(?<!\.\w\.[ ]))  # where a sentence starts
+        \{[ ]*file[ ]*:[ ]*["']?[\w./ -]+\.\w+["']?[ ]*\}
+        (?=[ \t\r]*$ | [ ]+[^\sa-z])  # and does not go on
+      | ^-[ ]+file:[ ]*["']?[\w./-]+\.(?:md|txt)["']?[ \t\r]*$(?!\n[ ]+\w+:)
+    )"""
 _FILE_NAME = r"\s*(file:\s*)?[\w./-]+\.(md|txt)\s*"
 _FULL_STOPS = (*".!?", "\u3002", "\uff01", "\uff1f")
 _ENUMERATION_END = r"(\S+ )?(and|or|nor|but) "
@@ -49,7 +54,7 @@ _UNREAD_FILE = (
 )
 _SPLIT_TEXT = (
     "Within [ ], this comma starts a new item. If the two are one sentence, put it in quotes. "
-    "If not, put each on a line of its own."
+    "If not, put each in quotes of its own."
 )
 
 
@@ -64,7 +69,9 @@ def misread_prose(file: YamlFile) -> Iterator[Diagnostic]:
         elif key in _PROSE and _is_cut_below(before, last, token, lines):
             place = Place(file.path, token.end_mark.line + 2)
             yield Diagnostic("cut-text", _CUT_TEXT, place)
-        if key in _PROMPTS and (_file_part(text) or re.fullmatch(_FILE_NAME, text)):
+        if key in _PROMPTS and (
+            _file_part(_unfolded(token, lines)) or re.fullmatch(_FILE_NAME, text)
+        ):
             yield warning("unread-file", _UNREAD_FILE, file.place(token.start_mark))
         if isinstance(last, yaml.FlowEntryToken) and _is_split(key, before, token):
             yield warning("split-text", _SPLIT_TEXT, file.place(last.start_mark))
@@ -80,6 +87,17 @@ def files_named_in(path: Path, prompt: bytes) -> Iterator[Diagnostic]:
 
 def _file_part(text: str) -> re.Match[str] | None:
     return next((found for found in re.finditer(_FILE_PART, text) if found["part"]), None)
+
+
+def _unfolded(token: Any, lines: list[str]) -> str:
+    """A token's text, with the line breaks that a `>` block turns into spaces."""
+    if not isinstance(token, yaml.ScalarToken):
+        return ""
+    if token.style != ">":
+        return str(token.value)
+    end: Any = token.end_mark
+    start: Any = token.start_mark
+    return dedent("\n".join(lines[start.line + 1 : end.line + bool(end.column)]))
 
 
 def _value_tokens(content: bytes) -> Iterator[tuple[str, Any, Any, Any]]:
@@ -124,9 +142,11 @@ def _is_split(key: str, first: Any, second: Any) -> bool:
     """Whether two unquoted items read as the halves of one sentence."""
     if key not in _PROMPTS or not (_is_plain(first) and _is_plain(second)):
         return False
-    if first.value.endswith(_FULL_STOPS) or first.end_mark.line != second.start_mark.line:
+    if first.value.endswith(_FULL_STOPS):
         return False
+    ends = second.value.endswith(_FULL_STOPS) or re.match(_ENUMERATION_END, second.value)
+    if first.end_mark.line != second.start_mark.line:  # the usual layout of separate items
+        return second.value[0].islower() and bool(first.value[0].isupper() or ends)
     # An item of `instructions` is a paragraph, whereas a guardrail may be a phrase.
     runs_on = second.value[0].islower() and (first.value[0].isupper() or key == "instructions")
-    ends = second.value.endswith(_FULL_STOPS) or re.match(_ENUMERATION_END, second.value)
     return bool(runs_on or ends)

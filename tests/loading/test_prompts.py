@@ -1,5 +1,6 @@
 """Prompt files, defaults and overrides, and text that would silently mean something else."""
 
+import os
 import shlex
 
 import pytest
@@ -199,6 +200,13 @@ def test_an_invisible_character_in_the_layout_is_named(ws, text, expected):
     assert expected in ws.fails("validate")
 
 
+def test_a_named_pipe_is_never_opened(ws):
+    ws.define(agent("desk"))
+    os.mkfifo(ws.root / "x.yaml")
+    (ws.root / "y.yaml").symlink_to("x.yaml")
+    assert ws.refusals("plan") == ["irregular-file"] * 2
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -217,6 +225,11 @@ def test_an_invisible_character_in_the_layout_is_named(ws, text, expected):
         ("instructions: |\n  Report each as {file: src/app.py}.\n  file: handbook.txt", []),
         ("instructions: |\n  Like this:\n  ```\n  - file: README.md\n  ```", []),
         ("instructions: |\n  ```\n  a\n  ```\n  {file: t.md}", ["unread-file"]),
+        ("instructions: |\n  ~~~\n  {file: a.md}\n  ~~~\n  As:\n\n      - file: README.md", []),
+        ("instructions: >\n  ````\n  ```\n  {file: a.md}\n  ```\n  ````\n  Or `${file:a}`.", []),
+        ("instructions: >\n  Be kind\n  {file: t.md}", ["unread-file"]),
+        ('instructions: "{file: t.md} Pick the queue."', ["unread-file"]),
+        ("instructions: [\n  Pick billing,\n  delivery or other.\n]", ["split-text"]),
         ("instructions: [Be brief, Answer in French]", []),
         ("instructions: [简短回答。, 使用中文。]", []),
         ("instructions: Hi.\nguardrails: [\n  Give no legal advice,\n  Stay on topic.\n]", []),
