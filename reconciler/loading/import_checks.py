@@ -29,6 +29,7 @@ class LateImport(NamedTuple):
     place: Place
     fault: str  # empty if only the function's environment can tell
     advice: str  # for when that environment lacks it, if code of the project may be meant
+    importer: str  # the file that has the import, if that is of a module that is shipped
 
 
 class Imports:
@@ -72,13 +73,13 @@ class Imports:
         ]
 
     def late(self, function: FunctionSource) -> list[LateImport]:
-        """What a call imports and is not shipped, with one place for each."""
+        """What a call imports, with one place for each."""
         flags = flags_among(self._project, Shipped(function.files, function.file))
         found = {}
         for place, use, within, fault in self._walk(function, ExpectedUses(flags)).findings():
             if within and not fault.lacks_name:
-                late = LateImport(use, place, fault.message, fault.advice)
-                found[use.path, use.modules, use.after] = late
+                late = LateImport(use, place, fault.message, fault.advice, fault.importer)
+                found[use.path, use.modules, use.after, use.level and fault.importer] = late
         return sorted(found.values(), key=lambda late: (late.place.file, late.place.line))
 
     def _walk(self, function: FunctionSource, find_uses: FindUses) -> Walk:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reconciler.loading.functions import FunctionSource
+from reconciler.loading.import_reach import Reach, part_of
 from reconciler.loading.shipped import Shipped, Surveyed
 from reconciler.loading.unshipped import (
     SHARE_IT,
@@ -17,15 +18,14 @@ from reconciler.loading.unshipped import (
     meant_for_sibling,
     required_by,
 )
+from reconciler.model.calls import Way
 from reconciler.model.errors import Place
-from reconciler.model.guards import rest_of
 from reconciler.model.import_scan import may_import_all, starred_names
 from reconciler.model.imports import SOMETIMES, ExpectedUses, Use
 from reconciler.model.kinds.function import REQUIREMENTS
 from reconciler.model.module_names import may_be_given
+from reconciler.model.probes import Flags
 from reconciler.model.wording import did_you_mean
-
-_WENI_METHODS = (".execute", ".process", ".get_template_variables")
 
 FindUses = Callable[[bytes], list[Use]]
 
@@ -36,6 +36,7 @@ class Fault(NamedTuple):
     # What shared code gets wrong is found once, but each function's own files may put it right.
     unless: Callable[["Walk"], bool] = lambda _: False
     advice: str = ""  # what to say if the function's environment cannot answer the import
+    importer: str = ""  # the file that has the import, if that is of a module that is shipped
 
 
 class Finding(NamedTuple):
@@ -50,6 +51,7 @@ class _File(NamedTuple):
     path: str
     within: str = ""  # of the import that led here
     after: tuple[str, ...] = ()  # likewise
+    is_reraised: bool = False  # likewise
 
 
 SharedFindings = dict[tuple[_File, FindUses, Required], list[Finding]]
@@ -71,25 +73,19 @@ class Walk:
 
     def findings(self) -> Iterator[Finding]:
         for found in self._from(_File(self.own, self.function.entry_file)):
-            if found.within != SOMETIMES and (not found.within or found.within in self._called):
-                if not found.fault.unless(self):
-                    yield found
+            if found.within == SOMETIMES:
+                continue
+            if (way := self._ways.get(found.within) if found.within else Way()) is None:
+                continue
+            if way.after and not isinstance(self.find_uses, ExpectedUses):
+                continue
+            if not (way.is_handled and found.use.is_reraised) and not found.fault.unless(self):
+                yield found._replace(use=found.use._replace(after=way.after + found.use.after))
 
     @cached_property
-    def _called(self) -> set[str]:
-        """The names that the entry point and the modules' own code lead to."""
-        flags = flags_among(self.project, self.own)
-        files = [self.project.calls(digest, flags) for digest in self._digests()]
-        methods = {name for file in files for name in file if "." in name}
-        called: set[str] = set()
-        entries = (self.function.entry_name, *_WENI_METHODS)
-        new = {"", *entries, *map(rest_of, entries)}
-        while new:
-            called |= new
-            new = {other for file in files for name in new for other in file.get(name, ())}
-            new.update(method for method in methods if _is_reached(method, called))
-            new -= called
-        return called
+    def _ways(self) -> dict[str, Way]:
+        reach = Reach(self.project, flags_among(self.project, self.own), self._locate)
+        return reach.start(self.own, self.function.entry_file, self.function.entry_name)
 
     def _digests(self) -> list[str]:
         return [*self.own.python_digests(), *self.project.shared.python_digests()]
@@ -106,9 +102,19 @@ class Walk:
                 continue
             found: list[_File] = []
             for use in self.project.uses(file.shipped.files[file.path], self.find_uses):
-                if file.within and not use.within:
-                    use = use._replace(within=file.within, after=file.after)
-                if fault := self._follow(file, use, found):
+                is_late = use.within not in ("", SOMETIMES)
+                if is_late:
+                    use = use._replace(within=part_of(file.path, use.within))
+                elif file.within and not use.within:
+                    is_reraised = use.is_reraised or file.is_reraised
+                    use = use._replace(
+                        within=file.within, after=file.after, is_reraised=is_reraised
+                    )
+                known = len(found)
+                fault = self._follow(file, use, found)
+                if is_late and found[known:] and isinstance(self.find_uses, ExpectedUses):
+                    fault = fault or Fault("", importer=file.path)
+                if fault:
                     place = Place(Path(file.shipped.file(file.path)), use.line, use.column)
                     within = file.within if fault.lacks_name else use.within
                     yield Finding(place, use, within, self._advised(fault, use))
@@ -131,22 +137,31 @@ class Walk:
 
     def _follow(self, file: _File, use: Use, found: list[_File]) -> Fault | None:
         """What is wrong with a use, if anything. The files that it imports are added to `found`."""
+        if (located := self._locate(file.shipped, file.path, use)) is None:
+            if not use.level:
+                return self._not_shipped(file, use)
+            message = f"This imports code from outside the folder that is shipped. {SHARE_IT}"
+            return Fault(message) if use.is_import else None
+        fault = self._descend(file, *located, use, found)
+        if fault and not use.level and located[0] is self.own:
+            if self.own.count_named(use.path[0]) > 1 and self._extends_path:
+                return None  # it may mean the other module of that name
+        return fault
+
+    def _locate(self, shipped: Shipped, path: str, use: Use) -> tuple[Shipped, str] | None:
+        """The shipped files that answer a use in a file, and the folder where its path starts."""
         if use.level:
-            *folders, _ = file.path.split("/")
-            if use.level > len(folders) + (file.shipped is self.own):
-                message = f"This imports code from outside the folder that is shipped. {SHARE_IT}"
-                return Fault(message) if use.is_import else None
-            base = "/".join(folders[: len(folders) - use.level + 1])
-            return self._descend(file, file.shipped, base, use, found)
+            *folders, _ = path.split("/")
+            if use.level > len(folders) + (shipped is self.own):
+                return None
+            return shipped, "/".join(folders[: len(folders) - use.level + 1])
         name = use.path[0]
         if name in self.project.shared_names:
-            return self._descend(file, self.project.shared, "", use, found)
-        if file.shipped is self.own and name not in sys.stdlib_module_names:
+            return self.project.shared, ""
+        if shipped is self.own and name not in sys.stdlib_module_names:
             if (folder := self._own_folder_with(name)) is not None:
-                fault = self._descend(file, self.own, folder, use, found)
-                may_mean_another = fault and self.own.count_named(name) > 1 and self._extends_path
-                return None if may_mean_another else fault
-        return self._not_shipped(file, use)
+                return self.own, folder
+        return None
 
     def _own_folder_with(self, name: str) -> str | None:
         """The function's folder in which `import name` finds a module, unless a package hides it.
@@ -204,7 +219,7 @@ class Walk:
             may_be_name = position >= use.modules
             if inner in shipped.modules:
                 if use.is_import and (imported := shipped.source(inner)):
-                    found.append(_File(shipped, imported, use.within, use.after))
+                    found.append(_File(shipped, imported, use.within, use.after, use.is_reraised))
                 if may_be_name and (names is None or part in names):
                     return None
                 if may_be_name and not use.is_import:
@@ -214,7 +229,9 @@ class Walk:
             elif part == "*":
                 starred = (f"{module}/{name}" for name in self._starred(shipped, module))
                 paths = filter(None, map(shipped.source, starred))
-                found += [_File(shipped, path, use.within, use.after) for path in paths]
+                found += [
+                    _File(shipped, path, use.within, use.after, use.is_reraised) for path in paths
+                ]
             elif names is None or part in names or part.startswith("__"):
                 return None
             elif not use.is_import and not may_be_name:
@@ -268,13 +285,8 @@ class Walk:
         )
 
 
-def flags_among(project: Surveyed, own: Shipped) -> frozenset[str]:
-    """The names that say what is installed, in a function's own files and the shared ones."""
+def flags_among(project: Surveyed, own: Shipped) -> Flags:
+    """Those of a function's own files and the shared ones, taken together."""
     digests = (*own.python_digests(), *project.shared.python_digests())
-    return frozenset().union(*map(project.flags, digests))
-
-
-def _is_reached(method: str, called: set[str]) -> bool:
-    """`R.get` is, if the code that runs names the class `R` and reads `.get` from anything."""
-    owner, _, name = method.partition(".")
-    return f".{name}" in called and (owner in called or f".{owner}" in called)
+    columns = zip(*map(project.flags, digests), strict=True)
+    return Flags(*(frozenset().union(*names) for names in columns))

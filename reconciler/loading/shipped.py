@@ -8,8 +8,8 @@ from pathlib import Path
 from reconciler.loading.functions import FunctionSource
 from reconciler.loading.shared import Shared
 from reconciler.loading.tree import Tree
+from reconciler.model.calls import calls
 from reconciler.model.import_scan import words_of_imports
-from reconciler.model.imports import calls
 from reconciler.model.module_names import assignments, offered_names
 from reconciler.model.probes import flags_of
 

@@ -95,14 +95,14 @@ def meant_for_sibling(project: Surveyed, file: str, use: Use, required: Required
 
 
 def is_plainly_standard(use: Use) -> bool:
-    """Whether Python is known to have what is imported, so that there is no need to try it."""
+    """Whether Python has what is imported, here or on another platform, so it is not tried."""
     module, members = ".".join(use.path[: use.modules]), set(use.path[use.modules :]) - {"*"}
     if use.path[0] not in sys.stdlib_module_names:
         return False
     if module in sys.modules and members <= vars(sys.modules[module]).keys():
         return True
-    if not members and use.modules == 1:
-        return find_spec(module) is not None
+    if (not members and use.modules == 1) or find_spec(use.path[0]) is None:
+        return True
     return _has(sysconfig.get_path("stdlib"), "/".join(use.path)) or any(
         member in (_standard_names(module) or ()) for member in members
     )

@@ -1,9 +1,10 @@
 """Whether the code around a `try` can do without what the `try` imports."""
 
 import ast
+import sys
 from collections.abc import Iterator
 
-from reconciler.model.probes import only_imports
+from reconciler.model.probes import IMPORT_ERRORS, only_imports
 from reconciler.model.syntax import DEF, imported_names, leaves, otherwise_bound, walk, words
 
 _REPORTERS = {"traceback", "logging", "sys", "warnings"}  # a handler imports these to report
@@ -16,13 +17,28 @@ def is_for_import(body: list[ast.stmt], handler: ast.ExceptHandler) -> bool:
     """Whether a handler is there for what the `try` imports, or puts another in its place."""
     if not (tried := imported_names(walk(body))):
         return False
-    instead = imported_names(walk(handler.body))
     if tried.keys() & _bound(handler.body):
         return True
-    if instead.keys() - _REPORTERS and not handler.name:
-        return True
-    answers_whether = any(isinstance(statement, ast.Return) for statement in body)
-    return only_imports(body) and (answers_whether or not _gives_up(handler.body))
+    instead = imported_names(walk(handler.body)).keys() - _REPORTERS
+    if instead and not handler.name:
+        does_the_same = not words(body).isdisjoint(words(handler.body))
+        if instead - sys.stdlib_module_names or does_the_same or not _gives_up(handler.body):
+            return True
+    match body[-1]:
+        case ast.Return(None | ast.Constant() | ast.Name()):  # it says whether the import works
+            return only_imports(body)
+        case ast.Return(ast.Attribute()) if not handler.name:  # a setting that has a default
+            return only_imports(body)
+    return only_imports(body) and not _gives_up(handler.body)
+
+
+def raises_again(node: Try) -> bool:
+    """Whether all that becomes of an `ImportError` is another exception."""
+    for handler in node.handlers:
+        if handler.type and words([handler.type]) & IMPORT_ERRORS:
+            *before, last = handler.body
+            return isinstance(last, ast.Raise) and not any(map(_may_jump, before))
+    return False
 
 
 def carries_on(node: Try, handler: ast.ExceptHandler, scope: ast.AST) -> bool:
@@ -73,6 +89,8 @@ def _surely_read(statement: ast.stmt) -> Iterator[str]:
                 pending.append(first)
             case ast.With(items, body):
                 pending += [*items, *(() if "suppress" in words(items) else body[:1])]
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                pending.append(node.generators[0].iter)
             case ast.Lambda():
                 pass
             case _ if isinstance(node, _PLAIN) or not isinstance(node, ast.stmt):

@@ -1,12 +1,12 @@
-"""What a Python file takes from other modules, and what its functions call. Nothing is run."""
+"""What a Python file takes from other modules. Nothing is run."""
 
 import ast
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reconciler.model.guards import surrounded
+from reconciler.model.guards import Surroundings, surrounded
+from reconciler.model.probes import Flags
 from reconciler.model.syntax import DEF, IMPORT, dotted, otherwise_bound, outside_defs, parse
 
 SOMETIMES = "if"  # in place of the name of a `def`, which cannot be this
@@ -23,6 +23,7 @@ class Use(NamedTuple):
     column: int = 1
     within: str = ""  # the `def` that has to be called for it to run, or SOMETIMES
     after: tuple[str, ...] = ()  # it runs only if these import statements succeed
+    is_reraised: bool = False  # its failure becomes an exception that a caller may handle
 
     def attribute(self, chain: Iterable[str]) -> "Use":
         return self._replace(path=(*self.path, *chain), is_import=False)
@@ -30,20 +31,20 @@ class Use(NamedTuple):
 
 def certain_uses(source: bytes) -> list[Use]:
     """The uses whose failure the code is not ready for."""
-    return _uses(source, frozenset(), passes_checks=False)
+    return _uses(source, Flags(), passes_checks=False)
 
 
 @dataclass(frozen=True)
 class ExpectedUses:
     """Finds the same uses, for a call that gets past checks such as that of a missing key."""
 
-    flags: frozenset[str]  # those of the other modules, as `probes.flags_of` finds them
+    flags: Flags
 
     def __call__(self, source: bytes) -> list[Use]:
         return _uses(source, self.flags, passes_checks=True)
 
 
-def _uses(source: bytes, flags: frozenset[str], *, passes_checks: bool) -> list[Use]:
+def _uses(source: bytes, flags: Flags, *, passes_checks: bool) -> list[Use]:
     if (tree := parse(source)) is None:
         return []
     nodes = list(surrounded(tree, flags))
@@ -60,47 +61,29 @@ def _uses(source: bytes, flags: frozenset[str], *, passes_checks: bool) -> list[
         if name in meanings
     }
 
-    def is_examined(use: Use) -> bool:
+    def is_examined(use: Use, around: Surroundings) -> bool:
+        if not (around.is_conditional or around.follows_check or around.follows_condition):
+            return False
         owners = ((use.level, use.path[:end]) for end in range(use.modules, len(use.path)))
         return not examined.isdisjoint(owners)
 
     uses = []
     for use, around in imports:
-        if not ((around.is_conditional or around.follows_check) and is_examined(use)):
+        if not ((around.is_conditional or around.follows_check) and is_examined(use, around)):
             is_sure = not around.is_conditional and (passes_checks or not around.follows_check)
             within = around.part if is_sure else SOMETIMES
+            use = use._replace(is_reraised=around.is_reraised)
             uses.append(use._replace(within=within, after=around.follows_imports))
     for node, around in nodes:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             name, *chain = dotted(node)
             if name in meanings and node not in unclear and not around.guards_attributes:
                 use = meanings[name].attribute(chain)
-                if is_examined(use) or not probed.isdisjoint(chain):
+                if is_examined(use, around) or not probed.isdisjoint(chain):
                     continue
                 if around.probed.isdisjoint(use.path):
                     uses.append(use._replace(line=node.lineno, column=node.col_offset + 1))
     return uses
-
-
-def calls(source: bytes, flags: frozenset[str] = frozenset()) -> dict[str, set[str]]:
-    """The names that each `def` may call, unless it is ready for an `ImportError` from them.
-
-    Those of the code outside any `def` are under "". Every `def` that has an import is a key.
-    """
-    found: dict[str, set[str]] = defaultdict(set)
-    if tree := parse(source):
-        meanings = {name: use.path for name, use, _ in imports_among(ast.walk(tree))}
-        for name, path in meanings.items():
-            if name != path[-1]:  # other modules may take it from here under its new name
-                found[name].add(path[-1])
-        for node, around in surrounded(tree, flags):
-            mentioned = found[around.part]
-            is_guarded = around.expects_no_module or around.follows_search or around.follows_imports
-            if isinstance(node, ast.Name | ast.Attribute) and not is_guarded:
-                name, *chain = dotted(node)
-                names = (*meanings[name], *chain) if name in meanings else [name]
-                mentioned.update(names, (f".{method}" for method in chain))
-    return found
 
 
 def imports_among(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, Use, Use]]:
@@ -140,7 +123,7 @@ def _unclear_names(tree: ast.Module, meanings: Mapping[str, Use]) -> Iterator[as
 
 
 def _examined(tree: ast.Module) -> Iterator[ast.expr]:
-    """What is handed to a call, or has its names listed. Any name may then be checked or added."""
+    """What is handed to a call, or has its names listed. A condition may then check any name."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(
@@ -154,11 +137,11 @@ def _examined(tree: ast.Module) -> Iterator[ast.expr]:
 
 
 def _probed_names(tree: ast.Module) -> Iterator[object]:
-    """The attributes that modules are asked about. An early return may then guard a later use."""
+    """The attributes that modules are asked about or given, by a call that has their names."""
     imported = {name for name, _, _ in imports_among(ast.walk(tree))}
     for node in ast.walk(tree):
         match node:
-            case ast.Call(ast.Name("hasattr"), [owner, ast.Constant(name)]) | ast.Call(
-                ast.Name("getattr"), [owner, ast.Constant(name), _]
-            ) if dotted(owner)[0] in imported:
+            case ast.Call(ast.Name("getattr"), [_, _]):
+                pass
+            case ast.Call(_, [owner, ast.Constant(name), *_]) if dotted(owner)[0] in imported:
                 yield name

@@ -5,6 +5,7 @@ import builtins
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from reconciler.model.syntax import (
     DEF,
@@ -25,16 +26,27 @@ _SYSTEM = {("sys", "modules"), ("sys", "platform"), ("sys", "implementation"), (
 _NAMED_AS_FLAG = re.compile(r"(?i)^_*ha(s|ve)_|available|installed")
 
 
-def flags_of(source: bytes) -> frozenset[str]:
-    """The names of a module that say what is installed, such as `HAS_NUMPY`."""
-    tree = parse(source)
-    return frozenset(Probes(tree, frozenset()).flags) if tree else frozenset()
+class Flags(NamedTuple):
+    """What some files have to say about the names that conditions in other files read."""
+
+    installed: frozenset[str] = frozenset()  # they say what is installed, as `HAS_NUMPY` does
+    ordinary: frozenset[str] = frozenset()  # `def`s that are only named so, such as `has_stock`
+    changed: frozenset[str] = frozenset()  # settings of other modules, and environment variables
+
+
+def flags_of(source: bytes) -> Flags:
+    if (tree := parse(source)) is None:
+        return Flags()
+    probes = Probes(tree, Flags())
+    defined = (node.name for node in tree.body if isinstance(node, DEF))
+    ordinary = frozenset(filter(_NAMED_AS_FLAG.search, defined)) - probes.flags
+    return Flags(frozenset(probes.flags), ordinary, frozenset(probes.changed()))
 
 
 class Probes:
     """The conditions of one file. `elsewhere` holds the flags of the modules that it may import."""
 
-    def __init__(self, tree: ast.Module, elsewhere: frozenset[str]) -> None:
+    def __init__(self, tree: ast.Module, elsewhere: Flags) -> None:
         self._tree, self._elsewhere = tree, elsewhere
         self._nodes = list(ast.walk(tree))
         self._imported = imported_names(self._nodes)
@@ -52,6 +64,17 @@ class Probes:
                     if name in self._imported:
                         found.add(chain[-1] if chain else self._imported[name])
         return found
+
+    def changed(self) -> Iterator[str]:
+        """The names of other modules and the environment variables that the file sets."""
+        for node in self._nodes:
+            match node:
+                case ast.Attribute(owner, name, ast.Store()) if dotted(owner)[0] in self._imported:
+                    yield name
+                case ast.Subscript(owner, ast.Constant(str(name)), ast.Store()) | ast.Call(
+                    ast.Attribute(owner, "setdefault"), [ast.Constant(str(name)), _]
+                ) if dotted(owner)[-1] == "environ":
+                    yield name
 
     @cached_property
     def flags(self) -> set[str]:
@@ -97,9 +120,11 @@ class Probes:
                 if path[-1] in _SEARCHES or path in _SYSTEM:
                     return True
                 if name in self._imported or (name and name not in self._bound):
-                    is_flag = path[-1] in self._elsewhere or _NAMED_AS_FLAG.search(path[-1])
-                    if is_flag or path[0] == "platform":
+                    if path[-1] in self._elsewhere.installed or path[0] == "platform":
                         return True
+                    if _NAMED_AS_FLAG.search(path[-1]) and not _is_given_data(node, value):
+                        if path[-1] not in self._elsewhere.ordinary:
+                            return True
         return bool(self.probed_modules([value]))
 
     @cached_property
@@ -139,6 +164,17 @@ def _operands(value: ast.expr) -> Iterator[ast.expr]:
                 yield node
             case _:
                 yield node
+
+
+def _is_given_data(name: ast.expr, value: ast.expr) -> bool:
+    """`has_access(user)` and `size in AVAILABLE` are about data, whatever their names suggest."""
+    for node in ast.walk(value):
+        match node:
+            case ast.Call(asked) | ast.Subscript(asked) | ast.Compare(_, [_], [asked]):
+                given = (part for part in ast.iter_child_nodes(node) if part is not asked)
+                if asked is name:
+                    return not all(word.isupper() for word in words(given))
+    return False
 
 
 def _passed_on(value: ast.expr) -> set[str]:

@@ -31,6 +31,8 @@ def _statement(late: LateImport) -> str:
     use = late.use
     module, names = ".".join(use.path[: use.modules]), use.path[use.modules :]
     statement = f"from {module} import {names[0]}" if names else f"import {module}"
+    if late.importer:
+        statement = f"import_shipped({late.importer!r}, {use.level}, {module!r}, {names!r})"
     if late.fault:
         statement = "raise ImportError"
     if not use.after:

@@ -206,6 +206,8 @@ SETTINGS = """if 1:
     DEBUG = False
     CLIENT = None
     ROWS = []
+    CACHE = {}
+    CACHE['a'] = os.environ['QUIET'] = '1'
     def usable(): return FAST
     def has(name):
         try: return bool(metadata.version(name))
@@ -220,10 +222,14 @@ ALWAYS_EXCUSED = [
     "if not DEBUG: return",
     "if not TRACING: return 1",
     "if os.getenv('BACKEND', 'local') == 'local': return 'local'",
+    "if not int(os.getenv('FAST', '0')): return",
     "try: import absent\n  except ImportError: return 1",
 ]
 EXCUSED_IN_A_HELPER = [
     *(f"if not {key}: return" for key in ("KEY", "TOKEN", "settings.KEY", "json.loads(KEY)")),
+    "if not settings.has_stock(): return",
+    "if CACHE: return CACHE",
+    "if os.getenv('QUIET'): return",
     "if not os.environ.get('KEY'): return 'not configured'",
     "if not shutil.which('tesseract'): return None",
 ]
@@ -242,7 +248,7 @@ CHECKS = [*ALWAYS_EXCUSED, *EXCUSED_IN_A_HELPER, *NEVER_EXCUSED]
 def with_settings(ws):
     ws.define(project(shared=["lib"]))
     ws.write("lib/compat.py", "try: import numpy as np\nexcept ImportError: np = None")
-    ws.write("lib/settings.py", "import os\nKEY = os.getenv('KEY')")
+    ws.write("lib/settings.py", "import os\nKEY = os.getenv('KEY')\ndef has_stock(): ...")
     return ws
 
 
@@ -281,9 +287,19 @@ def test_a_broad_handler_excuses_an_import_if_it_does_without_it(ws, index):
         "reports": f"try: import i; return i.get(){handler}: import traceback",
         "keeps_error": f"try: import j; r = j.get(){handler} as error: r = str(error)\n  return r",
         "needs_it": f"try: import k{handler} as error: print(error)\n  return k.get()",
+        "as_json": f"try: import n; return n.get(){handler}: import json; return json.dumps(0)",
+        "raises": "try: import o\n  except ImportError: raise RuntimeError",
         "needs_result": "try: import m; r = m.get()\n  except ImportError: pass\n  return r",
     }
-    failing = ["gives_up", "reports", "keeps_error", "needs_it", "needs_result"]
+    failing = [
+        "gives_up",
+        "reports",
+        "keeps_error",
+        "needs_it",
+        "as_json",
+        "raises",
+        "needs_result",
+    ]
     assert list(late_failures(ws, bodies)) == failing
 
 
@@ -311,22 +327,30 @@ def test_what_python_plainly_has_is_not_tried(ws, index, monkeypatch):
     monkeypatch.setattr(FunctionRunner, "try_imports", None)
     ws.define(project())
     plain = "import os.path, wave, xml.dom.minidom; from datetime import date; from cmd import Cmd"
-    assert late_failures(ws, {"plain": plain}) == {}
+    assert late_failures(ws, {"plain": plain, "windows": "import msvcrt"}) == {}
 
 
 def test_the_whole_of_an_import_inside_a_def_is_tried(ws, index):
     ws.define(project())
     ws.write("functions/f/requirements.txt", "tinytax")
     ws.write("functions/f/formats/yaml.py", "")
+    ws.write("functions/f/rates.py", "open('rates.csv')")
+    ws.write("functions/f/keyed.py", "import os\nos.environ['SET_BY_THE_CALL']")
+    ws.write("functions/f/hen.py", "from egg import EGG\nHEN = 1")
+    ws.write("functions/f/egg.py", "from hen import HEN\nEGG = 1")
     bodies = {
         "fine": "from tinytax import VERSION",
         "submodule": "from tinytax.cloud import storage",
         "name": "from tinytax import money",
         "own_name": "import yaml",
         "standard": "from json import gone",
+        "data": "from . import rates",
+        "keyed": "import keyed",
+        "circle": "import hen",
+        "once": "global C\n  if C is None:\n    import absent\n    C = 1",
     }
-    found = late_failures(ws, bodies)
-    assert list(found) == ["submodule", "name", "own_name", "standard"]
+    found = late_failures(ws, bodies, "C = None")
+    assert list(found) == ["submodule", "name", "own_name", "standard", "data", "circle", "once"]
     assert found["submodule"].startswith("imports tinytax.cloud, which is neither shipped")
     assert "cannot import name 'money'" in found["name"]
     extends = "sys.path.append('formats'); import yaml"

@@ -35,6 +35,7 @@ FILES = {
     "lib/http.py": "def get(): ...\ndef fields(o): return o.__dict__, vars(o)\n",
     "lib/dates.py": "def today(): ...\ndef load():\n  import unshared\n",
     "lib/stale.py": "from .http import post\n",
+    "lib/seed.py": "from .rows import R\nR().get()\n",
     ".gitignore": "secret.py\n",
 }
 
@@ -109,6 +110,24 @@ def importing(ws):
             'no "money"',
         ),
         ("import helpers\ngetattr(helpers, x)(helpers.a)", "functions/f/main.py:2", 'no "a"'),
+        (
+            "def g(k):\n  try: from helpers import P; return P[k]\n  except Exception: return 1",
+            "functions/f/main.py:2",
+            'no "P"',
+        ),
+        ("try: import unshared\nexcept ImportError: raise E", "functions/f/main.py:1", "`shared`"),
+        (
+            "def g(x):\n  if not has_access(x): return\n  import secret\ng(1)",
+            "functions/f/main.py:3",
+            "ignored",
+        ),
+        (
+            "from lib import dates\ndef g():\n  try: import csv\n  except ImportError: return\n"
+            "  dates.load()\ng()",
+            "lib/dates.py:3",
+            "`shared`",
+        ),
+        ("from lib.dates import *\nrun = load\nrun()", "lib/dates.py:3", "`shared`"),
         ("try: import unshared\nexcept OSError: ...", "functions/f/main.py:1", "`shared`"),
         ("def g(): from helpers import money", "functions/f/main.py:1", 'no "money"'),
         ("x = 1; from helpers import money", "functions/f/main.py:1", 'no "money"'),
@@ -194,6 +213,15 @@ def test_a_renamed_helper_is_found_after_an_early_return(importing, condition, u
         "def g():\n  try: import secret; secret.use()\n  except Exception: ...\ng()",
         "def g():\n  try: import secret\n  except ImportError: return\n  import secret\ng()",
         "import sys\nsys.path.insert(0, VENDOR)\nfrom late import OTHER",
+        "import json\nfrom lib import dates\njson.load(dates.today())",
+        "from lib.dates import load\nold = load\ndef g(load): return load\ng(1)",
+        "from lib import dates\nif DEBUG: dates.load()",
+        "from lib import dates\ntry: dates.load()\nexcept Exception: ...",
+        "from lib import dates\ntry: ...\nexcept OSError: dates.load()",
+        "import helpers\nhelpers.a if is_new(helpers) else 0",
+        "def g():\n  try: import secret\n  except ImportError: ...\n  [secret for _ in ()]\ng()",
+        "def g():\n  try: import secret\n  except ImportError: raise E\ntry: g()\nexcept E: ...",
+        "class A:\n  def g(self):\n    if not self.on: return\n    import secret\nA().g()",
     ],
 )
 def test_there_is_no_false_alarm(importing, source):
@@ -240,6 +268,12 @@ def test_unrelated_code_does_not_hide_a_renamed_helper(importing, ws, path, unre
 def test_a_name_that_code_may_give_to_a_module_is_not_missed(importing, ws, path, giving):
     ws.write(path, giving)
     assert importing("from lib import http\nhttp.post()") == []
+
+
+def test_handing_a_module_to_a_call_excuses_only_what_follows_a_condition(importing, ws):
+    ws.write("lib/http.py", "")
+    source = "import helpers\nhelpers.a\nif not is_new(helpers): raise E\nhelpers.b"
+    assert [error[:2] for error in importing(source)] == [("bad-import", "functions/f/main.py:2")]
 
 
 def test_what_one_function_gives_to_a_shared_module_does_not_excuse_another(ws):
