@@ -62,7 +62,7 @@ class Team:
         self.revisions = [{}]  # the values of each
         self.mains = [set()]  # for each revision, the places whose values `main` deployed
         self.main = [self._commit(dict.fromkeys(PLACES, WORDS[0]))]  # the files of each commit
-        self.sides, self.deployed = [], 0
+        self.sides, self.deployed, self.newest_is_rollback = [], 0, False
         self.ahead_of = None  # the files of `main` that the last applied side branch started from
         self.merged = set()  # the values of side branches' commits that are in `main`'s history
         self.deploy()
@@ -143,7 +143,9 @@ class Team:
         self.deployed, self.mains[-1] = len(self.main) - 1, set(PLACES)
 
     def roll_back(self):
-        if len(self.revisions) > 2:
+        if self.newest_is_rollback:  # whatever Git has done since
+            assert self.repo.refusals("rollback", "--auto-approve") == ["undoes-rollback"]
+        elif len(self.revisions) > 2:
             self._restore(len(self.revisions) - 2)
 
     def roll_back_to(self):
@@ -187,7 +189,7 @@ class Team:
         self.holds.end(written)
         self.holds.ever -= written
         if written:
-            self.live = wanted
+            self.live, self.newest_is_rollback = wanted, command[0] == "rollback"
             self.revisions.append(wanted)
             self.mains.append(set())
         return True
