@@ -1,9 +1,11 @@
 """What the others take for the same work: the floor, wowbits-cli, and Terraform or OpenTofu."""
 
+import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bench import workload
 from bench.measure import Cost, measure
@@ -11,6 +13,7 @@ from bench.measure import Cost, measure
 WOWBITS_CLI = "wowbits-cli==0.1.0b7"
 TERRAFORM = shutil.which("terraform") or shutil.which("tofu")
 _HERE = Path(__file__).parent
+_FILES_AN_APPLY = 10
 
 
 def floor(root: Path, url: str) -> Cost:
@@ -34,6 +37,22 @@ def wowbits_cli(python: Path, root: Path, url: str) -> Cost:
 def prepare_terraform(folder: Path, project: Path, agents: int) -> None:
     workload.write_terraform(folder, project, agents)
     terraform(folder, "init")
+
+
+def write_terraform_state(folder: Path) -> None:
+    """Apply a few agents at a time, and join the states.
+
+    Terraform writes its whole state after each resource, so one large apply takes too long.
+    """
+    files, states = sorted(folder.glob("*.tf")), []
+    for first in range(0, len(files), _FILES_AN_APPLY):
+        with TemporaryDirectory() as part:
+            for file in files[first : first + _FILES_AN_APPLY]:
+                shutil.copy(file, part)
+            terraform(Path(part), "apply", "-auto-approve")
+            states.append(json.loads(Path(part, "terraform.tfstate").read_bytes()))
+    resources = [resource for state in states for resource in state["resources"]]
+    (folder / "terraform.tfstate").write_text(json.dumps(states[0] | {"resources": resources}))
 
 
 def terraform(folder: Path, *arguments: str) -> Cost:

@@ -53,23 +53,28 @@ def shared_library(
 def beside_terraform(
     root: Path, agents: int, new_database: NewDatabase, times: int
 ) -> Iterator[tuple[str, object]]:
-    """At 1,000 agents its apply takes too long, so its first plan stands in for later ones."""
-    folder = root.with_name("terraform")
-    peers.prepare_terraform(folder, root, agents)
+    """The two take turns, so that a slow minute touches both alike."""
+    empty, applied = root.with_name("terraform-empty"), root.with_name("terraform-applied")
+    for folder in (empty, applied):
+        peers.prepare_terraform(folder, root, agents)
+    if agents < 1000:
+        yield "first apply", peers.terraform(applied, "apply", "-auto-approve")
+    else:
+        peers.write_terraform_state(applied)
     with new_database() as url:
         apply(root, url)
-        # The two take turns, so that a slow minute touches both alike.
         rounds = [
-            (peers.terraform(folder, "plan"), median(lambda: plan(root, url), 3))
+            (
+                peers.terraform(empty, "plan"),
+                median(lambda: plan(root, url), 3),
+                peers.terraform(applied, "plan", "-detailed-exitcode"),  # which fails on a change
+            )
             for _ in range(times)
         ]
-    first, our = map(middle, zip(*rounds, strict=True))
-    ratio = first.seconds / our.seconds
-    yield "first plan", f"{first}; {ratio:.1f} times our plan with no change ({our})"
-    if agents < 1000:
-        yield "first apply", peers.terraform(folder, "apply", "-auto-approve")
-        again = (peers.terraform(folder, "plan", "-detailed-exitcode") for _ in range(times))
-        yield "plan, no change", middle(again)
+    first, our, again = map(middle, zip(*rounds, strict=True))
+    for case, cost in (("first plan", first), ("plan, no change", again)):
+        ratio = cost.seconds / our.seconds
+        yield case, f"{cost}; {ratio:.1f} times our plan with no change ({our})"
 
 
 def theirs(
