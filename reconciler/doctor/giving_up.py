@@ -37,15 +37,21 @@ def _delegates(source: bytes) -> dict[str, set[str]]:
 
 
 def _last_calls(block: list[ast.stmt]) -> Iterator[str]:
-    """The call whose result the block ends by returning, and any that is its only argument."""
-    value: ast.expr | None = None
+    """The calls whose result the block returns, and any that is the only argument of one."""
     match block:
         case [*_, ast.Try(body=body) | ast.With(body=body) | ast.AsyncWith(body=body)]:
             yield from _last_calls(body)
-        case [*_, ast.Return(value=value)]:
-            pass
+        case [*_, ast.If(body=body, orelse=[_, *_] as orelse)]:
+            yield from (*_last_calls(body), *_last_calls(orelse))
     kept = (each for each in block if isinstance(each, ast.Assign))
     assigned = {last_name(each.targets[0]): each.value for each in kept}
+    for statement in block:
+        match statement:  # an `if` passes on a result that is an error
+            case ast.Return(value) | ast.If(_, [ast.Return(ast.Name() as value)]):
+                yield from _calls_in(value, dict(assigned))
+
+
+def _calls_in(value: ast.expr | None, assigned: dict[str, ast.expr]) -> Iterator[str]:
     while value:
         match value:
             case ast.Await(value=value):

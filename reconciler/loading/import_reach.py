@@ -106,7 +106,7 @@ class Reach:
 
 def _improves(ways: dict[_Key, Way], key: _Key, way: Way) -> bool:
     """Records a way, unless one that is as plain is known."""
-    if key in ways and ways[key].obstacles <= way.obstacles:
+    if key in ways and len(ways[key].after) <= len(way.after):
         return False
     ways[key] = way
     return True

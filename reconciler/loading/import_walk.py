@@ -51,7 +51,6 @@ class _File(NamedTuple):
     path: str
     within: str = ""  # of the import that led here
     after: tuple[str, ...] = ()  # likewise
-    is_reraised: bool = False  # likewise
 
 
 SharedFindings = dict[tuple[_File, FindUses, Required], list[Finding]]
@@ -79,7 +78,7 @@ class Walk:
                 continue
             if way.after and not isinstance(self.find_uses, ExpectedUses):
                 continue
-            if not (way.is_handled and found.use.is_reraised) and not found.fault.unless(self):
+            if not found.fault.unless(self):
                 yield found._replace(use=found.use._replace(after=way.after + found.use.after))
 
     @cached_property
@@ -106,10 +105,7 @@ class Walk:
                 if is_late:
                     use = use._replace(within=part_of(file.path, use.within))
                 elif file.within and not use.within:
-                    is_reraised = use.is_reraised or file.is_reraised
-                    use = use._replace(
-                        within=file.within, after=file.after, is_reraised=is_reraised
-                    )
+                    use = use._replace(within=file.within, after=file.after)
                 known = len(found)
                 fault = self._follow(file, use, found)
                 if is_late and found[known:] and isinstance(self.find_uses, ExpectedUses):
@@ -219,7 +215,7 @@ class Walk:
             may_be_name = position >= use.modules
             if inner in shipped.modules:
                 if use.is_import and (imported := shipped.source(inner)):
-                    found.append(_File(shipped, imported, use.within, use.after, use.is_reraised))
+                    found.append(_File(shipped, imported, use.within, use.after))
                 if may_be_name and (names is None or part in names):
                     return None
                 if may_be_name and not use.is_import:
@@ -229,9 +225,7 @@ class Walk:
             elif part == "*":
                 starred = (f"{module}/{name}" for name in self._starred(shipped, module))
                 paths = filter(None, map(shipped.source, starred))
-                found += [
-                    _File(shipped, path, use.within, use.after, use.is_reraised) for path in paths
-                ]
+                found += [_File(shipped, path, use.within, use.after) for path in paths]
             elif names is None or part in names or part.startswith("__"):
                 return None
             elif not use.is_import and not may_be_name:

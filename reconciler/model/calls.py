@@ -18,15 +18,9 @@ class Way(NamedTuple):
     """What lies on the way to some code."""
 
     after: tuple[str, ...] = ()  # the import statements that have to succeed
-    is_handled: bool = False  # a `try` may catch what the code raises
 
     def then(self, other: "Way") -> "Way":
-        after = tuple(dict.fromkeys(self.after + other.after))
-        return Way(after, self.is_handled or other.is_handled)
-
-    @property
-    def obstacles(self) -> tuple[int, bool]:
-        return len(self.after), self.is_handled
+        return Way(tuple(dict.fromkeys(self.after + other.after)))
 
 
 class Calls(NamedTuple):
@@ -61,7 +55,7 @@ def calls(source: bytes, flags: Flags) -> Calls:
                 targets += (use.attribute(chain) for use in sorted(local))
             else:
                 targets.append((name if local is None else "", *chain))
-        way = Way(around.follows_imports, bool(around.caught))
+        way = Way(around.follows_imports)
         found = mentioned.setdefault(aliases.get(node, caller), {})
         found.update({(target, way): None for target in targets})
     return Calls({part: list(found) for part, found in mentioned.items()}, dict(imported))

@@ -23,7 +23,6 @@ class Surroundings(NamedTuple):
     skips_calls: bool = False  # a first call is not expected to get here
     is_chosen: bool = False  # it lies in a branch that the arguments of the `def` choose
     follows_condition: bool = False  # of whatever kind, around it or before it
-    is_reraised: bool = False  # an `ImportError` becomes an exception that a caller may handle
     follows_check: bool = False  # an earlier `if` leaves the `def` on a setting or the like
     follows_opt_out: bool = False  # that `if` returns, and may do so for as long as nothing is set
     follows_imports: tuple[str, ...] = ()  # the `def` is left if one of these statements fails
@@ -41,7 +40,7 @@ class Surroundings(NamedTuple):
     @property
     def caller(self) -> str | None:
         """The part that a call from here belongs to, unless it may be skipped or fail unseen."""
-        if self.skips_calls or self.follows_search or self.guards_imports or self.is_reraised:
+        if self.skips_calls or self.follows_search or self.guards_imports:
             return None
         return rest_of(self.within) if self.is_chosen else self.part
 
@@ -116,7 +115,7 @@ def _in_turn(
             case ast.Try(body, handlers) if any(leaves(handler.body) for handler in handlers):
                 tried = tuple(ast.unparse(each) for each in body if _may_be_missing(each))
                 inside = _inside(node, "body", around, definitions)
-                if tried and (inside.expects_no_module or inside.is_reraised):
+                if tried and (inside.expects_no_module or raises_again(node)):
                     tried = around.follows_imports + tried
                     around = around._replace(follows_check=True, follows_imports=tried)
 
@@ -167,9 +166,11 @@ def _inside(
             return around._replace(in_class=name)
         case ast.Try() | ast.TryStar(), "body":
             assert isinstance(node, Try)
-            if not around.caught and raises_again(node):
+            if around.within and not around.caught and raises_again(node):
+                # A helper guards an optional package like this. An entry point needs it.
                 caught = words(handler.type for handler in node.handlers if handler.type)
-                return around._replace(is_reraised=True, caught=frozenset(caught - IMPORT_ERRORS))
+                caught -= IMPORT_ERRORS
+                return around._replace(follows_opt_out=True, caught=frozenset(caught))
             for handler in node.handlers:
                 around = _handled_by(node, handler, around)
             return around

@@ -23,7 +23,6 @@ class Use(NamedTuple):
     column: int = 1
     within: str = ""  # the `def` that has to be called for it to run, or SOMETIMES
     after: tuple[str, ...] = ()  # it runs only if these import statements succeed
-    is_reraised: bool = False  # its failure becomes an exception that a caller may handle
 
     def attribute(self, chain: Iterable[str]) -> "Use":
         return self._replace(path=(*self.path, *chain), is_import=False)
@@ -72,7 +71,6 @@ def _uses(source: bytes, flags: Flags, *, passes_checks: bool) -> list[Use]:
         if not ((around.is_conditional or around.follows_check) and is_examined(use, around)):
             is_sure = not around.is_conditional and (passes_checks or not around.follows_check)
             within = around.part if is_sure else SOMETIMES
-            use = use._replace(is_reraised=around.is_reraised)
             uses.append(use._replace(within=within, after=around.follows_imports))
     for node, around in nodes:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):

@@ -8,12 +8,16 @@ from reconciler.model.imports import Use
 from reconciler.runtime.functions import FunctionRunner
 from reconciler.runtime.functions.tools import RunnableFunction
 
+_ADD_A_CASE = "(If a call first sets up what this module needs, give the function a test case.)"
+
 
 async def failing_imports(
     runner: FunctionRunner, function: RunnableFunction, imports: list[LateImport], root: Path
 ) -> list[str]:
     """A sentence for each import that would fail in a call."""
     tried = [late for late in imports if late.use.after or not late.fault]
+    # A cycle may work from one end only, so shipped modules get a second try after all the rest.
+    tried += [late for late in tried if late.importer]
     answers = await runner.try_imports(function, [*map(_statement, tried)]) if tried else []
     failures = dict(zip(tried, answers, strict=True))
     found = []
@@ -22,7 +26,8 @@ async def failing_imports(
         if late.fault and (late not in failures or failures[late]):
             found.append(f"{where}: {late.fault}")
         elif failure := failures[late]:
-            found.append(f"{where}, imports {_explained(late.use, failure)} {late.advice}".rstrip())
+            advice = _ADD_A_CASE if late.importer else late.advice
+            found.append(f"{where}, imports {_explained(late.use, failure)} {advice}".rstrip())
     return list(dict.fromkeys(found))
 
 

@@ -105,6 +105,8 @@ class Suite:
                 if address not in tested:
                     await runner.describe(function)
                 late = self._late.get(address, [])
+                if address in tested:  # its cases run its own modules, after what a call sets up
+                    late = [each for each in late if not each.importer]
                 faults = await failing_imports(runner, function, late, self.root)
             except ToolError as error:
                 faults = [] if address in tested else [str(error)]  # its cases will say so

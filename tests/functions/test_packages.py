@@ -291,16 +291,10 @@ def test_a_broad_handler_excuses_an_import_if_it_does_without_it(ws, index):
         "raises": "try: import o\n  except ImportError: raise RuntimeError",
         "needs_result": "try: import m; r = m.get()\n  except ImportError: pass\n  return r",
     }
-    failing = [
-        "gives_up",
-        "reports",
-        "keeps_error",
-        "needs_it",
-        "as_json",
-        "raises",
-        "needs_result",
-    ]
+    failing = ["gives_up", "reports", "keeps_error", "needs_it", "as_json", "needs_result"]
     assert list(late_failures(ws, bodies)) == failing
+    ws.write("functions/f/main.py", f"def f():\n  {bodies['raises']}")
+    assert "imports o, which is neither" in ws.run("test").out
 
 
 def test_code_that_a_requirement_might_have_supplied_gets_its_advice_from_test(ws, index):
@@ -338,7 +332,11 @@ def test_the_whole_of_an_import_inside_a_def_is_tried(ws, index):
     ws.write("functions/f/keyed.py", "import os\nos.environ['SET_BY_THE_CALL']")
     ws.write("functions/f/hen.py", "from egg import EGG\nHEN = 1")
     ws.write("functions/f/egg.py", "from hen import HEN\nEGG = 1")
+    ws.write("functions/f/db.py", "BASE = 1\nfrom models import ORDER")
+    ws.write("functions/f/models.py", "from db import BASE\nORDER = 1")
     bodies = {
+        "second_end": "import models",
+        "first_end": "import db",
         "fine": "from tinytax import VERSION",
         "submodule": "from tinytax.cloud import storage",
         "name": "from tinytax import money",
@@ -355,6 +353,15 @@ def test_the_whole_of_an_import_inside_a_def_is_tried(ws, index):
     assert "cannot import name 'money'" in found["name"]
     extends = "sys.path.append('formats'); import yaml"
     assert late_failures(ws, {"vendored": extends}, "import sys") == {}
+
+
+def test_a_case_shows_that_a_call_sets_up_what_its_module_needs(ws, index):
+    ws.define(project())
+    ws.write("functions/f/sheets.py", "open('login.json')")
+    ws.write("functions/f/main.py", "def f():\n  open('login.json', 'w')\n  import sheets")
+    assert "give the function a test case" in ws.run("test").out
+    ws.write("functions/f/test_definition.yaml", "tests: {first: {parameters: {}}}")
+    ws.ok("test")
 
 
 def test_a_case_does_not_see_the_imports_that_were_tried(ws, index):

@@ -115,7 +115,6 @@ def importing(ws):
             "functions/f/main.py:2",
             'no "P"',
         ),
-        ("try: import unshared\nexcept ImportError: raise E", "functions/f/main.py:1", "`shared`"),
         (
             "def g(x):\n  if not has_access(x): return\n  import secret\ng(1)",
             "functions/f/main.py:3",
@@ -220,7 +219,7 @@ def test_a_renamed_helper_is_found_after_an_early_return(importing, condition, u
         "from lib import dates\ntry: ...\nexcept OSError: dates.load()",
         "import helpers\nhelpers.a if is_new(helpers) else 0",
         "def g():\n  try: import secret\n  except ImportError: ...\n  [secret for _ in ()]\ng()",
-        "def g():\n  try: import secret\n  except ImportError: raise E\ntry: g()\nexcept E: ...",
+        "def g():\n  try: import secret\n  except ImportError: raise E\ng()",
         "class A:\n  def g(self):\n    if not self.on: return\n    import secret\nA().g()",
     ],
 )
@@ -268,6 +267,14 @@ def test_unrelated_code_does_not_hide_a_renamed_helper(importing, ws, path, unre
 def test_a_name_that_code_may_give_to_a_module_is_not_missed(importing, ws, path, giving):
     ws.write(path, giving)
     assert importing("from lib import http\nhttp.post()") == []
+
+
+def test_an_entry_point_needs_what_it_raises_without(ws):
+    ws.define(project(), tool("f"))
+    ws.write("unshared.py", "")
+    source = "def f():\n  try: import unshared\n  except ImportError: raise RuntimeError"
+    ws.write("functions/f/main.py", source)
+    assert [error[:2] for error in errors(ws)] == [("bad-import", "functions/f/main.py:2")]
 
 
 def test_handing_a_module_to_a_call_excuses_only_what_follows_a_condition(importing, ws):

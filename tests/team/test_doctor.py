@@ -107,6 +107,16 @@ SETTINGS = "from pydantic_settings import BaseSettings\nclass S(BaseSettings):\n
             "try: pass\nexcept OSError:\n if not os.getenv('E'): raise",
             "A? B? C? D E?",
         ),
+        (
+            "def g():\n if not os.getenv('A'): return {'error': 'No key.'}\n"
+            "def f():\n r = g()\n if 'error' in r: return r\n return r['name']",
+            "A",
+        ),
+        (
+            "def g(q):\n if not os.getenv('A'): return {'error': 'No key.'}\n"
+            "def f(q):\n if q: return g(q)\n else: return g('all')",
+            "A",
+        ),
         ("dict(key=os.getenv('A_KEY'), url=os.getenv('B'))", "A_KEY B?"),
         ("from agno.models import Gemini\nGemini()", "GEMINI_API_KEY|GOOGLE_API_KEY"),
         ("from openai import OpenAI\nOpenAI(timeout=1)", "OPENAI_API_KEY"),
