@@ -56,7 +56,7 @@ class Branch:
         refs = [prefix + name for name in names for prefix in ("refs/heads/", _REMOTE)]
         some = self._git("for-each-ref", "--count=2", "--format=%(refname)", "refs/heads", _REMOTE)
         if len(some) == 1 and not some[0].startswith(_REMOTE):
-            refs = some  # the only branch of a repository that is no clone
+            refs = some  # the only branch of a repository with no remote
         return self._commits("--no-walk", "--ignore-missing", *refs)
 
     def _commits(self, *arguments: str, path: str | None = None) -> list[str]:
