@@ -408,6 +408,28 @@ def test_a_command_for_a_shell_stays_readable(line):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        'docker run -e "OTLP_HEADERS=Authorization=Bearer %" image',
+        "docker run -e 'ARGS=--token %' image",
+        'docker run -e "HEADERS={\\"Authorization\\": \\"Bearer %\\"}" image',
+        "AUTH_TOKEN=Bearer % npx image",
+        "npx remote --header Authorization:Bearer % image",
+        """npx remote --token "$(echo -n 'bot:%' | openssl base64)" image""",
+        'TOKEN="$(cat /run/key || echo %)" npx image',
+    ],
+)
+@pytest.mark.parametrize("key", ["hunter2", "a8Kd/93Jf+Qz1x=="])
+def test_a_key_is_masked_wherever_it_stands_in_a_value_for_a_shell(line, key):
+    _, shown = masked(Mcp(config={"args": ["-c", line.replace("%", key)]}))["config"]["args"]
+    assert key[-5:] not in shown and shown.endswith(" image")
+
+
+def test_a_key_with_slashes_is_no_path():
+    assert mask_text('token: "$(sign-in a8Kd/93Jf+Qz1x==)"') == f'token: "$(sign-in {MASK})"'
+
+
+@pytest.mark.parametrize(
     ("flag", "name"), [("-e", "PASSWORD"), ("-c", "password"), ("env", "PASSWORD")]
 )
 def test_an_argument_that_sets_a_passphrase_is_masked_whole(flag, name):

@@ -14,8 +14,9 @@ LOGIN = (
     r"""( (?:-u|--user) ["']?[A-Za-z][\w.@-]*+:)(?!\(sensitive)"""
     r"""(?P<password>[^\s"'$/;](?:[^\s"';)]|\)(?=[^\s"';]))*+)"""
 )
-# What a command only prints or encodes is the value itself.
-_PRINTED = r"""\W+(echo|printf|base64 <<<) ("[^"`(]*+"|'[^']*+'|[^|;&<>()`])*+(?=[)`]|\| ?base64)"""
+# What a command prints or encodes may be the value itself.
+_PRINTED = r"""[(`|&;] *(echo|printf|base64 <<<) ("[^"`(]*+"|'[^']*+'|[^|;&<>()`])*+"""
+_BASE64 = r"""(?<=[ '"=:])(?=[\w/]*+[+=])[A-Za-z\d+/]{12,}+={0,2}(?![^\s'")`])"""
 _PRINTED_WORD = r"""(?<=[ '":])[^\s'"$%-][^\s'"]*"""
 _ARGUMENT = r"""(?<=[ '"=/])[^\s'"=/()|`]++(?!/)"""
 _NAMED_THING = r"\$\{?[A-Z_][A-Z_\d]*\b|^\..*|^[\w.@-]+\.[a-z]{2,8}(:\d{1,5})?$"
@@ -60,7 +61,9 @@ def computed_value(value: str, start: int) -> Iterator[Found]:
                 bare, ends_path = re.sub(_NAMED_THING, "", word[0]), part[word.start() - 1] == "/"
                 if is_long_key(bare) if ends_path else is_key_like(bare, 8):
                     yield from literals(word[0], start + word.start(), certain=False)
-            if printed := re.match(_PRINTED, part):
+            for word in re.finditer(_BASE64, part):  # which is no path, though it has slashes
+                yield from literals(word[0], start + word.start(), certain=False)
+            for printed in re.finditer(_PRINTED, part):
                 for word in re.compile(_PRINTED_WORD).finditer(part, printed.end(1), printed.end()):
                     yield from literals(word[0], start + word.start(), certain=False)
             for login in re.finditer(LOGIN, part):

@@ -34,16 +34,19 @@ _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _ASSIGNMENT = re.compile(r"""(["']?([\w.-]+)(?:=|: ?(?!//)))(.+)""", re.DOTALL)
 _HEADER_OR_VARIABLE_FLAGS = ("-H", "--header", "--headers", "-e", "--env")
 _IMAGE = r"[a-z][a-z\d._-]*:(latest|stable|main|dev|v\d\d?|v?\d{1,4}(\.\d{1,3}){1,2})(-[a-z]+)?"
+_SCHEME = "(?:(?:[Bb]earer|Basic|Token) )?"  # the key is the next word, even without quotes
 # A variable that a shell sets, unless it is set to another variable.
 _SHELL_VARIABLE = (
-    r"""(?P<start>(?<![^\s;&|("'])(?P<flag>(-e|--env)[ =]["']?(?=[A-Z_]{2}))?(?P<name>\w+)=)"""
+    r"""(?P<start>(?<![^\s;&|("'])"""
+    r"""(?P<flag>(-e|--env)[ =](?P<quote>["'])?(?=[A-Z_]{2}))?(?P<name>\w+)=)"""
     r"""(?!"?\$[A-Za-z_]|"?`|"?\$\(\S*+(?! ))"""
-    rf"""(?P<value>(?:{SUBSTITUTION}|"(?:{SUBSTITUTION}|[^"])*+"|'[^']*'|\\.|[^\s;&|"'])+)"""
+    rf"""(?P<value>{_SCHEME}(?:{SUBSTITUTION}|\\.|(?(quote)(?!(?P=quote)).|"""
+    rf"""(?:"(?:{SUBSTITUTION}|[^"])*+"|'[^']*'|[^\s;&|"'])))+)"""
 )
 _SHELL_HEADER = (
     r"""(?P<start>\s(?P<flag>-H|--headers?)[ =](?P<quote>\\?["'])?(?P<name>[\w-]+): ?+)"""
     r"""(?!//|(\w+ )?\$\{?[A-Za-z_]\w*\}?[\s"'\\])"""
-    rf"""(?P<value>(?:{SUBSTITUTION}|(?(quote)(?!(?P=quote)).|[^\s;&|"']))++)"""
+    rf"""(?P<value>{_SCHEME}(?:{SUBSTITUTION}|(?(quote)(?!(?P=quote)).|[^\s;&|"']))++)"""
 )
 
 
