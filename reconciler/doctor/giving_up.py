@@ -46,9 +46,12 @@ def _last_calls(block: list[ast.stmt]) -> Iterator[str]:
     kept = (each for each in block if isinstance(each, ast.Assign))
     assigned = {last_name(each.targets[0]): each.value for each in kept}
     for statement in block:
-        match statement:  # an `if` passes on a result that is an error
-            case ast.Return(value) | ast.If(_, [ast.Return(ast.Name() as value)]):
+        match statement:
+            case ast.Return(value):
                 yield from _calls_in(value, dict(assigned))
+            case ast.If(test, [ast.Return(ast.Name() as value)]):
+                if _FAILURE.search(ast.unparse(test)):  # it passes an error on
+                    yield from _calls_in(value, dict(assigned))
 
 
 def _calls_in(value: ast.expr | None, assigned: dict[str, ast.expr]) -> Iterator[str]:

@@ -40,8 +40,9 @@ class Reach:
         self._attributes: dict[str, Way] = {}  # those that are read, from whatever object
         self._methods: dict[_Mention, list[str]] = defaultdict(list)  # by class
 
-    def start(self, own: Shipped, path: str, entry: str) -> dict[str, Way]:
-        self._attributes = {name: Way() for m in _WENI_METHODS for name in (m, rest_of(m))}
+    def start(self, own: Shipped, path: str, entry: str, *, is_class: bool) -> dict[str, Way]:
+        called = [*_WENI_METHODS, *map(rest_of, _WENI_METHODS if is_class else ())]
+        self._attributes = dict.fromkeys(called, Way())
         self._pending.append((_Mention(own, path, (entry,), is_entry=True), Way()))
         while self._pending:
             while self._pending:

@@ -84,7 +84,8 @@ class Walk:
     @cached_property
     def _ways(self) -> dict[str, Way]:
         reach = Reach(self.project, flags_among(self.project, self.own), self._locate)
-        return reach.start(self.own, self.function.entry_file, self.function.entry_name)
+        file, name = self.function.entry_file, self.function.entry_name
+        return reach.start(self.own, file, name, is_class=self.function.wants_class)
 
     def _digests(self) -> list[str]:
         return [*self.own.python_digests(), *self.project.shared.python_digests()]

@@ -169,8 +169,10 @@ def _inside(
             if around.within and not around.caught and raises_again(node):
                 # A helper guards an optional package like this. An entry point needs it.
                 caught = words(handler.type for handler in node.handlers if handler.type)
-                caught -= IMPORT_ERRORS
-                return around._replace(follows_opt_out=True, caught=frozenset(caught))
+                around = around._replace(skips_calls=around.skips_calls or around.is_chosen)
+                return around._replace(
+                    follows_opt_out=True, caught=frozenset(caught - IMPORT_ERRORS)
+                )
             for handler in node.handlers:
                 around = _handled_by(node, handler, around)
             return around

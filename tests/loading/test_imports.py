@@ -269,12 +269,19 @@ def test_a_name_that_code_may_give_to_a_module_is_not_missed(importing, ws, path
     assert importing("from lib import http\nhttp.post()") == []
 
 
-def test_an_entry_point_needs_what_it_raises_without(ws):
+def test_only_an_entry_point_needs_what_it_raises_without(ws):
     ws.define(project(), tool("f"))
     ws.write("unshared.py", "")
     source = "def f():\n  try: import unshared\n  except ImportError: raise RuntimeError"
     ws.write("functions/f/main.py", source)
     assert [error[:2] for error in errors(ws)] == [("bad-import", "functions/f/main.py:2")]
+    for optional in (
+        "class A:\n def process(self):\n  try: import unshared\n  except ImportError: raise E\n"
+        "def f():\n try: A().process()\n except E: ...",
+        "def g(): import unshared\ndef f(q):\n if q:\n  try: g()\n  except ImportError: raise E",
+    ):
+        ws.write("functions/f/main.py", optional)
+        assert errors(ws) == []
 
 
 def test_handing_a_module_to_a_call_excuses_only_what_follows_a_condition(importing, ws):

@@ -417,9 +417,12 @@ def test_a_command_for_a_shell_stays_readable(line):
         "npx remote --header Authorization:Bearer % image",
         """npx remote --token "$(echo -n 'bot:%' | openssl base64)" image""",
         'TOKEN="$(cat /run/key || echo %)" npx image',
+        "docker run -e AUTH_TYPE=Basic -e SHOP=% -e SCHEME=bearer image",
+        "npx remote --header X-Type:Bearer --header X-Shop:% image",
+        'docker run -e "HTTP_PROXY=" -e "SHOP=%" image',
     ],
 )
-@pytest.mark.parametrize("key", ["hunter2", "a8Kd/93Jf+Qz1x=="])
+@pytest.mark.parametrize("key", ["hunter22", "a8Kd/93Jf+Qz1x=="])
 def test_a_key_is_masked_wherever_it_stands_in_a_value_for_a_shell(line, key):
     _, shown = masked(Mcp(config={"args": ["-c", line.replace("%", key)]}))["config"]["args"]
     assert key[-5:] not in shown and shown.endswith(" image")

@@ -117,6 +117,11 @@ SETTINGS = "from pydantic_settings import BaseSettings\nclass S(BaseSettings):\n
             "def f(q):\n if q: return g(q)\n else: return g('all')",
             "A",
         ),
+        (
+            "def cached():\n if not os.getenv('A'): return None\n"
+            "def f(q):\n r = cached()\n if r: return r\n return q",
+            "A?",
+        ),
         ("dict(key=os.getenv('A_KEY'), url=os.getenv('B'))", "A_KEY B?"),
         ("from agno.models import Gemini\nGemini()", "GEMINI_API_KEY|GOOGLE_API_KEY"),
         ("from openai import OpenAI\nOpenAI(timeout=1)", "OPENAI_API_KEY"),

@@ -34,14 +34,15 @@ _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _ASSIGNMENT = re.compile(r"""(["']?([\w.-]+)(?:=|: ?(?!//)))(.+)""", re.DOTALL)
 _HEADER_OR_VARIABLE_FLAGS = ("-H", "--header", "--headers", "-e", "--env")
 _IMAGE = r"[a-z][a-z\d._-]*:(latest|stable|main|dev|v\d\d?|v?\d{1,4}(\.\d{1,3}){1,2})(-[a-z]+)?"
-_SCHEME = "(?:(?:[Bb]earer|Basic|Token) )?"  # the key is the next word, even without quotes
+# A key after its scheme belongs to the value even without quotes. A flag or a program does not.
+_SCHEME = r"(?:(?:[Bb]earer|Basic|Token) (?=\S*\d)(?!python)(?=\w[\w+/.-]{7,}+=*+(?!\S)))?"
 # A variable that a shell sets, unless it is set to another variable.
 _SHELL_VARIABLE = (
     r"""(?P<start>(?<![^\s;&|("'])"""
     r"""(?P<flag>(-e|--env)[ =](?P<quote>["'])?(?=[A-Z_]{2}))?(?P<name>\w+)=)"""
     r"""(?!"?\$[A-Za-z_]|"?`|"?\$\(\S*+(?! ))"""
     rf"""(?P<value>{_SCHEME}(?:{SUBSTITUTION}|\\.|(?(quote)(?!(?P=quote)).|"""
-    rf"""(?:"(?:{SUBSTITUTION}|[^"])*+"|'[^']*'|[^\s;&|"'])))+)"""
+    rf"""(?:"(?:{SUBSTITUTION}|[^"])*+"|'[^']*'|[^\s;&|"'])))*)"""
 )
 _SHELL_HEADER = (
     r"""(?P<start>\s(?P<flag>-H|--headers?)[ =](?P<quote>\\?["'])?(?P<name>[\w-]+): ?+)"""
@@ -167,6 +168,8 @@ def _is_shell_line(previous: str, line: str) -> bool:
 def _mask_in_shell(setting: re.Match[str]) -> str:
     """A variable or a header in a shell's line, by the rules for one that is an argument."""
     start, name, value = setting.group("start", "name", "value")
+    if not value:
+        return setting[0]
     quote = value[0] if value[0] == value[-1] and value[0] in "\"'" else ""
     value = value.strip(quote)
     if not _marks_secret(("headers" if setting["flag"] else "args",), name, value):
