@@ -10,8 +10,9 @@ demo: .venv/installed
 	$(BIN)/wowbits plan project --db sqlite:///project/data/wowbits.db --detailed-exitcode
 
 # Many tests start the command as a process, which is much quicker from compiled bytecode.
+# They also wait for it, so three workers keep two cores busy.
 test: lint programs
-	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses auto --maxprocesses 4
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,6 +1,9 @@
+import gc
 import os
+from functools import cache
 
 import pytest
+import typer.main
 from hypothesis import HealthCheck, Phase, settings
 
 from tests.support import postgres
@@ -27,6 +30,15 @@ def _no_outside_settings():
             steers = name.startswith(("GITHUB_", "WOWBITS_")) or name in ("NO_COLOR", "FORCE_COLOR")
             if steers and not name.startswith("WOWBITS_TEST_"):
                 patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _less_overhead():
+    """Build the command line's parser once, and spare the collector all that has been imported."""
+    gc.freeze()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
         yield
 
 

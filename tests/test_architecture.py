@@ -66,8 +66,9 @@ def test_every_imported_package_is_declared():
     requirements = project["dependencies"] + project["optional-dependencies"]["run"]
     declared = {canonicalize_name(Requirement(text).name) for text in requirements}
     files = {
-        str(file): canonicalize_name(distribution.name)
+        str(file): name
         for distribution in distributions()
+        for name in [canonicalize_name(distribution.name)]  # which parses its metadata each time
         for file in distribution.files or ()
     }
     for file in PACKAGE.rglob("*.py"):

@@ -7,11 +7,9 @@ import os
 import shutil
 from collections import Counter
 from contextlib import contextmanager
-from functools import cache
 from random import Random
 
 import pytest
-import typer.main
 
 from tests.github.fake import FakeGitHub
 from tests.github.hub import OneRunnerHub
@@ -21,12 +19,6 @@ from tests.support.workspace import Workspace
 HISTORIES = int(os.environ.get("WOWBITS_TEST_HISTORIES", "2"))
 FIRST_SEED = int(os.environ.get("WOWBITS_TEST_FIRST_SEED", "0"))  # to split a long run
 STEPS = 14
-
-
-@pytest.fixture(autouse=True)
-def one_parser(monkeypatch):
-    """Building the command line's parser for each run would take a sixth of the time."""
-    monkeypatch.setattr(typer.main, "get_command", cache(typer.main.get_command))
 
 
 @contextmanager

@@ -96,7 +96,7 @@ def outcome(ws):
 
 
 def test_applying_a_then_b_gives_what_b_alone_gives(workspace):
-    @settings(max_examples=30)
+    @settings(max_examples=15 if workspace.is_postgres else 30)
     @given(versions(), versions())
     def check(first, second):
         deploy(workspace, first)

@@ -11,11 +11,9 @@ and shares no code with the planner. It holds the product to three promises:
 import os
 import shutil
 from collections import Counter
-from functools import cache
 from random import Random
 
 import pytest
-import typer.main
 
 from tests.support.documents import agent, project
 from tests.support.workspace import Workspace, codes
@@ -196,8 +194,7 @@ class Team:
 
 
 @pytest.mark.parametrize("mode", ["by hand", "sync"])
-def test_a_rollback_holds_until_git_gives_way_and_no_longer(tmp_path, monkeypatch, mode):
-    monkeypatch.setattr(typer.main, "get_command", cache(typer.main.get_command))
+def test_a_rollback_holds_until_git_gives_way_and_no_longer(tmp_path, mode):
     counts, failures = Counter(), {}
     for seed in range(FIRST_SEED, FIRST_SEED + HISTORIES):
         folder = tmp_path / str(seed)

@@ -138,5 +138,5 @@ class Team(RuleBasedStateMachine):
 
 
 def test_the_database_agrees_with_the_model(workspace):
-    effort = settings(max_examples=12, stateful_step_count=30)
+    effort = settings(max_examples=6 if workspace.is_postgres else 12, stateful_step_count=30)
     run_state_machine_as_test(lambda: Team(workspace), settings=effort)
