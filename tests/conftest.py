@@ -40,6 +40,7 @@ def _less_overhead():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
         yield
+    gc.collect()  # while pytest still captures what LiteLLM's abandoned clients log
 
 
 @pytest.fixture(scope="session")
