@@ -9,9 +9,9 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from reconciler.doctor.giving_up import raises, returns_no_result
-from reconciler.doctor.library_reads import Read, client_reads, last_name, settings_reads
+from reconciler.doctor.library_reads import Read, client_reads, settings_reads
 from reconciler.model.grants import is_secret_variable
-from reconciler.model.syntax import DEF, leaves, walk, words
+from reconciler.model.syntax import DEF, last_name, leaves, parents_in, walk, words
 
 _ABSENCE_ERRORS = {"KeyError", "LookupError", "Exception", "BaseException"}
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -39,7 +39,7 @@ class _File:
         self.answering = answering
         tree.body = [statement for statement in tree.body if not _is_script_only(statement)]
         self.nodes = list(ast.walk(tree))
-        self.parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
+        self.parents = parents_in(tree)
         self.constants = {
             ast.unparse(statement.targets[0]): statement.value
             for statement in tree.body

@@ -5,14 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from reconciler.doctor.library_reads import last_name
-from reconciler.model.syntax import DEF, parse, walk, words
+from reconciler.model.syntax import DEF, last_name, parse, walk, words
 
 _EXITS = {"exit", "_exit", "quit"}
 _SUCCESS = re.compile(r"'error': None|'(ok|success)': True|'status': '(ok|success)'")
 _FAILURE = re.compile(r"error|fail|missing|not (set|configured)", re.IGNORECASE)
-
-Def = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def answering_functions(sources: Sequence[bytes], entry: str) -> frozenset[str]:
@@ -79,7 +76,7 @@ def raises(block: list[ast.stmt]) -> bool:
     return False
 
 
-def returns_no_result(block: list[ast.stmt], function: Def, cause: set[str]) -> bool:
+def returns_no_result(block: list[ast.stmt], function: DEF, cause: set[str]) -> bool:
     """Whether a block returns without using the function's arguments or what it has worked out.
 
     What it returns may say otherwise, for example by naming the `cause`.

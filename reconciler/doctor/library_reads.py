@@ -6,19 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reconciler.model.grants import MODEL_PROVIDER, is_secret_variable
+from reconciler.model.syntax import last_name
 
 
 class Read(NamedTuple):
     names: tuple[str, ...]  # any one of them will do
     required: bool
     any_case: bool = False
-
-
-def last_name(node: ast.AST) -> str:
-    """`environ` for both `environ` and `os.environ`."""
-    if isinstance(node, ast.Attribute):
-        return node.attr
-    return node.id if isinstance(node, ast.Name) else ""
 
 
 def client_reads(tree: ast.Module) -> Iterator[Read]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reconciler.model.code import bindings
-from reconciler.model.syntax import dotted, imported_names, outside_defs, parse
+from reconciler.model.syntax import dotted, imported_names, outside_defs, parents_in, parse
 
 _ANY = "*"  # a name or a module that is worked out as the code runs
 _MAY_BE_DYNAMIC = re.compile(rb"global|locals|exec|vars|modules|__path__")
@@ -51,7 +51,7 @@ def assignments(source: bytes) -> Assignments:
     found = Assignments(set(), set(), set())
     if (tree := parse(source)) is None:
         return found
-    parents = _parents(tree)
+    parents = parents_in(tree)
     imported = imported_names(parents)
     for node, parent in parents.items():
         if isinstance(node, ast.alias) and node.asname:
@@ -122,7 +122,7 @@ def _written(namespace: ast.AST, parents: Parents) -> list[str]:
 
 def _makes_names(tree: ast.Module) -> bool:
     """Whether a module may get names or submodules that its text does not show."""
-    parents, outside = _parents(tree), set(outside_defs(tree))
+    parents, outside = parents_in(tree), set(outside_defs(tree))
     imported = imported_names(parents)
     for node in parents:
         match node:
@@ -142,10 +142,6 @@ def _makes_names(tree: ast.Module) -> bool:
                 if is_table and not isinstance(parents[node], ast.Compare):
                     return True
     return False
-
-
-def _parents(tree: ast.Module) -> Parents:
-    return {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
 
 
 def _text(node: ast.expr) -> str:

@@ -1,4 +1,4 @@
-"""Small questions about a Python syntax tree, which the checks of imports have in common."""
+"""Small questions about a Python syntax tree, which the checks of code have in common."""
 
 import ast
 import warnings
@@ -23,6 +23,15 @@ def dotted(node: ast.expr) -> list[str]:
         parts.append(node.attr)
         node = node.value
     return [node.id if isinstance(node, ast.Name) else "", *reversed(parts)]
+
+
+def last_name(node: ast.AST) -> str:
+    """`environ` for both `environ` and `os.environ`."""
+    return dotted(node)[-1] if isinstance(node, ast.expr) else ""
+
+
+def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
 
 
 def walk(trees: Iterable[ast.AST]) -> Iterator[ast.AST]:

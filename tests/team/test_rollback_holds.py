@@ -25,6 +25,10 @@ def workspace(sqlite_workspace):
     return sqlite_workspace
 
 
+def held_in(shop):
+    return [change["address"] for change in shop.plan()["changes"] if "undoes_rollback" in change]
+
+
 def roll_back(shop, **mistake):
     """Deploy the mistake as revision 2, and undo it as revision 3."""
     define(shop, **mistake)
@@ -77,8 +81,7 @@ def test_a_rename_or_a_default_elsewhere_is_no_new_value(shop):
         greeter={"skills": ["orders", "answer"]},
         extra=agent("extra"),
     )
-    held = [change["address"] for change in shop.plan()["changes"] if "undoes_rollback" in change]
-    assert held == ["agent.extra", "agent.greeter"]
+    assert held_in(shop) == ["agent.extra", "agent.greeter"]
 
 
 def test_a_person_who_says_yes_may_bring_it_back(shop):
@@ -151,8 +154,7 @@ def test_a_new_value_ends_the_hold_on_its_own_field_alone(shop):
     shop.commit()
     shop.apply()
     define(shop, "bad", greeter=BAD)
-    held = [change["address"] for change in shop.plan()["changes"] if "undoes_rollback" in change]
-    assert held == ["function.look"]
+    assert held_in(shop) == ["function.look"]
 
 
 def test_a_revert_ends_its_hold_while_an_earlier_rollback_goes_on_holding(shop):
@@ -161,8 +163,7 @@ def test_a_revert_ends_its_hold_while_an_earlier_rollback_goes_on_holding(shop):
     shop.git("revert", "--no-edit", "HEAD")
     shop.apply()
     define(shop, "bad", greeter=BAD)
-    held = [change["address"] for change in shop.plan()["changes"] if "undoes_rollback" in change]
-    assert held == ["agent.greeter"]
+    assert held_in(shop) == ["agent.greeter"]
 
 
 def test_without_git_a_revert_of_the_files_ends_the_hold(shop):
